@@ -1,0 +1,23 @@
+## 1 / temperature arrives as inverse_temperature * 2^temperature_exponent. The exponent is 0 unless the
+## temperature is extreme, so that its inverse might not fit a `scalar`.
+FUNCTION real over_temperature(real value, constants c)
+{
+% if extreme_temperature:
+    value = ldexp(value, c.temperature_exponent);
+% endif
+    return value * c.inverse_temperature;
+}
+
+// (x - peak) / temperature. Halving first is exact and keeps the difference finite.
+FUNCTION real below_peak(real x, real peak, constants c)
+{
+    real half_gap = x * 0.5f - peak * 0.5f;
+% if extreme_temperature:
+    // A tiny temperature shows the bit that halving takes from a subnormal, and overflows anyway.
+    real gap = c.temperature_exponent > 0 ? ldexp(x - peak, c.temperature_exponent)
+                                          : ldexp(half_gap, c.temperature_exponent + 1);
+    return gap * c.inverse_temperature;
+% else:
+    return half_gap * (2 * c.inverse_temperature);
+% endif
+}

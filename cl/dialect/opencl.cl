@@ -1,0 +1,40 @@
+## OpenCL C 1.2. Anything beyond it is used only where the device reports it.
+% if target.float64:
+#pragma OPENCL EXTENSION cl_khr_fp64 : enable
+% endif
+
+% if target.wave > 1 and not target.ptx:
+#define WAVE_SIZE_ATTRIBUTE __attribute__((intel_reqd_sub_group_size(${target.wave})))
+#define SHUFFLE_XOR(type, value, mask) intel_sub_group_shuffle_xor(value, mask)
+% else:
+#define WAVE_SIZE_ATTRIBUTE
+% endif
+
+#define KERNEL(size) __kernel __attribute__((reqd_work_group_size(size, 1, 1))) WAVE_SIZE_ATTRIBUTE void
+#define FUNCTION static inline __attribute__((always_inline))
+#define GLOBAL __global
+#define LOCAL __local
+#define SHARED __local
+#define UNROLL _Pragma("unroll")
+#define BARRIER() barrier(CLK_LOCAL_MEM_FENCE)
+#define LOCAL_ID ((uint)get_local_id(0))
+#define GROUP_ID ((index)get_group_id(0))
+#define GROUP_COUNT ((index)get_num_groups(0))
+
+typedef long i64;
+typedef ulong u64;
+
+% if target.ptx:
+<%include file="ptx.cl"/>
+% else:
+#define EXP2_FLUSHING(value) exp2(value)
+% endif
+
+% if target.cpu:
+// OpenCL's own prefetch() does nothing on PoCL.
+#if defined(__clang__) && (defined(__x86_64__) || defined(__aarch64__))
+#define PREFETCH(pointer) __builtin_prefetch((const void*)(size_t)(pointer), 0, 2)
+#else
+#define PREFETCH(pointer) prefetch(pointer, 1)
+#endif
+% endif

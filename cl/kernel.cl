@@ -1,0 +1,36 @@
+## A row kernel: one operation on one strategy. Rendering starts here.
+<%include file="/dialect/${target.dialect}.cl"/>
+<%include file="/common/real.cl"/>
+<%include file="/common/storage.cl"/>
+<%include file="/common/exponential.cl"/>
+<%include file="/common/operands.cl"/>
+<%include file="/common/temperature.cl"/>
+<%include file="/ops/${operation.name}.cl"/>
+<%include file="/strategies/${geometry.strategy}.cl"/>
+
+## The parameters come in the order in which _kernels/launch.py passes them.
+KERNEL(${geometry.group_size}) ${operation.name}(
+% for operand in operands:
+    ${operand.pointer} ${operand.name}, index ${operand.name}_offset,
+% endfor
+% for size in sizes:
+    index ${size},
+% endfor
+    index temperature_exponent, scalar inverse_temperature)
+{
+    SHARED local_memory shared;
+
+    arrays all;
+% for operand in operands:
+    all.${operand.name} = ${operand.name} + ${operand.name}_offset;
+% endfor
+% for size in sizes:
+    all.${size} = ${size};
+% endfor
+
+    constants c;
+    c.temperature_exponent = (int)temperature_exponent;
+    c.inverse_temperature = inverse_temperature;
+
+    walk(all, c, &shared);
+}

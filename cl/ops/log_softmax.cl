@@ -1,0 +1,20 @@
+## y = d - log(sum(e^d)), where d = (x - max x) / temperature.
+<%include file="/statistics/log_weights.cl"/>
+
+typedef struct {
+    real peak;
+    real log_sum;
+} summary;
+
+FUNCTION summary summarize(statistic row, real term_peak, constants c)
+{
+    summary s;
+    s.peak = row.peak;
+    s.log_sum = log_of_weights(row) + (row.peak - row.peak);  // A +inf makes the whole row NaN.
+    return s;
+}
+
+FUNCTION real result(element e, real term, summary s, constants c)
+{
+    return below_peak(e.x, s.peak, c) - s.log_sum;
+}

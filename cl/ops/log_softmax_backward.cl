@@ -1,0 +1,19 @@
+## dx = (dy - e^y sum(dy)) / temperature.
+<%include file="/statistics/sum.cl"/>
+
+typedef real summary;
+
+FUNCTION real term_of(element e, real peak, constants c)
+{
+    return e.dy;
+}
+
+FUNCTION summary summarize(statistic row, real term_peak, constants c)
+{
+    return row.sums[TOTAL];
+}
+
+FUNCTION real result(element e, real term, summary total_dy, constants c)
+{
+    return over_temperature(e.dy - exp_full(e.y) * total_dy, c);
+}

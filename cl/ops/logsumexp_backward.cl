@@ -1,0 +1,14 @@
+## dx = dy softmax(x) / temperature, with one dy a row.
+<%include file="/statistics/weights.cl"/>
+
+typedef real summary;
+
+FUNCTION summary summarize(statistic row, real term_peak, constants c)
+{
+    return to_probability(row, term_peak, c) * c.dy;
+}
+
+FUNCTION real result(element e, real term, summary scale, constants c)
+{
+    return over_temperature(term * scale, c);
+}

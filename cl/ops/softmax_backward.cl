@@ -1,0 +1,19 @@
+## dx = y (dy - sum(dy y)) / temperature.
+<%include file="/statistics/sum.cl"/>
+
+typedef real summary;
+
+FUNCTION real term_of(element e, real peak, constants c)
+{
+    return e.dy * e.y;
+}
+
+FUNCTION summary summarize(statistic row, real term_peak, constants c)
+{
+    return row.sums[TOTAL];
+}
+
+FUNCTION real result(element e, real term, summary mean_dy, constants c)
+{
+    return over_temperature(e.y * (e.dy - mean_dy), c);
+}

@@ -1,0 +1,75 @@
+"""Checks the arguments that the row operations share."""
+
+import math
+import operator
+from collections.abc import Mapping
+from typing import Any
+
+import numpy as np
+
+from ._arrays.kind import View
+from ._arrays.overlap import clashes, repeats_elements
+from ._backends.base import DeviceView
+from ._dtypes import DType
+
+Axis = int | tuple[int, ...] | None
+
+
+def checked_axes(axis: Axis, rank: int) -> tuple[int, ...]:
+    """The axes, sorted and not negative."""
+    if axis is None:
+        return tuple(range(rank))
+    given = axis if isinstance(axis, tuple) else (axis,)
+    if any(isinstance(one, bool) or not hasattr(one, "__index__") for one in given):
+        raise TypeError(f"axis must be an int, a tuple of ints or None, not {axis!r}")
+
+    span = max(rank, 1)  # A lone number is a row of one value.
+    axes = set()
+    for one in map(operator.index, given):
+        if not -span <= one < span:
+            raise np.exceptions.AxisError(one, rank)
+        axes.add(one % span)
+    if len(axes) < len(given):
+        raise ValueError(f"axis={axis!r} names an axis twice")
+    return tuple(sorted(axes)) if rank else ()
+
+
+def checked_temperature(temperature: Any) -> float:
+    problem = "temperature must be a positive finite number, not {!r}".format
+    if isinstance(temperature, str | bytes | bool | np.complexfloating):
+        raise TypeError(problem(temperature))
+    try:
+        value = float(temperature)
+    except OverflowError:
+        value = math.inf
+    except (TypeError, ValueError):
+        raise TypeError(problem(temperature)) from None
+    if not 0 < value < math.inf:
+        raise ValueError(problem(temperature))
+    return value
+
+
+def reduced_shape(shape: tuple[int, ...], axes: tuple[int, ...], keepdims: bool) -> tuple[int, ...]:
+    if keepdims:
+        return tuple([1 if i in axes else extent for i, extent in enumerate(shape)])
+    return tuple([extent for i, extent in enumerate(shape) if i not in axes])
+
+
+def check_operand(name: str, view: View, shape: tuple[int, ...]) -> None:
+    if view.shape != shape:
+        raise ValueError(f"{name} has shape {view.shape}, but must have shape {shape}")
+    if isinstance(view, DeviceView) and view.address % view.dtype.itemsize:
+        raise ValueError(f"{name} starts at an offset that is no whole {view.dtype.name} element")
+
+
+def check_out(out: View, dtype: DType, inputs: Mapping[str, View]) -> None:
+    if out.dtype is not dtype:
+        raise TypeError(f"out has dtype {out.dtype.name}, but the result is {dtype.name}")
+    if not out.writable:
+        raise ValueError("out is read-only")
+    if repeats_elements(out):
+        raise ValueError("out is a broadcast view, so its positions share memory")
+    if isinstance(out, DeviceView):  # On the host, an overlap is got round with a copy.
+        for name, view in inputs.items():
+            if clashes(out, view):
+                raise ValueError(f"out overlaps {name} in part; it must be {name} itself, or apart")

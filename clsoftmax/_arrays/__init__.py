@@ -1,0 +1,39 @@
+"""Who owns an array, how to see its memory, and how to give the same kind back."""
+
+import sys
+from functools import cache
+from importlib import import_module
+from typing import Any
+
+import numpy as np
+
+from .cuda import DLPACK_CUDA, CudaKind
+from .kind import Kind
+from .numpy import NumPyKind
+
+NUMPY = NumPyKind()
+_CUDA = CudaKind()
+
+# (a library's module, its array class, our module, our class). None is imported to find out.
+_LIBRARIES = (
+    ("pyopencl.array", "Array", ".opencl", "OpenCLKind"),
+    ("torch", "Tensor", ".torch", "TorchKind"),
+    ("cupy", "ndarray", ".cupy", "CuPyKind"),
+)
+
+
+def kind_of(array: Any) -> Kind:
+    if isinstance(array, np.ndarray):
+        return NUMPY
+    for library, array_class, module, kind_class in _LIBRARIES:
+        if isinstance(array, getattr(sys.modules.get(library), array_class, ())):
+            return _load(module, kind_class)
+    if hasattr(array, "__dlpack_device__") and array.__dlpack_device__()[0] == DLPACK_CUDA:
+        return _CUDA
+    return NUMPY
+
+
+@cache
+def _load(module: str, kind_class: str) -> Kind:
+    kind: Kind = getattr(import_module(module, __name__), kind_class)()
+    return kind

@@ -1,0 +1,80 @@
+"""The library's own small CUDA array, and other libraries' CUDA arrays through DLPack."""
+
+from __future__ import annotations
+
+from math import prod
+from typing import TYPE_CHECKING, Any
+
+import numpy as np
+
+from .._backends.base import DeviceView, Memory, Queue
+from .._dtypes import DType, dtype_of
+from .._errors import DeviceError
+from .kind import Kind, contiguous_strides
+
+if TYPE_CHECKING:
+    from .._backends.cuda import CudaQueue
+
+DLPACK_CUDA = 2
+_DLPACK_NO_SYNC = -1
+
+
+def cuda_queue(name: str, ordinal: int, stream: int = 0) -> CudaQueue:
+    try:
+        from .._backends import cuda
+    except ImportError as error:
+        raise DeviceError(
+            f"{name} is a CUDA array, which needs clsoftmax's cu12 or cu13 extra ({error})"
+        ) from error
+    return cuda.queue_at(ordinal, stream)
+
+
+class CudaArray:
+    """A contiguous array on a CUDA device. Other libraries take it with their `from_dlpack`."""
+
+    def __init__(self, queue: Any, memory: Memory, shape: tuple[int, ...], dtype: DType) -> None:
+        self._queue: CudaQueue = queue
+        self._view = DeviceView(queue, memory, 0, shape, contiguous_strides(shape), dtype)
+
+    @property
+    def shape(self) -> tuple[int, ...]:
+        return self._view.shape
+
+    @property
+    def dtype(self) -> np.dtype[Any]:
+        return self._view.dtype.numpy
+
+    def __dlpack__(self, *, stream: int | None = None, **options: Any) -> Any:
+        if stream and stream != _DLPACK_NO_SYNC:
+            self._queue.hand_over(stream)
+        return self._queue.lend(self._view).__dlpack__(**options)
+
+    def __dlpack_device__(self) -> tuple[int, int]:
+        return DLPACK_CUDA, self._queue.context.adapter.ordinal
+
+    def __repr__(self) -> str:
+        ordinal = self._queue.context.adapter.ordinal
+        return f"<{self._view.dtype.name} array of shape {self.shape} on cuda:{ordinal}>"
+
+
+class CudaKind(Kind):
+    def view(self, name: str, array: Any) -> DeviceView:
+        if isinstance(array, CudaArray):
+            return array._view
+        queue = cuda_queue(name, array.__dlpack_device__()[1])
+        loan = queue.borrow(array)
+        shape = tuple(loan.shape)
+        return DeviceView(
+            queue,
+            Memory(array, loan.ptr),
+            0,
+            shape,
+            tuple(loan.strides or contiguous_strides(shape)),
+            dtype_of(name, loan.dtype),
+            writable=not loan.readonly,
+            tracker=loan,
+        )
+
+    def empty(self, like: Any, view: DeviceView, shape: tuple[int, ...], dtype: DType) -> Any:
+        queue: Queue = view.queue
+        return CudaArray(queue, queue.allocate(prod(shape) * dtype.itemsize), shape, dtype)

@@ -1,0 +1,42 @@
+"""What the library needs from each kind of array."""
+
+from abc import ABC, abstractmethod
+from typing import Any
+
+from .._backends.base import DeviceView
+from .._dtypes import DType
+from .host import HostView
+
+View = HostView | DeviceView
+
+
+class Kind(ABC):
+    @abstractmethod
+    def view(self, name: str, array: Any) -> View:
+        """The array's memory, without a copy. `name` is the argument's, for messages."""
+
+    def view_to_write(self, name: str, array: Any) -> View:
+        return self.view(name, array)
+
+    @abstractmethod
+    def empty(self, like: Any, view: Any, shape: tuple[int, ...], dtype: DType) -> Any:
+        """A new array for the result of a call on `like`, whose view is `view`."""
+
+    def note_written(self, array: Any) -> None:  # noqa: B027
+        """Tells the owner that the array was changed in place."""
+
+
+def element_strides(name: str, byte_strides: tuple[int, ...], dtype: DType) -> tuple[int, ...]:
+    if any(stride % dtype.itemsize for stride in byte_strides):
+        raise ValueError(
+            f"{name} has strides {byte_strides}, which are not whole {dtype.name} elements"
+        )
+    return tuple([int(stride) // dtype.itemsize for stride in byte_strides])
+
+
+def contiguous_strides(shape: tuple[int, ...]) -> tuple[int, ...]:
+    strides, step = [], 1
+    for extent in reversed(shape):
+        strides.append(step)
+        step *= extent
+    return tuple(reversed(strides))

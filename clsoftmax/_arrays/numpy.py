@@ -1,0 +1,41 @@
+"""NumPy arrays, and whatever else NumPy can see in host memory."""
+
+import sys
+from typing import Any
+
+import numpy as np
+
+from .._dtypes import BFLOAT16, DType, dtype_of
+from .host import HostView
+from .kind import Kind
+
+
+class NumPyKind(Kind):
+    def view(self, name: str, array: Any) -> HostView:
+        # Importing numpy.ma is slow, and a masked array cannot exist before someone has.
+        if "numpy.ma" in sys.modules and isinstance(array, np.ma.MaskedArray):
+            raise TypeError(
+                f"{name} is a numpy.ma array, whose mask would be ignored; "
+                f"to leave out the logits where mask=True, pass {name}.filled(-inf)"
+            )
+        try:
+            data = np.from_dlpack(array) if _only_dlpack(array) else np.asarray(array)
+        except ValueError as error:
+            raise ValueError(f"{name} is not an array: {error}") from None
+        dtype = dtype_of(name, data.dtype)
+        if dtype is BFLOAT16:
+            data = data.view(dtype.storage.newbyteorder(data.dtype.byteorder))
+        return HostView(data, dtype, from_python=type(array) in (list, tuple, range, float))
+
+    def view_to_write(self, name: str, array: Any) -> HostView:
+        # NumPy may copy anything else, and the result would be lost.
+        if not (isinstance(array, np.ndarray) or _only_dlpack(array)):
+            raise TypeError(f"{name} must be an array to write into, not {type(array).__name__}")
+        return self.view(name, array)
+
+    def empty(self, like: Any, view: HostView, shape: tuple[int, ...], dtype: DType) -> Any:
+        return np.empty_like(view.data, dtype.numpy, shape=shape)
+
+
+def _only_dlpack(array: Any) -> bool:
+    return hasattr(array, "__dlpack__") and not hasattr(array, "__array__")

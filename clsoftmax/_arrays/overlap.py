@@ -1,0 +1,53 @@
+"""Whether an output can be written while an input is still being read."""
+
+from types import SimpleNamespace
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+
+from .._backends.base import DeviceView
+from .host import HostView
+from .kind import View
+
+# Exact answers are hard only for contrived strides. Past this effort, arrays count as overlapping.
+_MAX_WORK = 100_000
+_NOT_NULL = 4096
+
+
+def clashes(out: View, source: View) -> bool:
+    """Whether the two share memory other than element for element."""
+    if isinstance(out, DeviceView) and isinstance(source, DeviceView):
+        if out.memory.space != source.memory.space:
+            return False
+    a, b = _footprint(out), _footprint(source)
+    try:
+        return np.shares_memory(a, b, max_work=_MAX_WORK) and _placement(a) != _placement(b)
+    except np.exceptions.TooHardError:
+        return True
+
+
+def repeats_elements(view: View) -> bool:
+    """Whether the view is broadcast, so that several positions are one element."""
+    strides = view.data.strides if isinstance(view, HostView) else view.strides
+    if 0 not in strides or 0 in view.shape:
+        return False
+    return any(extent > 1 and not step for extent, step in zip(view.shape, strides, strict=True))
+
+
+def _placement(array: NDArray[Any]) -> tuple[Any, ...]:
+    steps = [step for extent, step in zip(array.shape, array.strides, strict=True) if extent > 1]
+    return array.ctypes.data, array.shape, steps, array.dtype
+
+
+def _footprint(view: View) -> NDArray[Any]:
+    """An array at the view's addresses. It is only for comparing, and must not be read."""
+    if isinstance(view, HostView):
+        return view.data
+    interface = {
+        "data": (view.address + _NOT_NULL, True),
+        "shape": view.shape,
+        "strides": tuple([stride * view.dtype.itemsize for stride in view.strides]),
+        "typestr": f"|V{view.dtype.itemsize}",
+    }
+    return np.asarray(SimpleNamespace(__array_interface__=interface))

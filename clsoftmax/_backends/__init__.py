@@ -1,0 +1,1 @@
+"""The backends. No other part of the library imports a driver."""

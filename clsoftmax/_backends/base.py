@@ -1,0 +1,160 @@
+"""The seam between the library and a compiling backend, which knows nothing of softmax."""
+
+from __future__ import annotations
+
+import os
+import threading
+from abc import ABC, abstractmethod
+from collections.abc import Hashable, Sequence
+from dataclasses import dataclass
+from typing import Any, NamedTuple, Protocol
+
+import numpy as np
+from numpy.typing import NDArray
+
+from .._dtypes import DType
+from .._errors import DeviceError
+
+Bytes = NDArray[np.uint8]
+
+
+@dataclass(frozen=True)
+class Limits:
+    """What a device reports. Sizes are in bytes."""
+
+    memory: int
+    max_buffer: int
+    local_memory: int
+    max_group_size: int
+    compute_units: int
+    float64: bool
+
+
+class Target(NamedTuple):
+    """What planning and rendering need to know of a device."""
+
+    dialect: str
+    cpu: bool
+    max_group_size: int
+    local_memory: int
+    compute_units: int
+    float64: bool
+    wave: int = 1  # How many work-items reach each other by shuffle.
+    ptx: int = 0  # The compute capability, as in 90, where inline PTX works.
+
+    def with_max_group_size(self, size: int) -> Target:
+        if size >= self.wave:
+            return self._replace(max_group_size=size)
+        return self._replace(max_group_size=size, wave=1)
+
+
+class Memory(NamedTuple):
+    """An allocation. Holding it keeps it alive."""
+
+    handle: Any
+    address: int  # Its real address where that is known. Otherwise 0: it is then well aligned.
+    space: Hashable = None  # Addresses can be compared only within one space.
+
+
+@dataclass(slots=True)
+class DeviceView:
+    """An array in device memory, and the queue that orders work on it."""
+
+    queue: Queue
+    memory: Memory
+    offset: int  # In bytes.
+    shape: tuple[int, ...]
+    strides: tuple[int, ...]  # In elements.
+    dtype: DType
+    writable: bool = True
+    tracker: Any = None  # What the backend must consult or hold while work is in flight.
+
+    @property
+    def address(self) -> int:
+        return self.memory.address + self.offset
+
+
+class Kernel(Protocol):
+    @property
+    def max_group_size(self) -> int: ...
+
+
+class Context(ABC):
+    """A device's memory space, and the kernels built for it."""
+
+    def __init__(self, adapter: Adapter) -> None:
+        self.adapter = adapter
+        self.target = adapter.target
+        self.kernels: dict[Hashable, Kernel] = {}
+        self.build_lock = threading.Lock()
+
+    @abstractmethod
+    def build(self, source: str, name: str) -> Kernel: ...
+
+
+class Queue(ABC):
+    """A command queue or stream. Only `upload` and `download` wait for the device."""
+
+    context: Context
+
+    @abstractmethod
+    def allocate(self, size: int) -> Memory: ...
+
+    @abstractmethod
+    def upload(self, data: Bytes) -> Memory:
+        """A copy of `data` in new memory."""
+
+    def mirror(self, data: Bytes, *, read: bool) -> Memory:
+        """Memory that stands for `data` in a call. Unless it is to be `read`, it may be blank."""
+        return self.upload(data) if read else self.allocate(data.size)
+
+    @abstractmethod
+    def download(self, view: DeviceView, offset: int, data: Bytes) -> None:
+        """Fills `data` from `offset` bytes into the view's memory, once that is ready."""
+
+    @abstractmethod
+    def launch(
+        self,
+        kernel: Any,
+        groups: int,
+        group_size: int,
+        views: Sequence[DeviceView],
+        scalars: Sequence[int | np.floating[Any]],
+    ) -> None:
+        """Passes each view as a pointer and an offset, then the scalars. Integers have 64 bits.
+
+        The kernel writes the last view.
+        """
+
+
+class Adapter(ABC):
+    """One device, as its backend found it."""
+
+    backend: str
+    name: str
+    kind: str
+    integrated: bool
+    limits: Limits
+    target: Target
+
+    @abstractmethod
+    def own_queue(self) -> Queue:
+        """The library's queue on this device, for data that brings none."""
+
+    @abstractmethod
+    def synchronize(self) -> None: ...
+
+
+_driver_process: int | None = None
+
+
+def claim_drivers() -> None:
+    """Called before any use of a driver: one that was started before a fork would hang."""
+    global _driver_process
+    if _driver_process is None:
+        _driver_process = os.getpid()
+    elif _driver_process != os.getpid():
+        raise DeviceError(
+            "OpenCL and CUDA cannot be used in a process forked after their first use; "
+            'start processes with multiprocessing\'s "spawn" method'
+        )

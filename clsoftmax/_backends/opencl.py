@@ -1,0 +1,247 @@
+"""The OpenCL backend, on PyOpenCL."""
+
+from __future__ import annotations
+
+import threading
+import warnings
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager
+from dataclasses import dataclass, field
+from functools import cache, lru_cache
+from typing import Any
+from weakref import WeakSet, WeakValueDictionary
+
+import numpy as np
+import pyopencl as cl
+import pyopencl.array as cl_array
+
+from .._dtypes import DType
+from .._errors import DeviceError
+from .base import Adapter, Bytes, Context, DeviceView, Limits, Memory, Queue, Target, claim_drivers
+
+_NVIDIA_WAVE = 32
+_OLDEST_PTX = 50
+_INTEL_WAVE = 16  # The one size that every Intel device offers.
+
+# OpenCL objects cannot be watched for their owner's release, so the most recent ones are kept.
+_REMEMBERED_QUEUES = 32
+
+
+def find_adapters() -> list[OpenCLAdapter]:
+    claim_drivers()
+    try:
+        platforms = cl.get_platforms()
+    except cl.Error:  # The loader reports having no driver as an error.
+        return []
+    return [_adapter(device) for platform in platforms for device in _devices_of(platform)]
+
+
+def _devices_of(platform: cl.Platform) -> list[cl.Device]:
+    try:
+        return [device for device in platform.get_devices() if device.available]
+    except cl.Error:  # One broken driver must not hide the others.
+        return []
+
+
+@contextmanager
+def _driver(adapter: Adapter) -> Iterator[None]:
+    claim_drivers()
+    try:
+        yield
+    except cl.Error as error:
+        raise DeviceError(f"OpenCL failed on {adapter.name}: {error}") from error
+
+
+class OpenCLAdapter(Adapter):
+    backend = "opencl"
+
+    def __init__(self, device: cl.Device) -> None:
+        self.device = device
+        self.name = device.name.strip()
+        self.kind = {cl.device_type.GPU: "gpu", cl.device_type.CPU: "cpu"}.get(
+            device.type & ~cl.device_type.DEFAULT, "other"
+        )
+        self.integrated = bool(device.host_unified_memory)
+        extensions = set(device.extensions.split())
+        self.limits = limits = Limits(
+            memory=device.global_mem_size,
+            max_buffer=device.max_mem_alloc_size,
+            local_memory=device.local_mem_size,
+            max_group_size=min(device.max_work_group_size, device.max_work_item_sizes[0]),
+            compute_units=device.max_compute_units,
+            float64="cl_khr_fp64" in extensions,
+        )
+        self.target = Target(
+            "opencl",
+            self.kind == "cpu",
+            limits.max_group_size,
+            limits.local_memory,
+            limits.compute_units,
+            limits.float64,
+            *_wave_and_ptx(device, extensions),
+        ).with_max_group_size(limits.max_group_size)
+        self.queues: WeakSet[OpenCLQueue] = WeakSet()
+        self._own_queue: OpenCLQueue | None = None
+
+    def own_queue(self) -> OpenCLQueue:
+        with _driver(self), _registry_lock:
+            if self._own_queue is None:
+                self._own_queue = OpenCLQueue(cl.CommandQueue(cl.Context([self.device])))
+            return self._own_queue
+
+    def synchronize(self) -> None:
+        with _driver(self):
+            with _registry_lock:
+                queues = list(self.queues)
+            for queue in queues:
+                queue.handle.finish()
+
+
+def _wave_and_ptx(device: cl.Device, extensions: set[str]) -> tuple[int, int]:
+    # PoCL's CUDA driver has the same extension, but not NVIDIA's compiler.
+    if "cl_nv_device_attribute_query" in extensions and "NVIDIA" in device.platform.name:
+        capability = 10 * device.compute_capability_major_nv + device.compute_capability_minor_nv
+        if capability >= _OLDEST_PTX:
+            return _NVIDIA_WAVE, capability
+    if {"cl_intel_subgroups", "cl_intel_required_subgroup_size"} <= extensions:
+        return _INTEL_WAVE, 0
+    return 1, 0
+
+
+@dataclass
+class OpenCLKernel:
+    handle: cl.Kernel
+    max_group_size: int
+    typed: bool = False
+    lock: threading.Lock = field(default_factory=threading.Lock)  # Arguments are shared state.
+
+
+class OpenCLContext(Context):
+    def __init__(self, handle: cl.Context, adapter: OpenCLAdapter) -> None:
+        super().__init__(adapter)
+        self.handle = handle
+        self.device = adapter.device
+
+    def build(self, source: str, name: str) -> OpenCLKernel:
+        with _driver(self.adapter), warnings.catch_warnings():
+            warnings.simplefilter("ignore", cl.CompilerWarning)
+            program = cl.Program(self.handle, source).build(["-w"], devices=[self.device])
+            kernel = cl.Kernel(program, name)
+            if self.target.ptx:
+                # NVIDIA reports 256 for every kernel, yet fits each to its required group size.
+                return OpenCLKernel(kernel, self.target.max_group_size)
+            limit = cl.kernel_work_group_info.WORK_GROUP_SIZE
+            return OpenCLKernel(kernel, kernel.get_work_group_info(limit, self.device))
+
+
+class OpenCLQueue(Queue):
+    """Here a view's `tracker` is its pyopencl array, whose events are waited for and added to."""
+
+    context: OpenCLContext
+
+    def __init__(self, handle: cl.CommandQueue) -> None:
+        self.handle = handle
+        adapter = _adapter(handle.device)
+        with _registry_lock:
+            self.context = _contexts.setdefault(
+                (handle.context, handle.device), OpenCLContext(handle.context, adapter)
+            )
+            adapter.queues.add(self)
+
+    def allocate(self, size: int) -> Memory:
+        return self._buffer(cl.mem_flags.READ_WRITE, size=size)
+
+    def upload(self, data: Bytes) -> Memory:
+        memory = self.allocate(data.size)
+        if data.size:
+            with _driver(self.context.adapter):
+                cl.enqueue_copy(self.handle, memory.handle, data)
+        return memory
+
+    def mirror(self, data: Bytes, *, read: bool) -> Memory:
+        if self.context.adapter.kind != "cpu" or not data.size:
+            return super().mirror(data, read=read)
+        access = cl.mem_flags.READ_WRITE if data.flags.writeable else cl.mem_flags.READ_ONLY
+        memory = self._buffer(access | cl.mem_flags.USE_HOST_PTR, hostbuf=data)
+        return memory._replace(address=data.ctypes.data)
+
+    def _buffer(self, flags: int, size: int = 0, hostbuf: Bytes | None = None) -> Memory:
+        adapter = self.context.adapter
+        size = size if hostbuf is None else hostbuf.size
+        if size > adapter.limits.max_buffer:
+            raise DeviceError(
+                f"an array of {size} bytes is more than {adapter.name} holds in one buffer "
+                f"({adapter.limits.max_buffer} bytes)"
+            )
+        with _driver(adapter):  # OpenCL has no empty buffers.
+            return Memory(cl.Buffer(self.context.handle, flags, max(size, 1), hostbuf), 0)
+
+    def download(self, view: DeviceView, offset: int, data: Bytes) -> None:
+        with _driver(self.context.adapter):
+            events = self._events_of([view])
+            cl.enqueue_copy(
+                self.handle, data, view.memory.handle, src_offset=offset, wait_for=events
+            )
+
+    def launch(
+        self,
+        kernel: OpenCLKernel,
+        groups: int,
+        group_size: int,
+        views: Sequence[DeviceView],
+        scalars: Sequence[int | np.floating[Any]],
+    ) -> None:
+        arguments: list[Any] = []
+        for view in views:
+            arguments += view.memory.handle, view.offset // view.dtype.itemsize
+        with _driver(self.context.adapter):
+            with kernel.lock:
+                if not kernel.typed:  # Untyped scalars are many times slower to pass.
+                    types = [np.int64 if isinstance(s, int) else type(s) for s in scalars]
+                    kernel.handle.set_scalar_arg_dtypes([None, np.int64] * len(views) + types)
+                    kernel.typed = True
+                event = kernel.handle(
+                    self.handle,
+                    (groups * group_size,),
+                    (group_size,),
+                    *arguments,
+                    *scalars,
+                    wait_for=self._events_of(views),
+                )
+            self.handle.flush()
+            if views[-1].tracker is not None:
+                views[-1].tracker.add_event(event)
+
+    def _events_of(self, views: Sequence[DeviceView]) -> list[cl.Event]:
+        events: list[cl.Event] = []
+        for view in views:
+            if view.tracker is not None:
+                events += view.tracker.events
+                if view.queue is not self:  # OpenCL waits only for events that were flushed.
+                    view.tracker.queue.flush()
+        return events
+
+
+_registry_lock = threading.RLock()
+_contexts: WeakValueDictionary[tuple[cl.Context, cl.Device], OpenCLContext] = WeakValueDictionary()
+_adapter = cache(OpenCLAdapter)
+
+
+@lru_cache(maxsize=_REMEMBERED_QUEUES)
+def queue_at(pointer: int) -> OpenCLQueue:
+    """A caller's queue. Retaining it keeps `pointer` from being used again."""
+    return OpenCLQueue(cl.CommandQueue.from_int_ptr(pointer))
+
+
+def memory_of(array: cl_array.Array) -> Memory:
+    data: Any = array.base_data
+    if isinstance(data, cl.MemoryObjectHolder):
+        return Memory(data, 0, space=data.int_ptr)
+    return Memory(data, 0 if data is None else data.svm_ptr)
+
+
+def new_array(
+    queue: Any, shape: tuple[int, ...], dtype: DType, *, allocator: Any = None, data: Any = None
+) -> cl_array.Array:
+    with _driver(_adapter(queue.device)):
+        return cl_array.Array(queue, shape, dtype.numpy, allocator=allocator, data=data)

@@ -1,0 +1,132 @@
+"""The list of devices, and the ways to name one."""
+
+import os
+import re
+import sys
+import threading
+from dataclasses import dataclass
+from functools import cache
+from importlib import import_module
+from numbers import Integral
+
+from ._backends.base import Adapter, Limits
+from ._errors import DeviceError
+from ._kernels.render import render_probe
+
+
+@dataclass(frozen=True)
+class Device:
+    """A place to compute: one entry of `devices()`."""
+
+    __module__ = "clsoftmax"
+
+    index: int
+    backend: str
+    name: str
+    kind: str
+    limits: Limits
+
+    def __str__(self) -> str:
+        return f"{self.index}: {self.name} ({self.backend} {self.kind})"
+
+
+DeviceSpec = int | str | Device | None
+
+_discovery_lock = threading.Lock()
+
+
+def devices() -> list[Device]:
+    """OpenCL GPUs (discrete ones first), CUDA GPUs, other OpenCL devices, and last NumPy."""
+    return list(_table())
+
+
+def get_device(spec: DeviceSpec = None) -> Device:
+    """The device that `spec` names.
+
+    `spec` is an index into `devices()`, "opencl:N", "cuda:N", "cpu", "numpy" or a `Device`. With
+    None, it is the one in CLSOFTMAX_DEVICE, or else the first that works.
+    """
+    spec = spec_or_default(spec)
+    if spec is None:
+        return next(device for device in devices() if not fault_of(device))
+    found = _matching(spec)
+    if not found:
+        listing = "".join(f"\n  {device}" for device in devices())
+        raise DeviceError(f"there is no device {spec!r}; the devices are:{listing}")
+    return found[0]
+
+
+def spec_or_default(spec: DeviceSpec) -> DeviceSpec:
+    return (os.environ.get("CLSOFTMAX_DEVICE") or None) if spec is None else spec
+
+
+def adapter_of(device: Device) -> Adapter | None:
+    """None stands for NumPy."""
+    return _table()[device]
+
+
+@cache
+def fault_of(device: Device) -> str | None:
+    """Why a device does not work, if it does not."""
+    if adapter := adapter_of(device):
+        try:
+            adapter.own_queue().context.build(render_probe(adapter.target), "probe")
+        except DeviceError as error:
+            return str(error).strip().splitlines()[0]
+    return None
+
+
+def _matching(spec: DeviceSpec) -> list[Device]:
+    if isinstance(spec, bool) or not isinstance(spec, Integral | str | Device):
+        raise TypeError(f"device must be an index, a name or a Device, not {spec!r}")
+    listed = devices()
+    if isinstance(spec, Device):  # It may have been pickled on another machine.
+        wanted = spec.index, spec.backend, spec.name
+        return [d for d in listed if (d.index, d.backend, d.name) == wanted]
+
+    name = str(spec).strip().lower()
+    if name == "numpy":
+        return listed[-1:]
+    if name == "cpu":
+        return [next(d for d in listed if d.kind == "cpu" and not fault_of(d))]
+    if match := re.fullmatch(r"(?:(opencl|cuda):)?([0-9]+)", name):
+        return [d for d in listed if match[1] in (None, d.backend)][int(match[2]) :]
+    return []
+
+
+def _table() -> dict[Device, Adapter | None]:
+    with _discovery_lock:
+        return _discover()
+
+
+@cache
+def _discover() -> dict[Device, Adapter | None]:
+    opencl = _adapters_of("opencl")
+    gpus = sorted((a for a in opencl if a.kind == "gpu"), key=lambda a: a.integrated)
+    adapters = [*gpus, *_adapters_of("cuda"), *(a for a in opencl if a.kind != "gpu")]
+    table: dict[Device, Adapter | None] = {
+        Device(index, a.backend, a.name, a.kind, a.limits): a for index, a in enumerate(adapters)
+    }
+    table[Device(len(table), "numpy", "NumPy", "cpu", _host_limits())] = None
+    return table
+
+
+def _adapters_of(backend: str) -> list[Adapter]:
+    try:
+        module = import_module(f"._backends.{backend}", __package__)
+    except ImportError:  # Each backend works without the other.
+        return []
+    return list(module.find_adapters())
+
+
+def _host_limits() -> Limits:
+    known = hasattr(os, "sysconf")  # Windows lacks it.
+    memory = os.sysconf("SC_PAGE_SIZE") * os.sysconf("SC_PHYS_PAGES") if known else 0
+    return Limits(
+        memory=memory,
+        max_buffer=sys.maxsize,
+        local_memory=0,
+        max_group_size=1,
+        compute_units=1,
+        float64=True,
+    )

@@ -1,0 +1,119 @@
+"""Decides where a call runs."""
+
+import logging
+import warnings
+from collections.abc import Mapping, Sequence
+from math import prod
+
+from ._arrays.host import HostView
+from ._arrays.kind import View
+from ._backends.base import Adapter, DeviceView, Queue, claim_drivers
+from ._devices import Device, DeviceSpec, adapter_of, devices, fault_of, get_device, spec_or_default
+from ._dtypes import FLOAT64
+from ._errors import DeviceError, FallbackWarning
+
+_log = logging.getLogger("clsoftmax")
+
+# With no device named, host arrays with fewer values than this run on NumPy.
+MIN_DEVICE_VALUES = 32768
+
+_INSTALL_HINT = (
+    "install your GPU's OpenCL driver, or PoCL for the CPU (on Debian, pocl-opencl-icd); "
+    'or pass device="numpy" to choose NumPy'
+)
+_warned: set[str] = set()
+
+
+def shared_queue(views: Mapping[str, View], spec: DeviceSpec) -> Queue | None:
+    """The queue of the first view, if the views are on a device. All must be in one place."""
+    (first_name, first), *others = views.items()
+    for name, view in others:
+        if _context_of(view) is not _context_of(first):
+            raise ValueError(
+                f"{name} is {_whereabouts(view)} and {first_name} is {_whereabouts(first)}; "
+                "they must be on one device, in one context"
+            )
+    if isinstance(first, HostView):
+        return None
+
+    adapter = first.queue.context.adapter
+    if spec is not None and adapter_of(named := get_device(spec)) is not adapter:
+        raise ValueError(f"device={spec!r} is {named}, but {first_name} is {_whereabouts(first)}")
+    _require_float64(adapter, list(views.values()))
+    return first.queue
+
+
+def queue_for_host_data(
+    views: Sequence[HostView], spec: DeviceSpec, *, min_values: int = MIN_DEVICE_VALUES
+) -> Queue | None:
+    """The queue that is to take host arrays, or None for NumPy."""
+    spec = spec_or_default(spec)
+    small = spec is None and max(prod(view.shape) for view in views) < min_values
+    if small or (isinstance(spec, str) and spec == "numpy"):  # Neither needs a driver loaded.
+        _log.info("device: NumPy (numpy cpu)%s", ", as the input is small" if small else "")
+        return None
+
+    device = _first_able(views) if spec is None else get_device(spec)
+    _log.info("device: %s", device)
+    adapter = adapter_of(device)
+    if adapter is None:
+        return None
+    _require_float64(adapter, views)
+    return adapter.own_queue()
+
+
+def _first_able(views: Sequence[HostView]) -> Device:
+    *candidates, numpy = devices()
+    reasons = []
+    for device in candidates:
+        reason = _objection(device, views)
+        if reason is None:
+            return device
+        reasons.append(f"device {device.index} cannot be used: {reason}")
+
+    why = "; ".join(reasons) or "no OpenCL or CUDA device was found"
+    if why not in _warned:
+        _warned.add(why)
+        message = f"running on NumPy, which is slow, because {why}. To mend this, {_INSTALL_HINT}."
+        warnings.warn(message, FallbackWarning, stacklevel=5)
+    return numpy
+
+
+def _objection(device: Device, views: Sequence[HostView]) -> str | None:
+    try:
+        claim_drivers()
+    except DeviceError as error:
+        return str(error)
+    if not device.limits.float64 and _need_float64(views):
+        return "it has no float64"
+    sizes = [prod(view.shape) * _device_itemsize(view) for view in views]
+    if max(sizes) > device.limits.max_buffer or sum(sizes) + max(sizes) > device.limits.memory:
+        return "the arrays do not fit in its memory"
+    return fault_of(device)
+
+
+def _device_itemsize(view: HostView) -> int:
+    return view.dtype.itemsize if view.dtype.is_float else FLOAT64.itemsize
+
+
+def _need_float64(views: Sequence[View]) -> bool:
+    return any(
+        view.dtype is FLOAT64 and not (isinstance(view, HostView) and view.from_python)
+        for view in views
+    )
+
+
+def _require_float64(adapter: Adapter, views: Sequence[View]) -> None:
+    if not adapter.limits.float64 and _need_float64(views):
+        raise DeviceError(f"{adapter.name} has no float64; convert the arrays to float32")
+
+
+def _context_of(view: View) -> object:
+    return view.queue.context if isinstance(view, DeviceView) else None
+
+
+def _whereabouts(view: View) -> str:
+    if isinstance(view, HostView):
+        return "in host memory"
+    adapter = view.queue.context.adapter
+    return f"on {adapter.name} ({adapter.backend})"

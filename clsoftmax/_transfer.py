@@ -1,0 +1,65 @@
+"""Moving arrays to and from devices, and waiting for devices."""
+
+from math import prod
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+
+from ._arrays import kind_of
+from ._arrays.cuda import CudaArray
+from ._arrays.host import HostView
+from ._backends.base import DeviceView
+from ._devices import DeviceSpec, adapter_of, devices, get_device
+from ._placement import queue_for_host_data, shared_queue
+from ._staging import narrowed_for
+
+
+def to_device(x: Any, device: DeviceSpec = None) -> Any:
+    """A contiguous copy of host data on a device, with the same dtype.
+
+    It is a `pyopencl.array.Array` on OpenCL, a small array with DLPack on CUDA, and an `ndarray`
+    on NumPy. An array that is already on the device is returned as it is.
+    """
+    view = kind_of(x).view("x", x)
+    if isinstance(view, DeviceView):
+        shared_queue({"x": view}, device)
+        return x
+
+    queue: Any = queue_for_host_data([view], device, min_values=0)
+    if queue is None:
+        return view.copied("C").data.view(view.dtype.numpy)
+    view = narrowed_for(queue, view)
+    data = np.ascontiguousarray(view.data, view.dtype.storage)
+    memory = queue.upload(data.reshape(-1).view(np.uint8))
+    if queue.context.adapter.backend == "cuda":
+        return CudaArray(queue, memory, view.shape, view.dtype)
+
+    from ._backends.opencl import new_array
+
+    return new_array(queue.handle, view.shape, view.dtype, data=memory.handle)
+
+
+def to_numpy(x: Any) -> NDArray[Any]:
+    """Any supported array as a NumPy array. Host data is not copied; device data is waited for."""
+    view = kind_of(x).view("x", x)
+    if isinstance(view, HostView):
+        return view.data.view(view.dtype.numpy.newbyteorder(view.data.dtype.byteorder))
+    if prod(view.shape) == 0:
+        return np.empty(view.shape, view.dtype.numpy)
+
+    itemsize = view.dtype.itemsize
+    strides = [stride * itemsize for stride in view.strides]
+    reaches = [(extent - 1) * stride for extent, stride in zip(view.shape, strides, strict=True)]
+    before = -sum(reach for reach in reaches if reach < 0)
+    span = np.empty(sum(map(abs, reaches)) + itemsize, np.uint8)
+    view.queue.download(view, view.offset - before, span)
+    array: NDArray[Any] = np.ndarray(view.shape, view.dtype.numpy, span, before, strides)
+    return np.asarray(array, order="C")
+
+
+def synchronize(device: DeviceSpec = None) -> None:
+    """Waits for the library's work on a device; with None, on every device."""
+    for each in devices() if device is None else [get_device(device)]:
+        if adapter := adapter_of(each):
+            adapter.synchronize()
