@@ -1,7 +1,6 @@
 """Checks the arguments that the row operations share."""
 
 import math
-import operator
 from collections.abc import Mapping
 from typing import Any
 
@@ -20,12 +19,12 @@ def checked_axes(axis: Axis, rank: int) -> tuple[int, ...]:
     if axis is None:
         return tuple(range(rank))
     given = axis if isinstance(axis, tuple) else (axis,)
-    if any(isinstance(one, bool) or not hasattr(one, "__index__") for one in given):
+    if any(isinstance(one, bool) or not isinstance(one, int | np.integer) for one in given):
         raise TypeError(f"axis must be an int, a tuple of ints or None, not {axis!r}")
 
     span = max(rank, 1)  # A lone number is a row of one value.
     axes = set()
-    for one in map(operator.index, given):
+    for one in map(int, given):
         if not -span <= one < span:
             raise np.exceptions.AxisError(one, rank)
         axes.add(one % span)

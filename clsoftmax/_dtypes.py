@@ -32,7 +32,8 @@ class DType:
             import ml_dtypes
         except ImportError:
             raise TypeError("NumPy needs the ml_dtypes package to hold bfloat16") from None
-        return np.dtype(ml_dtypes.bfloat16)
+        bfloat16: np.dtype[Any] = np.dtype(ml_dtypes.bfloat16)
+        return bfloat16
 
 
 FLOAT16 = DType("float16", "ushort", 2, is_float=True)

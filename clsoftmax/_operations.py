@@ -10,6 +10,9 @@ class Operand(NamedTuple):
     holds_logits: bool = False
 
 
+_OUT = Operand("out")
+
+
 @dataclass(frozen=True, eq=False)
 class Operation:
     """`name` is that of a template in cl/ops/ and of a formula in _backends/numpy.py.
@@ -20,7 +23,7 @@ class Operation:
 
     name: str
     inputs: tuple[Operand, ...]
-    out: Operand = Operand("out")
+    out: Operand = _OUT
     reuses_terms: bool = False
 
     @property

@@ -28,13 +28,14 @@ typedef ulong u64;
 <%include file="ptx.cl"/>
 % else:
 #define EXP2_FLUSHING(value) exp2(value)
+#define STORE_STREAMING(carrier, place, value) (*(place) = (value))
 % endif
 
 % if target.cpu:
 // OpenCL's own prefetch() does nothing on PoCL.
 #if defined(__clang__) && (defined(__x86_64__) || defined(__aarch64__))
-#define PREFETCH(pointer) __builtin_prefetch((const void*)(size_t)(pointer), 0, 2)
+#define PREFETCH(pointer, to_write) __builtin_prefetch((const void*)(size_t)(pointer), to_write, 3)
 #else
-#define PREFETCH(pointer) prefetch(pointer, 1)
+#define PREFETCH(pointer, to_write) prefetch(pointer, 1)
 #endif
 % endif

@@ -26,6 +26,25 @@ FUNCTION float ptx_exp2(float value)
 
 #define EXP2_FLUSHING(value) ptx_exp2(value)
 
+// Stores that leave the cache first. Written in PTX they also stay whole: the compiler splits plain ones.
+FUNCTION void store_streaming_uint(GLOBAL uint* place, uint v)
+{
+    asm volatile("st.global.cs.u32 [%0], %1;" :: "l"(place), "r"(v) : "memory");
+}
+
+FUNCTION void store_streaming_uint2(GLOBAL uint2* place, uint2 v)
+{
+    asm volatile("st.global.cs.v2.u32 [%0], {%1, %2};" :: "l"(place), "r"(v.x), "r"(v.y) : "memory");
+}
+
+FUNCTION void store_streaming_uint4(GLOBAL uint4* place, uint4 v)
+{
+    asm volatile("st.global.cs.v4.u32 [%0], {%1, %2, %3, %4};"
+                 :: "l"(place), "r"(v.x), "r"(v.y), "r"(v.z), "r"(v.w) : "memory");
+}
+
+#define STORE_STREAMING(carrier, place, value) store_streaming_##carrier(place, value)
+
 FUNCTION float ptx_from_float16(ushort bits)
 {
     float value;

@@ -10,7 +10,7 @@ FUNCTION real term_of(element e, real peak, constants c)
 
 FUNCTION summary summarize(statistic row, real term_peak, constants c)
 {
-    return row.sums[TOTAL];
+    return sum_of_terms(row);
 }
 
 FUNCTION real result(element e, real term, summary total_dy, constants c)

@@ -21,6 +21,13 @@ FUNCTION statistic fold(statistic s, element e, real term)
     return s;
 }
 
+FUNCTION statistic add(statistic a, statistic b)
+{
+    a.sums[AT_PEAK] += b.sums[AT_PEAK];
+    a.sums[REST] += b.sums[REST];
+    return a;
+}
+
 FUNCTION statistic rebase(statistic s, real peak, constants c)
 {
     real lowered = (s.sums[AT_PEAK] + s.sums[REST]) * exp_full(below_peak(s.peak, peak, c));

@@ -13,6 +13,9 @@ FUNCTION real term_of(element e, real peak, constants c);
 
 FUNCTION statistic fold(statistic s, element e, real term);
 
+// For statistics with the same peak.
+FUNCTION statistic add(statistic a, statistic b);
+
 // The same statistic, measured against a peak that is no lower.
 FUNCTION statistic rebase(statistic s, real peak, constants c);
 
@@ -24,15 +27,8 @@ FUNCTION statistic empty_statistic(real peak)
     return s;
 }
 
-// For statistics with the same peak.
-FUNCTION statistic add(statistic a, statistic b, constants c)
-{
-    UNROLL for (int i = 0; i < SUM_COUNT; i++) a.sums[i] += b.sums[i];
-    return a;
-}
-
 FUNCTION statistic merge(statistic a, statistic b, constants c)
 {
     real peak = larger(a.peak, b.peak);
-    return add(rebase(a, peak, c), rebase(b, peak, c), c);
+    return add(rebase(a, peak, c), rebase(b, peak, c));
 }

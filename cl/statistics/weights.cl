@@ -24,6 +24,12 @@ FUNCTION statistic fold(statistic s, element e, real term)
     return s;
 }
 
+FUNCTION statistic add(statistic a, statistic b)
+{
+    a.sums[WEIGHTS] += b.sums[WEIGHTS];
+    return a;
+}
+
 FUNCTION statistic rebase(statistic s, real peak, constants c)
 {
     s.sums[WEIGHTS] *= weight(s.peak, peak, c);

@@ -1,14 +1,17 @@
-## For CPUs: a work-item takes a block of rows, and sweeps each three times while it is in the cache:
-## for the peak, for the sums, and for the results. There are no barriers.
+## For CPUs, without barriers. A work-item takes consecutive strips, and each strip in blocks that fit the
+## first-level cache: one sweep finds a block's peak and a second its sums. Then the results are written,
+## from the terms that were kept in local memory as far as that reaches.
 <%include file="parts/vectors.cl"/>
-<%include file="parts/cascade.cl" args="combine='add'"/>
+<%include file="parts/cascade.cl"/>
 
-// Steps that are summed one after another, before the cascade takes over.
+// In steps. Runs are summed one by one, then a block's runs, and blocks are left to the cascade.
 #define RUN 16
-#define KEPT_STEPS ${geometry.kept_steps}
+#define BLOCK ${geometry.block_steps}
+#define KEPT_BLOCKS ${geometry.kept_blocks}
 
 typedef struct {
-    real terms[KEPT_STEPS ? KEPT_STEPS : 1];
+    real terms[KEPT_BLOCKS * BLOCK + 1];
+    real peaks[KEPT_BLOCKS + 1];
 } local_memory;
 
 ## Runs the caller's body on the element `e` of each `step`. Whole vectors have a loop of their own, in
@@ -26,76 +29,96 @@ typedef struct {
     }
 </%def>\
 
-// Along a row, all components belong together, and each ends up with the row's value.
-% for name, combined in ("peak_of_row", "larger(value, other)"), ("sum_of_row", "value + other"):
-FUNCTION real ${name}(real value)
-{
-% if not geometry.across:
-    real other;
-% for mask in (2**bit for bit in range(geometry.width.bit_length() - 1)):
-    other = value.s${"".join(f"{i ^ mask:x}" for i in range(geometry.width))};
-    value = ${combined};
-% endfor
-% endif
-    return value;
-}
-
-% endfor
-FUNCTION real find_peak(strip s)
+## Along a row, all components belong together. These swizzles pair them off until each has met all.
+<%
+    masks = [] if geometry.across else [2**bit for bit in range(geometry.width.bit_length() - 1)]
+    swizzles = ["s" + "".join(f"{i ^ mask:x}" for i in range(geometry.width)) for mask in masks]
+%>\
+FUNCTION real find_peak(strip s, index begin, index end)
 {
     real peak = LOWEST;
-    <%local:sweep begin="0" end="s.steps">
+    <%local:sweep begin="begin" end="end">
         peak = larger(peak, peak_candidate(e));
     </%local:sweep>
-    return peak_of_row(peak);
+% for swizzle in swizzles:
+    peak = larger(peak, peak.${swizzle});
+% endfor
+    return peak;
 }
 
-// This sweep has arithmetic to spare, so it also fetches the next strip from memory.
-FUNCTION statistic fold_strip(strip s, strip next, real peak, constants c, LOCAL local_memory* shared)
+// The arithmetic hides the fetching of the block to be read next, and of the one to be written.
+FUNCTION statistic fold_block(strip s, strip next, index block, constants c, LOCAL local_memory* shared)
 {
-    statistic levels[CASCADE_LEVELS], run;
-    index runs = 0;
-    for (;; runs++) {
-        const index end = fewer((runs + 1) * RUN, s.steps);
-        run = empty_statistic(peak);
-        <%local:sweep begin="runs * RUN" end="end">
+    const index begin = block * BLOCK, end = fewer(begin + BLOCK, s.steps);
+    const strip ahead = end < s.steps ? s : next;
+    const index distance = end < s.steps ? BLOCK : -begin;
+
+    const real peak = HAS_PEAK ? find_peak(s, begin, end) : LOWEST;
+    if (block < KEPT_BLOCKS) shared->peaks[block] = peak;
+
+    statistic total = empty_statistic(peak);
+    for (index first = begin; first < end; first += RUN) {
+        statistic run = empty_statistic(peak);
+        <%local:sweep begin="first" end="fewer(first + RUN, end)">
 % for operand in element_inputs:
-            PREFETCH(${operand.name}_place(next, step, 0));
+            PREFETCH(${operand.name}_place(ahead, step + distance, 0), 0);
 % endfor
+% if not out.per_row:
+            PREFETCH(out_place(s, step, 0), 1);
+% endif
             const real term = term_of(e, peak, c);
-            if (s.steps <= KEPT_STEPS) shared->terms[step] = term;
+            if (block < KEPT_BLOCKS) shared->terms[step] = term;
             run = fold(run, e, term);
         </%local:sweep>
-        if (end == s.steps) break;
-        cascade_push(levels, runs, run, c);
+        total = add(total, run);
     }
-    statistic whole = cascade_finish(levels, runs, run, c);
-    UNROLL for (int i = 0; i < SUM_COUNT; i++) whole.sums[i] = sum_of_row(whole.sums[i]);
+    return total;
+}
+
+FUNCTION statistic fold_strip(strip s, strip next, constants c, LOCAL local_memory* shared)
+{
+    statistic levels[CASCADE_LEVELS];
+    index blocks = 0;
+    do {  // An empty row has one block too, and that an empty statistic.
+        cascade_push(levels, blocks, fold_block(s, next, blocks, c, shared), c);
+    } while (++blocks * BLOCK < s.steps);
+
+    statistic whole = cascade_total(levels, blocks, c), other = whole;
+% for swizzle in swizzles:
+    UNROLL for (int i = 0; i < SUM_COUNT; i++) other.sums[i] = whole.sums[i].${swizzle};
+    whole = add(whole, other);
+% endfor
     return whole;
+}
+
+FUNCTION void write_strip(strip s, statistic whole, constants c, LOCAL local_memory* shared)
+{
+% if out.per_row:
+    store(s, 0, ${"s.remainder" if geometry.across else 1}, summarize(whole, whole.peak, c));
+% else:
+    for (index block = 0; block * BLOCK < s.steps; block++) {
+        const bool kept = block < KEPT_BLOCKS;
+        const summary row = summarize(whole, kept ? shared->peaks[block] : whole.peak, c);
+        <%local:sweep begin="block * BLOCK" end="fewer((block + 1) * BLOCK, s.steps)">
+            const real term = kept ? shared->terms[step] : term_of(e, whole.peak, c);
+            store(s, step, count, result(e, term, row, c));
+        </%local:sweep>
+    }
+% endif
 }
 
 FUNCTION void walk(arrays all, constants c, LOCAL local_memory* shared)
 {
     const index strips = strip_count(all);
-    const index block = (strips + GROUP_COUNT - 1) / GROUP_COUNT;
-    const index end = fewer((GROUP_ID + 1) * block, strips);
+    const index share = (strips + GROUP_COUNT - 1) / GROUP_COUNT;
+    const index end = fewer((GROUP_ID + 1) * share, strips);
 
-    for (index number = GROUP_ID * block; number < end; number++) {
+    for (index number = GROUP_ID * share; number < end; number++) {
         const strip s = open_strip(all, number);
         const strip next = open_strip(all, fewer(number + 1, end - 1));
 % for operand in row_inputs:
         c.${operand.name} = load_${operand.name}(s, 0, ${"s.remainder" if geometry.across else "WIDTH"});
 % endfor
-        const real peak = HAS_PEAK ? find_peak(s) : LOWEST;
-        const summary row = summarize(fold_strip(s, next, peak, c, shared), peak, c);
-
-% if out.per_row:
-        store(s, 0, ${"s.remainder" if geometry.across else 1}, row);
-% else:
-        <%local:sweep begin="0" end="s.steps">
-            const real term = s.steps <= KEPT_STEPS ? shared->terms[step] : term_of(e, peak, c);
-            store(s, step, count, result(e, term, row, c));
-        </%local:sweep>
-% endif
+        write_strip(s, fold_strip(s, next, c, shared), c, shared);
     }
 }

@@ -1,7 +1,7 @@
 ## For GPUs, when a row is too long for registers: one sweep for the statistic, and one for the results.
 <%include file="parts/lanes.cl"/>
 <%include file="parts/tile.cl"/>
-<%include file="parts/cascade.cl" args="combine='merge'"/>
+<%include file="parts/cascade.cl"/>
 
 FUNCTION void walk(arrays all, constants c, LOCAL local_memory* shared)
 {
@@ -10,12 +10,11 @@ FUNCTION void walk(arrays all, constants c, LOCAL local_memory* shared)
     tile t;
 
     statistic levels[CASCADE_LEVELS];
-    for (index number = 0; number < last; number++) {
+    for (index number = 0; number <= last; number++) {
         load_tile(&t, row, number);
         cascade_push(levels, number, fold_tile(&t, c), c);
     }
-    load_tile(&t, row, last);
-    const statistic own = cascade_finish(levels, last, fold_tile(&t, c), c);
+    const statistic own = cascade_total(levels, last + 1, c);
     const statistic whole = merge_lanes(own, c, shared);
     const summary s = summarize(whole, whole.peak, c);
 

@@ -47,7 +47,7 @@ class CudaArray:
     def __dlpack__(self, *, stream: int | None = None, **options: Any) -> Any:
         if stream and stream != _DLPACK_NO_SYNC:
             self._queue.hand_over(stream)
-        return self._queue.lend(self._view).__dlpack__(**options)
+        return self._queue.lend(self._view, **options)
 
     def __dlpack_device__(self) -> tuple[int, int]:
         return DLPACK_CUDA, self._queue.context.adapter.ordinal

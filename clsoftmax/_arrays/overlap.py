@@ -1,25 +1,24 @@
 """Whether an output can be written while an input is still being read."""
 
+from collections.abc import Hashable
 from types import SimpleNamespace
 from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
 
-from .._backends.base import DeviceView
 from .host import HostView
 from .kind import View
 
 # Exact answers are hard only for contrived strides. Past this effort, arrays count as overlapping.
-_MAX_WORK = 100_000
+_MAX_WORK: Any = 100_000
 _NOT_NULL = 4096
 
 
 def clashes(out: View, source: View) -> bool:
     """Whether the two share memory other than element for element."""
-    if isinstance(out, DeviceView) and isinstance(source, DeviceView):
-        if out.memory.space != source.memory.space:
-            return False
+    if _space(out) != _space(source):
+        return False
     a, b = _footprint(out), _footprint(source)
     try:
         return np.shares_memory(a, b, max_work=_MAX_WORK) and _placement(a) != _placement(b)
@@ -33,6 +32,10 @@ def repeats_elements(view: View) -> bool:
     if 0 not in strides or 0 in view.shape:
         return False
     return any(extent > 1 and not step for extent, step in zip(view.shape, strides, strict=True))
+
+
+def _space(view: View) -> Hashable:
+    return None if isinstance(view, HostView) else view.memory.space
 
 
 def _placement(array: NDArray[Any]) -> tuple[Any, ...]:

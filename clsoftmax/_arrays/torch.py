@@ -19,7 +19,9 @@ class TorchKind(Kind):
                 f"pass {name}.detach(), or call it under torch.no_grad()"
             )
         if array.layout != torch.strided or array.is_nested or array.is_neg():
-            raise TypeError(f"{name} is sparse, nested or lazily negated; it must be a plain tensor")
+            raise TypeError(
+                f"{name} is sparse, nested or lazily negated; it must be a plain tensor"
+            )
         dtype = dtype_of(name, array.dtype)
 
         if array.is_cuda:

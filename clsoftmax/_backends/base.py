@@ -41,6 +41,7 @@ class Target(NamedTuple):
     float64: bool
     wave: int = 1  # How many work-items reach each other by shuffle.
     ptx: int = 0  # The compute capability, as in 90, where inline PTX works.
+    group_registers: int = 0  # How many 32-bit registers a group may use, where that is known.
 
     def with_max_group_size(self, size: int) -> Target:
         if size >= self.wave:

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import ctypes
 import threading
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
@@ -13,11 +14,16 @@ from cuda import core
 from cuda.bindings import driver
 from cuda.core.utils import StridedMemoryView
 
+from .._dtypes import BFLOAT16
 from .._errors import DeviceError
 from .base import Adapter, Bytes, Context, DeviceView, Limits, Memory, Queue, Target, claim_drivers
 
 # The handle of the default stream in the driver and in DLPack. Frameworks often write it as 0.
 LEGACY_STREAM = 1
+
+# From dlpack.h: where dtype.code lies in each kind of managed tensor, and kDLBfloat.
+_DLPACK_TYPE_CODE_AT = {b"dltensor": 20, b"dltensor_versioned": 52}
+_DLPACK_BFLOAT = 4
 
 
 def find_adapters() -> list[CudaAdapter]:
@@ -72,6 +78,7 @@ class CudaAdapter(Adapter):
             limits.float64,
             wave=properties.warp_size,
             ptx=10 * major + minor,
+            group_registers=properties.max_registers_per_block,
         )
         self.context = CudaContext(self)
 
@@ -206,11 +213,24 @@ class CudaQueue(Queue):
         """A DLPack array's memory, which its producer orders before this stream."""
         return StridedMemoryView.from_dlpack(array, self.handle)
 
-    def lend(self, view: DeviceView) -> Any:
-        """An exporter of DLPack capsules for a whole array from `allocate`."""
+    def lend(self, view: DeviceView, **options: Any) -> Any:
+        """A DLPack capsule for a whole array from `allocate`."""
         with self.context.current():
             buffer = view.memory.handle
-            return StridedMemoryView.from_buffer(buffer, view.shape, dtype=view.dtype.numpy)
+            exporter = StridedMemoryView.from_buffer(buffer, view.shape, dtype=view.dtype.storage)
+        capsule = exporter.__dlpack__(**options)
+        if view.dtype is BFLOAT16:
+            _relabel_as_bfloat16(capsule)
+        return capsule
+
+
+def _relabel_as_bfloat16(capsule: Any) -> None:
+    """cuda-core 1.2 cannot export bfloat16, so it is exported as uint16 and its type rewritten."""
+    api, text, pointer = ctypes.pythonapi, ctypes.c_char_p, ctypes.c_void_p
+    name = ctypes.PYFUNCTYPE(text, ctypes.py_object)(("PyCapsule_GetName", api))(capsule)
+    unwrap = ctypes.PYFUNCTYPE(pointer, ctypes.py_object, text)(("PyCapsule_GetPointer", api))
+    type_code = ctypes.c_uint8.from_address(unwrap(capsule, name) + _DLPACK_TYPE_CODE_AT[name])
+    type_code.value = _DLPACK_BFLOAT
 
 
 def _stream_at(handle: int) -> Any:

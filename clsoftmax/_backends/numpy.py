@@ -46,6 +46,11 @@ def _total(x: Rows) -> Any:
     return x.sum(axis=1, keepdims=True)
 
 
+def _signed_total(x: Rows) -> Any:
+    """In extended precision where there is any, since the terms may cancel."""
+    return x.sum(axis=1, keepdims=True, dtype=np.longdouble).astype(np.float64)
+
+
 def _below_peak(x: Rows, peak: Rows, temperature: float) -> Any:
     if temperature > 1:  # x - peak may overflow where the quotient does not.
         return (x / 2 - peak / 2) / (temperature / 2)
@@ -79,11 +84,11 @@ def _logsumexp(x: Rows, temperature: float) -> Any:
 
 
 def _softmax_backward(dy: Rows, y: Rows, temperature: float) -> Any:
-    return y * (dy - _total(dy * y)) / temperature
+    return y * (dy - _signed_total(dy * y)) / temperature
 
 
 def _log_softmax_backward(dy: Rows, y: Rows, temperature: float) -> Any:
-    return (dy - np.exp(y) * _total(dy)) / temperature
+    return (dy - np.exp(y) * _signed_total(dy)) / temperature
 
 
 def _logsumexp_backward(dy: Rows, x: Rows, temperature: float) -> Any:

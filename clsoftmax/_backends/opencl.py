@@ -19,6 +19,8 @@ from .._dtypes import DType
 from .._errors import DeviceError
 from .base import Adapter, Bytes, Context, DeviceView, Limits, Memory, Queue, Target, claim_drivers
 
+_KINDS: dict[int, str] = {cl.device_type.GPU: "gpu", cl.device_type.CPU: "cpu"}
+
 _NVIDIA_WAVE = 32
 _OLDEST_PTX = 50
 _INTEL_WAVE = 16  # The one size that every Intel device offers.
@@ -33,7 +35,9 @@ def find_adapters() -> list[OpenCLAdapter]:
         platforms = cl.get_platforms()
     except cl.Error:  # The loader reports having no driver as an error.
         return []
-    return [_adapter(device) for platform in platforms for device in _devices_of(platform)]
+    # A driver that is registered twice lists its devices twice.
+    found = dict.fromkeys(device for platform in platforms for device in _devices_of(platform))
+    return [_adapter(device) for device in found]
 
 
 def _devices_of(platform: cl.Platform) -> list[cl.Device]:
@@ -58,9 +62,7 @@ class OpenCLAdapter(Adapter):
     def __init__(self, device: cl.Device) -> None:
         self.device = device
         self.name = device.name.strip()
-        self.kind = {cl.device_type.GPU: "gpu", cl.device_type.CPU: "cpu"}.get(
-            device.type & ~cl.device_type.DEFAULT, "other"
-        )
+        self.kind = _KINDS.get(device.type & ~cl.device_type.DEFAULT, "other")
         self.integrated = bool(device.host_unified_memory)
         extensions = set(device.extensions.split())
         self.limits = limits = Limits(
@@ -78,7 +80,7 @@ class OpenCLAdapter(Adapter):
             limits.local_memory,
             limits.compute_units,
             limits.float64,
-            *_wave_and_ptx(device, extensions),
+            **_vendor_features(device, extensions),
         ).with_max_group_size(limits.max_group_size)
         self.queues: WeakSet[OpenCLQueue] = WeakSet()
         self._own_queue: OpenCLQueue | None = None
@@ -97,15 +99,16 @@ class OpenCLAdapter(Adapter):
                 queue.handle.finish()
 
 
-def _wave_and_ptx(device: cl.Device, extensions: set[str]) -> tuple[int, int]:
+def _vendor_features(device: cl.Device, extensions: set[str]) -> dict[str, int]:
     # PoCL's CUDA driver has the same extension, but not NVIDIA's compiler.
     if "cl_nv_device_attribute_query" in extensions and "NVIDIA" in device.platform.name:
         capability = 10 * device.compute_capability_major_nv + device.compute_capability_minor_nv
         if capability >= _OLDEST_PTX:
-            return _NVIDIA_WAVE, capability
+            registers = device.registers_per_block_nv
+            return {"wave": _NVIDIA_WAVE, "ptx": capability, "group_registers": registers}
     if {"cl_intel_subgroups", "cl_intel_required_subgroup_size"} <= extensions:
-        return _INTEL_WAVE, 0
-    return 1, 0
+        return {"wave": _INTEL_WAVE}
+    return {}
 
 
 @dataclass
@@ -130,8 +133,9 @@ class OpenCLContext(Context):
             if self.target.ptx:
                 # NVIDIA reports 256 for every kernel, yet fits each to its required group size.
                 return OpenCLKernel(kernel, self.target.max_group_size)
-            limit = cl.kernel_work_group_info.WORK_GROUP_SIZE
-            return OpenCLKernel(kernel, kernel.get_work_group_info(limit, self.device))
+            query = cl.kernel_work_group_info.WORK_GROUP_SIZE
+            limit: Any = kernel.get_work_group_info(query, self.device)
+            return OpenCLKernel(kernel, limit)
 
 
 class OpenCLQueue(Queue):

@@ -11,23 +11,25 @@ from .._dtypes import FLOAT64, DType
 from .._operations import Operation
 from .layout import Layout
 
-# GPUs. A word is 32 bits of a register, and a lane is one of the work-items that share a row.
+# GPUs. A lane is one of the work-items that share a row, and a word is a 32-bit register.
 PACK_BYTES = 16
-PREFERRED_PACKS = 4
-PREFERRED_SINGLES = 8
-MAX_WORDS_PER_LANE = 32
+MIN_RAGGED_PACKS = 16  # In shorter rows the ragged ends would cost more than narrower packs do.
 SMALL_GROUP = 128
 LARGEST_GROUP = 1024
-STREAMED_GROUP = 512
-STREAMED_WORDS_PER_LANE = 16
-ROWS_FOR_COALESCING = 32
 LOCAL_BYTES_PER_LANE = 32
-MIN_RAGGED_PACKS = 16
+ROWS_FOR_COALESCING = 32
+WORDS_PER_LANE = 32
+# A row gets more lanes until each has so few bytes to load: (up to this many lanes, bytes).
+LOADS_PER_LANE = ((128, 32), (512, 64))
+# Where a device reports its registers, a group of this size can fill them with one row.
+ROOMY_GROUP = 512
+WORKING_WORDS = 24
 
 # CPUs.
 VECTOR_BYTES = 64
+BLOCK_BYTES = 16 * 1024
 MAX_KEPT_BYTES = 512 * 1024
-BLOCKS_PER_CORE = 8
+ITEMS_PER_CORE = 8
 
 
 class Geometry(NamedTuple):
@@ -41,7 +43,8 @@ class Geometry(NamedTuple):
     lanes: int = 1
     packs: int = 0
     singles: int = 0
-    kept_steps: int = 0
+    block_steps: int = 0
+    kept_blocks: int = 0
 
 
 class Plan(NamedTuple):
@@ -104,9 +107,10 @@ def _plan_cpu(problem: Problem, target: Target, across: bool, contiguous: bool) 
         across,
         contiguous,
         width=VECTOR_BYTES // problem.real_bytes,
-        kept_steps=kept_bytes // VECTOR_BYTES if problem.operation.reuses_terms else 0,
+        block_steps=BLOCK_BYTES // VECTOR_BYTES,
+        kept_blocks=kept_bytes // BLOCK_BYTES if problem.operation.reuses_terms else 0,
     )
-    return Plan(geometry, min(problem.layout.rows, target.compute_units * BLOCKS_PER_CORE))
+    return Plan(geometry, min(problem.layout.rows, target.compute_units * ITEMS_PER_CORE))
 
 
 def _gpu_geometry(problem: Problem, target: Target, across: bool, contiguous: bool) -> Geometry:
@@ -114,25 +118,27 @@ def _gpu_geometry(problem: Problem, target: Target, across: bool, contiguous: bo
     largest_group = _floor_power_of_two(
         min(LARGEST_GROUP, target.max_group_size, target.local_memory // LOCAL_BYTES_PER_LANE)
     )
-    width, ragged = _pack_width(problem) if contiguous and not across else (1, False)
-    pieces = max(layout.length // width, 1)  # Packs, or singles where the width is 1.
-    words_per_piece = width * problem.words_per_value
-    most_pieces = max(MAX_WORDS_PER_LANE // words_per_piece, 1)
+    least_rows = min(ROWS_FOR_COALESCING, largest_group) if across else 1
+    least_rows = min(least_rows, _ceil_power_of_two(layout.rows))
+    most_lanes = largest_group // least_rows
 
-    if across:
-        least_rows = min(ROWS_FOR_COALESCING, _ceil_power_of_two(layout.rows), largest_group)
-        preferred = most_pieces
-    else:
-        least_rows = 1
-        preferred = min(PREFERRED_PACKS if width > 1 else PREFERRED_SINGLES, most_pieces)
-    lanes = min(_ceil_power_of_two(_ceil_div(pieces, preferred)), largest_group // least_rows)
-    per_lane = _bucket(_ceil_div(pieces, lanes))
+    # A piece is a pack, or a single value where the width is 1.
+    width, ragged = _pack_width(problem) if contiguous and not across else (1, False)
+    pieces = max(layout.length // width, 1)
+    piece_words = width * problem.words_per_value
+    most_pieces = max(WORDS_PER_LANE // piece_words, 1)
+    roomy_pieces = (target.group_registers // ROOMY_GROUP - WORKING_WORDS) // piece_words
 
     strategy = "registers"
-    if per_lane > most_pieces:
-        strategy = "streamed"
-        lanes = min(lanes, STREAMED_GROUP // least_rows)
-        per_lane = max(STREAMED_WORDS_PER_LANE // words_per_piece, 1)
+    if pieces <= most_lanes * most_pieces:
+        wanted = 1 if across else _lanes_to_load(pieces, width * problem.dtypes[-2].itemsize)
+        needed = _ceil_power_of_two(_ceil_div(pieces, most_pieces))
+        lanes = min(max(wanted, needed), most_lanes)
+        per_lane = _bucket(_ceil_div(pieces, lanes))
+    elif width > 1 and most_lanes >= ROOMY_GROUP and pieces <= ROOMY_GROUP * roomy_pieces:
+        lanes, per_lane = ROOMY_GROUP, roomy_pieces
+    else:
+        strategy, lanes, per_lane = "streamed", most_lanes, most_pieces
 
     group_size = min(max(lanes * least_rows, SMALL_GROUP), largest_group)
     if width == 1:
@@ -140,6 +146,14 @@ def _gpu_geometry(problem: Problem, target: Target, across: bool, contiguous: bo
     else:
         packs, singles = per_lane, _ceil_div(2 * (width - 1), lanes) if ragged else 0
     return Geometry(strategy, across, contiguous, width, group_size, lanes, packs, singles)
+
+
+def _lanes_to_load(pieces: int, piece_bytes: int) -> int:
+    lanes = min(pieces, 2)  # A lone lane's 16 bytes would be half of a memory sector.
+    for most_lanes, load in LOADS_PER_LANE:
+        while lanes < most_lanes and pieces * piece_bytes > lanes * load:
+            lanes *= 2
+    return lanes
 
 
 def _pack_width(problem: Problem) -> tuple[int, bool]:

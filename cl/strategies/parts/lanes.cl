@@ -32,7 +32,9 @@ FUNCTION statistic merge_by_shuffle(statistic s, const int count, constants c)
         s = rebase(s, peak, c);
     }
     UNROLL for (int mask = 1; mask < count; mask *= 2) {
-        UNROLL for (int i = 0; i < SUM_COUNT; i++) s.sums[i] += SHUFFLE_XOR(${scalar}, s.sums[i], mask);
+        statistic other = s;
+        UNROLL for (int i = 0; i < SUM_COUNT; i++) other.sums[i] = SHUFFLE_XOR(${scalar}, s.sums[i], mask);
+        s = add(s, other);
     }
 % endif
     return s;

@@ -143,7 +143,7 @@ FUNCTION statistic fold_tile(tile* t, constants c)
     UNROLL for (int i = 0; i < VALUES; i++) {
         run = fold(run, t->at[i], t->term[i]);
         if (i % 8 == 7 || i == VALUES - 1) {
-            total = add(total, run, c);
+            total = add(total, run);
             run = empty_statistic(peak);
         }
     }
@@ -173,7 +173,7 @@ FUNCTION void store_pack(GLOBAL out_carrier* place, real* values)
 % else:
     UNROLL for (int i = 0; i < WIDTH; i++) pack.at[i] = ENCODE(values[i]);
 % endif
-    *place = pack.whole;
+    STORE_STREAMING(${CARRIERS[geometry.width * out.dtype.itemsize]}, place, pack.whole);
 }
 
 % endif

@@ -80,13 +80,16 @@ FUNCTION real load_${name}(strip s, index step, int count)
 }
 
 % if operand is out:
+// PoCL's vstore writes a vector in several pieces, and this in one.
+typedef struct __attribute__((packed)) { ${out.dtype.c_name}${vector} values; } unaligned;
+
 FUNCTION void store(strip s, index step, int count, real value)
 {
 % if accumulate:
     value += load_out(s, step, count);
 % endif
     if (${adjacent} && count == WIDTH) {
-        vstore${vector}(ENCODE(value), 0, out_place(s, step, 0));
+        ((GLOBAL unaligned*)out_place(s, step, 0))->values = ENCODE(value);
     } else {
         ${out.dtype.c_name} stored[WIDTH];
         vstore${vector}(ENCODE(value), 0, stored);
