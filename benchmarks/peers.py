@@ -1,0 +1,123 @@
+"""Other libraries' softmax over axis 1. Each gives None where it does not apply."""
+
+import os
+from collections.abc import Callable
+from importlib.metadata import version
+from importlib.util import find_spec
+from typing import Any, NamedTuple
+
+import numpy as np
+
+from .measure import Run
+
+_LIGER_MAX_LENGTH = 65536
+
+
+class Peer(NamedTuple):
+    module: str
+    prepare: Callable[[Any, bool], Run | None]  # From the input, and whether to use a GPU.
+
+    @property
+    def version(self) -> str | None:
+        return version(self.module) if find_spec(self.module) else None
+
+
+def _allocating(compute: Callable[[], Any], wait: Callable[[Any], object], rows: Any) -> Run:
+    """For a library that returns a new array."""
+    latest = [compute()]
+
+    def call() -> None:
+        latest[0] = compute()
+
+    return Run(call, lambda: wait(latest[0]), lambda chosen: rows(latest[0], chosen))
+
+
+def _on_torch(x: Any, gpu: bool, softmax: Callable[[Any, Any], Any]) -> Run | None:
+    import torch
+
+    if gpu and not torch.cuda.is_available():
+        return None
+    tensor = torch.from_numpy(x.view(np.uint8)).view(getattr(torch, x.dtype.name))
+    tensor = tensor.cuda() if gpu else tensor
+    out = torch.full_like(tensor, torch.nan)
+    return _allocating(
+        lambda: softmax(tensor, out),
+        lambda _: gpu and torch.cuda.synchronize(),
+        lambda y, rows: y[rows].double().cpu().numpy(),
+    )
+
+
+def _torch(x: Any, gpu: bool) -> Run | None:
+    import torch
+
+    return _on_torch(x, gpu, lambda tensor, out: torch.softmax(tensor, 1, out=out))
+
+
+def _torch_compile(x: Any, gpu: bool) -> Run | None:
+    import torch
+
+    torch.compiler.reset()  # Or it would give up compiling after a few shapes.
+    compiled = torch.compile(lambda tensor: torch.softmax(tensor, 1), dynamic=False)
+    return _on_torch(x, gpu, lambda tensor, _: compiled(tensor))
+
+
+def _liger(x: Any, gpu: bool) -> Run | None:
+    if not gpu or x.ndim != 2 or x.shape[1] > _LIGER_MAX_LENGTH:
+        return None
+    from liger_kernel.ops.softmax import LigerSoftmaxFunction
+
+    return _on_torch(x, gpu, lambda tensor, _: LigerSoftmaxFunction.apply(tensor))
+
+
+def _jax(x: Any, gpu: bool) -> Run | None:
+    os.environ.setdefault("XLA_PYTHON_CLIENT_PREALLOCATE", "false")  # Leave the others memory.
+    import jax
+
+    if gpu and jax.default_backend() != "gpu":
+        return None
+    array = jax.device_put(x, jax.devices("gpu" if gpu else "cpu")[0])
+    softmax = jax.jit(lambda logits: jax.nn.softmax(logits, 1))
+    return _allocating(
+        lambda: softmax(array), jax.block_until_ready, lambda y, rows: y[np.array(rows)]
+    )
+
+
+def _onnxruntime(x: Any, gpu: bool) -> Run | None:
+    if gpu or x.dtype != np.float32 or not find_spec("onnx"):
+        return None
+    import onnxruntime
+    from onnx import TensorProto, helper
+
+    ends = ([helper.make_tensor_value_info(name, TensorProto.FLOAT, x.shape)] for name in "xy")
+    graph = helper.make_graph([helper.make_node("Softmax", ["x"], ["y"], axis=1)], "softmax", *ends)
+    model = helper.make_model(graph, opset_imports=[helper.make_opsetid("", 13)], ir_version=8)
+    options = onnxruntime.SessionOptions()
+    # Its idle threads would spin through the next contender's turn.
+    options.add_session_config_entry("session.intra_op.allow_spinning", "0")
+    session = onnxruntime.InferenceSession(
+        model.SerializeToString(), options, ["CPUExecutionProvider"]
+    )
+
+    out = np.full_like(x, np.nan)
+    binding = session.io_binding()
+    binding.bind_cpu_input("x", x)
+    binding.bind_output("y", "cpu", 0, np.float32, x.shape, out.ctypes.data)
+    return Run(lambda: session.run_with_iobinding(binding), rows=lambda rows: out[rows])
+
+
+def _scipy(x: Any, gpu: bool) -> Run | None:
+    if gpu or x.dtype != np.float32:
+        return None
+    from scipy.special import softmax
+
+    return _allocating(lambda: softmax(x, 1), lambda _: None, lambda y, rows: y[rows])
+
+
+PEERS = {
+    "torch": Peer("torch", _torch),
+    "compile": Peer("torch", _torch_compile),
+    "jax": Peer("jax", _jax),
+    "liger": Peer("liger_kernel", _liger),
+    "onnxruntime": Peer("onnxruntime", _onnxruntime),
+    "scipy": Peer("scipy", _scipy),
+}
