@@ -1,0 +1,112 @@
+"""Every way that this machine can run a kernel, and a checked way to call each."""
+
+from contextlib import contextmanager
+from dataclasses import dataclass, field, replace
+
+import numpy as np
+import pyopencl.array
+import pytest
+from reference import assert_right
+
+import clsoftmax as cs
+from clsoftmax._devices import adapter_of
+
+POISON = -777.0
+GUARD = 64  # Elements on either side of an output.
+
+# Small groups keep the strategies' thresholds low, and so the tests quick.
+SMALL_GPU = {"cpu": False, "max_group_size": 64}
+LARGE_GPU = {"cpu": False, "max_group_size": 1024, "group_registers": 65536}
+WITHOUT_VENDOR_FEATURES = {"wave": 1, "ptx": 0, "max_group_size": 256, "group_registers": 0}
+
+
+@dataclass(frozen=True)
+class Engine:
+    """A device, perhaps described to the planner as another kind."""
+
+    device: cs.Device
+    label: str = "native"
+    disguise: dict = field(default_factory=dict)
+
+    def __str__(self):
+        return f"{self.device.backend}{self.device.index}-{self.label}"
+
+    @property
+    def context(self):
+        return adapter_of(self.device).own_queue().context
+
+    @contextmanager
+    def disguised(self, **more):
+        if self.device.backend == "numpy":
+            yield self
+            return
+        context, before = self.context, self.context.target
+        target = before._replace(**self.disguise | more)
+        limit = min(target.max_group_size, self.device.limits.max_group_size)
+        context.target = target.with_max_group_size(limit)
+        try:
+            yield self
+        finally:
+            context.target = before
+
+    def require(self, dtype):
+        if dtype == np.float64 and not self.device.limits.float64:
+            pytest.skip("the device has no float64")
+
+    def place(self, view):
+        """Uploads the array that `view` is part of. Returns that, and the same view of it."""
+        base = view if view.base is None else view.base
+        flat = base.ravel("K")
+        whole = cs.to_device(flat, self.device)
+        offset = view.ctypes.data - flat.ctypes.data
+        if self.device.backend == "numpy":
+            return whole, np.ndarray(view.shape, view.dtype, whole, offset, view.strides)
+        if self.device.backend == "opencl":
+            layout = {"data": whole.base_data, "offset": offset, "strides": view.strides}
+            return whole, pyopencl.array.Array(whole.queue, view.shape, view.dtype, **layout)
+        part = object.__new__(type(whole))
+        strides = tuple(stride // view.itemsize for stride in view.strides)
+        part._view = replace(whole._view, offset=offset, shape=view.shape, strides=strides)
+        return whole, part
+
+    def call(self, name, inputs, axis=-1, *, out=None, **options):
+        """The result, computed into poisoned device memory, with all else left unchanged."""
+        self.require(inputs[-1].dtype)
+        if out is None:
+            shape = inputs[-1].shape
+            if name == "logsumexp":
+                shape = np.broadcast_to(0, shape).any(axis).shape
+            out = poisoned(shape, inputs[-1].dtype)
+        placed = [self.place(array) for array in inputs]
+        before = [cs.to_numpy(whole).tobytes() for whole, _ in placed]
+        out_whole, out_part = self.place(out)
+
+        arguments = [part for _, part in placed]
+        function = getattr(cs, name)
+        assert function(*arguments, axis, out=out_part, device=self.device, **options) is out_part
+
+        assert [cs.to_numpy(whole).tobytes() for whole, _ in placed] == before
+        out[...] = cs.to_numpy(out_part)
+        base = out if out.base is None else out.base
+        assert cs.to_numpy(out_whole).tobytes() == base.ravel("K").tobytes(), "a stray write"
+        return out
+
+    def check(self, name, inputs, axis=-1, *, out=None, temperature=1.0):
+        result = self.call(name, inputs, axis, out=out, temperature=temperature)
+        assert_right(name, result, inputs, axis, temperature)
+        return result
+
+
+def poisoned(shape, dtype):
+    size = int(np.prod(shape))
+    return np.full(size + 2 * GUARD, POISON, dtype)[GUARD : GUARD + size].reshape(shape)
+
+
+DEVICES = cs.devices()
+COMPILING = [device for device in DEVICES if device.backend != "numpy"]
+OPENCL = [device for device in DEVICES if device.backend == "opencl"]
+CUDA = [device for device in DEVICES if device.backend == "cuda"]
+
+ENGINES = [Engine(device) for device in DEVICES]
+ENGINES += [Engine(d, "as-gpu", SMALL_GPU) for d in OPENCL if d.kind == "cpu"]
+ENGINES += [Engine(d, "portable", WITHOUT_VENDOR_FEATURES) for d in OPENCL if d.kind == "gpu"]

@@ -1,0 +1,132 @@
+"""The definitions in extended precision, and the documented error bounds.
+
+Nothing here comes from the library, and the methods differ from its own.
+"""
+
+import ml_dtypes
+import numpy as np
+
+WIDE = np.longdouble
+BFLOAT16 = np.dtype(ml_dtypes.bfloat16)
+FLOATS = [np.dtype(np.float16), BFLOAT16, np.dtype(np.float32), np.dtype(np.float64)]
+FORWARD = ["softmax", "log_softmax", "logsumexp"]
+BACKWARD = [f"{name}_backward" for name in FORWARD]
+
+
+def widen(array):
+    return np.asarray(array).astype(np.float64).astype(WIDE)
+
+
+def _parts(x, temperature):
+    """For rows along the last axis: max / temperature, d, log(sum(e^d)) and the runner-up's |d|."""
+    ordered = np.sort(x, axis=-1)  # NaN sorts last.
+    top = ordered[..., -1:]
+    others = (ordered[..., :-1] - top) / temperature
+    log_sum = np.log1p(np.exp(others).sum(axis=-1, keepdims=True))
+    gap = -others.max(axis=-1, keepdims=True, initial=-np.inf)
+    log_sum[~np.isfinite(top)] = np.nan
+    return top / temperature, (x - top) / temperature, log_sum, np.where(np.isinf(gap), 0, gap)
+
+
+def _largest(terms):
+    return np.maximum(
+        np.abs(terms).max(axis=-1, keepdims=True), np.abs(terms.sum(axis=-1, keepdims=True))
+    )
+
+
+# Each returns the exact result, and the error allowed in units of eps.
+
+
+def _softmax(x, temperature):
+    _, d, log_sum, _ = _parts(x, temperature)
+    y = np.exp(d - log_sum)
+    return y, np.where(y == 0, 0, (16 - 2 * d) * y)
+
+
+def _log_softmax(x, temperature):
+    _, d, log_sum, gap = _parts(x, temperature)
+    return d - log_sum, (16 + 2 * gap) * np.abs(d - log_sum)
+
+
+def _logsumexp(x, temperature):
+    top, _, log_sum, gap = _parts(x, temperature)
+    y = np.where(np.isfinite(top), top + log_sum, top)
+    return y, 16 * (np.abs(top) + np.abs(y)) + 2 * gap * np.abs(y)
+
+
+def _softmax_backward(dy, y, temperature):
+    dx = y * dy - y * (dy * y).sum(axis=-1, keepdims=True)
+    return dx / temperature, 32 * y * np.maximum(np.abs(dy), _largest(dy * y)) / temperature
+
+
+def _log_softmax_backward(dy, y, temperature):
+    dx = dy - np.exp(y) * dy.sum(axis=-1, keepdims=True)
+    return dx / temperature, 32 * np.maximum(np.abs(dy), np.exp(y) * _largest(dy)) / temperature
+
+
+def _logsumexp_backward(dy, x, temperature):
+    y, allowed = _softmax(x, temperature)
+    # Softmax's own bound, with the flushing that it allows, where that is the stricter one.
+    flushed = np.finfo(np.float32).tiny / np.finfo(np.float32).eps
+    allowed = np.minimum(allowed + 2 * y + flushed, 32 * y.max(axis=-1, keepdims=True))
+    return dy * y / temperature, np.abs(dy) * allowed / temperature
+
+
+def exact(name, inputs, axis=-1, temperature=1.0):
+    """The result of a function and its bound in eps. Reduced axes are kept."""
+    shape = np.shape(inputs[-1])
+    axes = range(len(shape)) if axis is None else np.atleast_1d(axis).astype(int) % len(shape)
+    order = [i for i in range(len(shape)) if i not in axes] + sorted(axes)
+    kept = [1 if i in axes else extent for i, extent in enumerate(shape)]
+    rows = int(np.prod(kept))
+
+    tables = []
+    for array in map(widen, inputs):
+        full = array if array.shape == shape else array.reshape(kept)
+        tables.append(np.ascontiguousarray(full.transpose(order)).reshape(rows, -1))
+    with np.errstate(all="ignore"):
+        results = globals()[f"_{name}"](*tables, WIDE(temperature))
+    result_shape = kept if name == "logsumexp" else shape
+    moved = [result_shape[i] for i in order]
+    return [result.reshape(moved).transpose(np.argsort(order)) for result in results]
+
+
+def assert_within(result, expected, allowed_eps):
+    """Judges each element by its own bound. NaN and infinities must match exactly."""
+    dtype, info = result.dtype, ml_dtypes.finfo(result.dtype)
+    computed_in = np.finfo(np.float64 if dtype.itemsize == 8 else np.float32)
+    got = widen(result).reshape(expected.shape)
+    with np.errstate(all="ignore"):
+        allowed = allowed_eps * WIDE(computed_in.eps) + WIDE(computed_in.tiny)
+        if dtype.itemsize == 2:
+            binade = np.floor(np.log2(np.maximum(np.abs(expected), widen(info.tiny))))
+            allowed = np.maximum(allowed, 2**binade * widen(info.eps))
+        rounded = widen(expected.astype(np.float64).astype(dtype))
+        same = (got == rounded) | (np.isnan(got) & np.isnan(rounded))
+        wrong = ~(same | (np.isfinite(rounded) & (np.abs(got - expected) <= allowed)))
+    if wrong.any():
+        at = tuple(int(i) for i in np.argwhere(wrong)[0])
+        raise AssertionError(
+            f"{wrong.sum()} of {wrong.size} {dtype} values are wrong; at {at} it is {got[at]!s}, "
+            f"not {expected[at]!s} +- {allowed[at]!s}"
+        )
+
+
+def assert_right(name, result, inputs, axis=-1, temperature=1.0):
+    assert_within(result, *exact(name, inputs, axis, temperature))
+
+
+def logits(shape, dtype=np.float32, scale=4.0, seed=0):
+    return (np.random.default_rng(seed).standard_normal(shape) * scale).astype(dtype)
+
+
+def inputs_for(name, x, axis=-1, temperature=1.0):
+    """What a function takes, when the forward pass was on `x`."""
+    if name in FORWARD:
+        return [x]
+    y = exact(name.removesuffix("_backward"), [x], axis, temperature)[0]
+    if name == "logsumexp_backward":
+        return [logits(np.squeeze(y, axis).shape, x.dtype, scale=1, seed=1), x]
+    with np.errstate(over="ignore"):
+        y = np.ascontiguousarray(y.astype(np.float64).astype(x.dtype))
+    return [logits(x.shape, x.dtype, scale=1, seed=1), y]

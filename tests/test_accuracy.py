@@ -1,0 +1,167 @@
+"""Values and gradients against the reference, on every engine."""
+
+import numpy as np
+import pytest
+from engines import poisoned
+from reference import (
+    BACKWARD,
+    BFLOAT16,
+    FLOATS,
+    FORWARD,
+    assert_within,
+    exact,
+    inputs_for,
+    logits,
+    widen,
+)
+
+# Each takes its own way through the kernels. Tests share them, since a compile takes a second.
+WALKS = {"short": ((37, 203), -1), "long": ((9, 70001), -1), "across": ((3, 21, 37), 1)}
+SHORT = WALKS["short"][0]
+ALL = FORWARD + BACKWARD
+each_walk = pytest.mark.parametrize(("shape", "axis"), WALKS.values(), ids=WALKS)
+
+
+@each_walk
+@pytest.mark.parametrize("name", ALL)
+def test_float32(engine, name, shape, axis):
+    for temperature in 1.0, 0.3, 7.0:
+        inputs = inputs_for(name, logits(shape), axis, temperature)
+        engine.check(name, inputs, axis, temperature=temperature)
+
+
+@pytest.mark.parametrize("dtype", [d for d in FLOATS if d != np.float32], ids=str)
+@pytest.mark.parametrize(
+    ("name", "walk"),
+    [(name, "short") for name in ALL] + [("softmax", "long"), ("log_softmax", "across")],
+)
+def test_other_dtypes(engine, name, walk, dtype):
+    shape, axis = WALKS[walk]
+    inputs = inputs_for(name, logits(shape, dtype), axis, 0.8)
+    engine.check(name, inputs, axis, temperature=0.8)
+
+
+def with_special_rows(shape, axis, dtype):
+    x = logits(shape, dtype)
+    rows = np.moveaxis(x, axis, -1)[(0,) * (x.ndim - 2)]
+    rows[0, ::2] = -np.inf
+    rows[1] = -np.inf
+    rows[2, -1] = np.inf
+    rows[3, 1] = np.nan
+    rows[4, [0, -2]] = np.inf, np.nan
+    rows[5, :-1] = -np.inf
+    rows[6] = -np.inf
+    rows[6, 2] = np.nan
+    rows[7, [0, 5]] = np.inf
+    return x
+
+
+@each_walk
+@pytest.mark.parametrize("name", ALL)
+def test_special_values_stay_in_their_rows(engine, name, shape, axis):
+    x = with_special_rows(shape, axis, np.float32)
+    result = engine.check(name, inputs_for(name, x, axis), axis)
+    if name == "softmax":
+        assert not result[np.isneginf(x) & ~np.isnan(result)].any()
+
+
+@pytest.mark.parametrize("dtype", FLOATS, ids=str)
+@pytest.mark.parametrize("name", FORWARD)
+def test_special_values_in_every_dtype(engine, name, dtype):
+    engine.check(name, [with_special_rows(SHORT, -1, dtype)])
+
+
+@pytest.mark.parametrize("name", FORWARD)
+def test_the_whole_range_of_the_exponential(engine, name):
+    x = np.full((4000, SHORT[1]), -np.inf, np.float32)
+    x[:, 7], x[:, 150] = 0, np.linspace(-110, 0, len(x))
+    engine.check(name, [x])
+
+
+@pytest.mark.parametrize("dtype", [np.float32, BFLOAT16], ids=str)
+def test_subnormal_weights_add_up(engine, dtype):
+    x = np.full(SHORT, -89, dtype)
+    x[:, 0] = 0
+    assert (engine.check("logsumexp", [x]) > 4e-37).all()
+
+
+@pytest.mark.parametrize("name", FORWARD)
+def test_errors_do_not_grow_with_the_length(engine, name):
+    x = np.zeros((3, 1_000_001), np.float32)
+    x[0] = np.linspace(0, 1, x.shape[1])  # The peak moves at every step.
+    x[1, 1:] = -16.7  # Each weight alone is lost beside the first.
+    x[2, 1:] = -0.1  # Every addition rounds the same way.
+    engine.check(name, [x])
+
+
+def test_gradients_survive_a_sum_that_cancels(engine):
+    dy = logits((9, 70001), scale=1)
+    dy[:, 0] = 0
+    dy -= dy.mean(axis=1, keepdims=True, dtype=np.float64).astype(np.float32)
+    y = np.full_like(dy, -30)
+    y[:, 0] = 0
+    engine.check("log_softmax_backward", [dy, y])
+
+
+def test_an_infinite_gradient_stays_infinite(engine):
+    dy, y = inputs_for("log_softmax_backward", logits(SHORT))
+    dy[0, 3] = np.inf
+    assert engine.check("log_softmax_backward", [dy, y])[0, 0] == -np.inf
+
+
+@pytest.mark.parametrize(
+    ("name", "dtype"), [(name, np.float32) for name in ALL] + [(n, np.float64) for n in FORWARD]
+)
+def test_no_temperature_overflows(engine, name, dtype):
+    info = np.finfo(dtype)
+    x = logits(SHORT, dtype)
+    x[0, :3] = info.max, info.min, -np.inf
+    x[1] = info.min
+    x[2] = np.arange(SHORT[1]) * info.eps * info.tiny + info.tiny
+    x[3] *= info.max / 32
+    x[4] = 0
+    if name in BACKWARD:  # Dividing by the temperature magnifies what was flushed before.
+        x = logits(SHORT, dtype)
+    for temperature in 5e-324, 1e-300, 1e-44, 1e-38, 1e-18, 1, 4, 1e18, 1e38, 1e60, 1.7e308:
+        engine.check(name, inputs_for(name, x, -1, temperature), temperature=temperature)
+
+
+@pytest.mark.parametrize(
+    ("name", "walk", "dtype"),
+    [
+        ("softmax_backward", "short", BFLOAT16),
+        ("log_softmax_backward", "long", np.float32),
+        ("logsumexp_backward", "across", np.float32),
+    ],
+)
+def test_accumulate_adds_to_out(engine, name, walk, dtype):
+    shape, axis = WALKS[walk]
+    inputs = inputs_for(name, logits(shape, dtype), axis)
+    out = poisoned(shape, dtype)
+    out[...] = before = logits(shape, dtype, scale=0.01, seed=2)
+    engine.call(name, inputs, axis, out=out, accumulate=True)
+    gradient, allowed = exact(name, inputs, axis)
+    assert_within(out, gradient + widen(before), allowed + np.abs(widen(before)))
+
+
+@pytest.mark.parametrize("name", FORWARD)
+def test_the_reference_gradients_are_derivatives(name):
+    x, step, temperature = logits((1, 5), np.float64, scale=1), 2.0**-20, 0.7
+    inputs = inputs_for(f"{name}_backward", x, -1, temperature)
+
+    def loss(shift):
+        return (exact(name, [x + shift], -1, temperature)[0] * inputs[0]).sum()
+
+    slopes = [(loss(step * unit) - loss(-step * unit)) / (2 * step) for unit in np.eye(5)]
+    gradient = exact(f"{name}_backward", inputs, -1, temperature)[0]
+    np.testing.assert_allclose(gradient[0], slopes, rtol=1e-6)
+
+
+@pytest.mark.parametrize("dtype", FLOATS, ids=str)
+@pytest.mark.parametrize("name", ALL)
+def test_the_reference_refuses_a_result_that_is_slightly_off(name, dtype):
+    expected, allowed = exact(name, inputs_for(name, logits((4, 50), dtype)))
+    off = {2: 2**-5, 4: 2**-15, 8: 2**-44}[dtype.itemsize]
+    for factor in 0, 1 + off, np.nan:
+        with pytest.raises(AssertionError):
+            assert_within((expected * factor).astype(np.float64).astype(dtype), expected, allowed)

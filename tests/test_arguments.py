@@ -1,0 +1,85 @@
+"""Bad arguments are refused by name and value, before anything is written."""
+
+import numpy as np
+import pytest
+from engines import POISON
+from numpy.exceptions import AxisError
+from reference import logits
+
+import clsoftmax as cs
+
+BAD_OPTIONS = [
+    ({"axis": 2}, AxisError, "axis 2"),
+    ({"axis": (0, -3)}, AxisError, "axis -3"),
+    ({"axis": (1, -1)}, ValueError, r"axis=\(1, -1\)"),
+    ({"axis": 1.0}, TypeError, "axis.*1.0"),
+    ({"axis": True}, TypeError, "axis.*True"),
+    ({"axis": np.array([0, 1])}, TypeError, "axis.*array"),
+    ({"temperature": 0}, ValueError, "temperature.* 0"),
+    ({"temperature": -1.5}, ValueError, "temperature.*-1.5"),
+    ({"temperature": np.inf}, ValueError, "temperature.*inf"),
+    ({"temperature": np.nan}, ValueError, "temperature.*nan"),
+    ({"temperature": 10**400}, ValueError, "temperature"),
+    ({"temperature": "2"}, TypeError, "temperature.*'2'"),
+    ({"temperature": None}, TypeError, "temperature.*None"),
+    ({"temperature": 1j}, TypeError, "temperature.*1j"),
+    ({"device": 99}, cs.DeviceError, "no device 99"),
+    ({"device": 0.0}, TypeError, "device.*0.0"),
+]
+
+
+@pytest.mark.parametrize(("options", "error", "message"), BAD_OPTIONS, ids=repr)
+def test_bad_options(device, options, error, message):
+    x = cs.to_device(logits((2, 3)), device)
+    with pytest.raises(error, match=message):
+        cs.softmax(x, out=x, **{"device": device} | options)
+    assert np.array_equal(cs.to_numpy(x), logits((2, 3)))
+
+
+@pytest.mark.parametrize(
+    ("x", "error", "message"),
+    [
+        (np.ones(2, complex), TypeError, "x has dtype complex128"),
+        (np.array([1, None]), TypeError, "x has dtype object"),
+        (None, TypeError, "x has dtype object"),
+        (["1", "2"], TypeError, "x has dtype <U1"),
+        (np.ma.masked_less([1.0, 2.0], 2), TypeError, "numpy.ma.*mask="),
+        ([[1, 2], [3]], ValueError, "x is not an array"),
+    ],
+)
+def test_bad_inputs(x, error, message):
+    with pytest.raises(error, match=message):
+        cs.softmax(x)
+
+
+@pytest.mark.parametrize(
+    ("out", "error", "message"),
+    [
+        (np.full((3, 2), POISON, np.float32), ValueError, r"out has shape \(3, 2\).*\(2, 3\)"),
+        (np.full((2, 3), POISON, np.float16), TypeError, "out has dtype float16.*float32"),
+        (np.broadcast_to(np.float32(POISON), (2, 3)), ValueError, "out is read-only"),
+        ([[POISON] * 3] * 2, TypeError, "out must be an array.*list"),
+    ],
+)
+def test_bad_outputs(device, out, error, message):
+    with pytest.raises(error, match=message):
+        cs.softmax(logits((2, 3)), out=out, device=device)
+    assert (np.asarray(out) == POISON).all()
+
+
+def test_bad_gradients():
+    x = logits((2, 3))
+    with pytest.raises(ValueError, match=r"dy has shape \(3,\).*\(2, 3\)"):
+        cs.softmax_backward(x[0], x)
+    with pytest.raises(ValueError, match=r"dy has shape \(2,\).*\(2, 1\)"):
+        cs.logsumexp_backward(x[:, 0], x, keepdims=True)
+    with pytest.raises(ValueError, match="accumulate=True adds to out"):
+        cs.log_softmax_backward(x, x, accumulate=True)
+
+
+def test_numpy_scalars_are_good_options():
+    x = logits((2, 3))
+    y = cs.softmax(
+        x, np.int64(0), temperature=np.float32(2), device=np.int64(cs.devices()[-1].index)
+    )
+    assert np.array_equal(y, cs.softmax(x / 2, 0))

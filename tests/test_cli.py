@@ -1,0 +1,103 @@
+"""The command, run as users run it."""
+
+import os
+import subprocess
+import sys
+
+import pytest
+from engines import DEVICES
+
+import clsoftmax as cs
+
+COMMAND = [sys.executable, "-m", "clsoftmax"]
+
+
+def softmax(*arguments, stdin=b"", **environment):
+    done = subprocess.run(
+        [*COMMAND, *arguments], input=stdin, capture_output=True, env=os.environ | environment
+    )
+    return done.returncode, done.stdout.decode(), done.stderr.decode()
+
+
+@pytest.mark.parametrize(
+    ("arguments", "printed"),
+    [
+        ("1.0 1.0 1.0", "0.333 0.333 0.333"),
+        ("-1e-3 2", "0.119 0.881"),
+        ("-inf 2", "0.000 1.000"),
+        ("1 --device numpy -.5", "0.818 0.182"),
+        ("--cpu 1 2 3", "0.090 0.245 0.665"),
+    ],
+)
+def test_numbers_as_arguments(arguments, printed):
+    assert softmax(*arguments.split()) == (0, printed + "\n", "")
+
+
+@pytest.mark.parametrize(
+    "text", ["1 2 3", "1\r\n2\r\n\r\n3\r\n", "\ufeff1\t2\xa03 ", "\u22121 0 +1E0"], ids=ascii
+)
+def test_numbers_as_people_save_them(text):
+    assert softmax(stdin=text.encode()) == (0, "0.090 0.245 0.665\n", "")
+
+
+def test_a_named_device_runs_and_says_so(device):
+    numbers = " ".join(map(str, range(1, 801))).encode()
+    status, printed, log = softmax(f"--device={device.index}", "-v", stdin=numbers)
+    assert (status, len(printed.split())) == (0, 800)
+    assert printed.endswith("0.086 0.233 0.632\n")
+    assert f"device: {device}" in log
+    assert ("plan:" in log) == (device.backend != "numpy")
+
+
+@pytest.mark.parametrize(
+    ("arguments", "stdin", "message"),
+    [
+        (["1", "two"], b"", "argument 2: 'two' is not a number"),
+        ([], b"1\n1,5 2,5", "line 2: '1,5' is not a number; separate numbers with spaces"),
+        (["1e999"], b"", "too large"),
+        ([], b" \n", "no numbers"),
+        ([], "1 2".encode("utf-16"), "not UTF-8"),
+        (["--cpu", "--device=0", "1"], b"", "not allowed with"),
+    ],
+)
+def test_bad_input(arguments, stdin, message):
+    status, printed, log = softmax(*arguments, stdin=stdin)
+    assert (status, printed) == (2, "")
+    assert message in log
+    assert "Traceback" not in log
+
+
+def test_a_missing_device():
+    status, printed, log = softmax("--device=99", "1", "2")
+    assert (status, printed) == (1, "")
+    assert all(str(device) in log for device in DEVICES)
+
+
+def test_a_driver_that_cannot_build():
+    broken = {"PYOPENCL_BUILD_OPTIONS": "-Dprobe=1 -Dsoftmax=1"}
+    assert softmax("1", "2", "3", **broken) == (0, "0.090 0.245 0.665\n", "")
+    status, printed, log = softmax("--device=opencl:0", "1", "2", "3", **broken)
+    assert (status, printed) == (1, "")
+    assert "BUILD_PROGRAM_FAILURE" in log
+
+
+def test_list_devices():
+    status, printed, _ = softmax("--list-devices")
+    assert status == 0
+    for line, device in zip(printed.splitlines()[1:], DEVICES, strict=True):
+        assert line.split()[:3] == [str(device.index), device.backend, device.kind]
+        assert line.endswith(device.name)
+
+
+def test_help_and_version():
+    assert "--list-devices" in softmax("-h")[1]
+    assert softmax("--version") == (0, f"clsoftmax {cs.__version__}\n", "")
+
+
+def test_a_closed_pipe_ends_quietly():
+    pipes = dict.fromkeys(["stdin", "stdout", "stderr"], subprocess.PIPE)
+    with subprocess.Popen(COMMAND, **pipes) as process:
+        process.stdout.close()
+        process.stdin.write(b"1 2 3")
+        process.stdin.close()
+        assert process.stderr.read() == b""

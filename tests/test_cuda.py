@@ -1,0 +1,80 @@
+"""What only the CUDA backend has. The kernels compile with no GPU present."""
+
+import sys
+
+import numpy as np
+import pytest
+from engines import CUDA
+from reference import assert_right, logits
+
+import clsoftmax as cs
+from clsoftmax import _operations as operations
+from clsoftmax._backends.base import Target
+from clsoftmax._dtypes import DTYPES
+from clsoftmax._kernels.launch import _prepare
+from clsoftmax._kernels.render import render
+
+OPERATIONS = [op for op in vars(operations).values() if isinstance(op, operations.Operation)]
+FLOATS = [name for name, dtype in DTYPES.items() if dtype.is_float]
+WALKS = {"short": (9, 10, 1), "ragged": (9, 4097, 1), "long": (9, 99999, 1), "across": (9, 99, 64)}
+needs_nvrtc = pytest.mark.skipif(sys.platform == "darwin", reason="there is no CUDA for macOS")
+needs_gpu = pytest.mark.skipif(not CUDA, reason="no CUDA device")
+
+
+def compiles(operation, dtypes, shape, capability=90, accumulate=False, extreme=False):
+    from clsoftmax._backends.cuda import compile_cubin
+
+    target = Target("cuda", False, 1024, 48 * 1024, 132, True, 32, capability, 65536)
+    strides = (shape[1] * shape[2], shape[2], 1)
+    operands = tuple((DTYPES[name], strides, 0) for name in dtypes)
+    variant = _prepare(target, operation, (1,), accumulate, extreme, shape, operands).variant
+    cubin = bytes(compile_cubin(render(variant), capability).code)
+    return cubin.startswith(b"\x7fELF") and operation.name.encode() in cubin
+
+
+@needs_nvrtc
+@pytest.mark.parametrize("dtype", FLOATS)
+@pytest.mark.parametrize("operation", OPERATIONS, ids=lambda operation: operation.name)
+def test_every_operation_dtype_and_walk_compiles(operation, dtype):
+    for shape in WALKS.values():
+        assert compiles(operation, [dtype] * len(operation.operands), shape)
+
+
+@needs_nvrtc
+@pytest.mark.parametrize("capability", [75, 120])
+def test_the_options_compile_for_old_and_new_cards(capability):
+    shape, backward = WALKS["ragged"], operations.SOFTMAX_BACKWARD
+    for dtype in FLOATS:
+        assert compiles(backward, [dtype] * 3, shape, capability, accumulate=True, extreme=True)
+    assert compiles(backward, ["float16", "bfloat16", "float32"], shape, capability)
+    assert compiles(backward, ["int64", "bool", "float64"], shape, capability)
+
+
+@needs_gpu
+def test_cupy_arrays_run_on_the_current_stream():
+    cupy = pytest.importorskip("cupy")
+    data = logits((37, 203))
+    with cupy.cuda.Stream(non_blocking=True):
+        x = cupy.asarray(data)
+        y = cs.softmax(x[::-1, 3:])
+        assert type(y) is cupy.ndarray
+        assert_right("softmax", y.get(), [data[::-1, 3:]])
+        assert cs.log_softmax(x, 0, out=x) is x
+        assert_right("log_softmax", x.get(), [data], 0)
+        with pytest.raises(ValueError, match="out overlaps x"):
+            cs.softmax(x[1:], out=x[:-1])
+
+
+@needs_gpu
+def test_another_dlpack_array_gives_the_small_array():
+    cupy = pytest.importorskip("cupy")
+
+    class Foreign:
+        def __init__(self, data):
+            self.__dlpack__, self.__dlpack_device__ = data.__dlpack__, data.__dlpack_device__
+
+    data = logits((37, 203))
+    y = cs.softmax(Foreign(cupy.asarray(data).T))
+    assert type(y) is type(cs.to_device(data, "cuda:0"))
+    assert (y.shape, y.dtype) == ((203, 37), np.float32)
+    assert_right("softmax", cupy.from_dlpack(y).get(), [data.T])

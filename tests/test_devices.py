@@ -1,0 +1,152 @@
+"""Listing, naming and choosing devices."""
+
+import os
+import pickle
+import subprocess
+import sys
+import textwrap
+from dataclasses import replace
+from types import SimpleNamespace
+
+import numpy as np
+import pytest
+from engines import COMPILING, DEVICES, OPENCL
+from reference import assert_right, logits
+
+import clsoftmax as cs
+from clsoftmax import _devices
+from clsoftmax._placement import MIN_DEVICE_VALUES
+
+
+def python(script, **environment):
+    done = subprocess.run(
+        [sys.executable, "-c", textwrap.dedent(script)],
+        env=os.environ | environment,
+        capture_output=True,
+        text=True,
+        timeout=120,
+    )
+    assert done.returncode == 0, done.stderr
+    return done
+
+
+def test_devices_are_in_the_documented_order(monkeypatch):
+    class Found(SimpleNamespace):
+        limits = DEVICES[0].limits
+
+    found = [
+        Found(backend="opencl", name="cpu", kind="cpu", integrated=True),
+        Found(backend="opencl", name="integrated", kind="gpu", integrated=True),
+        Found(backend="opencl", name="discrete", kind="gpu", integrated=False),
+        Found(backend="cuda", name="cuda", kind="gpu", integrated=False),
+    ]
+    monkeypatch.setattr(_devices, "_adapters_of", lambda b: [a for a in found if a.backend == b])
+    names = [device.name for device in _devices._discover.__wrapped__()]
+    assert names == ["discrete", "integrated", "cuda", "cpu", "NumPy"]
+
+
+def test_every_spelling(device, monkeypatch):
+    nth = [each for each in DEVICES if each.backend == device.backend].index(device)
+    name = "numpy" if device.backend == "numpy" else f"{device.backend}:{nth}"
+    for spec in device.index, str(device.index), name, device, pickle.loads(pickle.dumps(device)):
+        assert cs.get_device(spec) == device
+    monkeypatch.setenv("CLSOFTMAX_DEVICE", name)
+    assert cs.get_device() == device
+
+
+def test_the_defaults():
+    assert cs.get_device() == DEVICES[0]
+    assert cs.get_device("cpu") == next(device for device in DEVICES if device.kind == "cpu")
+
+
+@pytest.mark.parametrize(
+    "spec", [len(DEVICES), -1, "cuda:99", "opencl:", "gpu", "", replace(DEVICES[0], name="gone")]
+)
+def test_a_missing_device_lists_the_others(spec):
+    with pytest.raises(cs.DeviceError) as caught:
+        cs.softmax([1, 2], device=spec)
+    assert all(str(device) in str(caught.value) for device in DEVICES)
+
+
+def test_only_large_inputs_go_to_a_device_unasked(caplog, monkeypatch):
+    def ran_a_kernel(size):
+        caplog.clear()
+        x = logits(size)
+        with caplog.at_level("INFO", "clsoftmax"):
+            assert_right("softmax", cs.softmax(x), [x])
+        return "plan:" in caplog.text
+
+    assert not ran_a_kernel(MIN_DEVICE_VALUES - 1)
+    assert ran_a_kernel(MIN_DEVICE_VALUES)
+    monkeypatch.setenv("CLSOFTMAX_DEVICE", "0")
+    assert ran_a_kernel(3)
+
+
+def test_a_device_without_float64(opencl_device, monkeypatch):
+    adapter = _devices.adapter_of(opencl_device)
+    monkeypatch.setattr(adapter, "limits", replace(adapter.limits, float64=False))
+    context = adapter.own_queue().context
+    monkeypatch.setattr(context, "target", context.target._replace(float64=False))
+    for x in [1.0, 2.0, 3.0], np.arange(3):
+        y = cs.softmax(x, device=opencl_device)
+        assert y.dtype == np.float32
+        assert_right("softmax", y, [x])
+    with pytest.raises(cs.DeviceError, match="has no float64"):
+        cs.softmax(np.ones(3), device=opencl_device)
+
+
+def test_an_array_too_large_for_a_named_device(monkeypatch):
+    adapter = _devices.adapter_of(OPENCL[0])
+    monkeypatch.setattr(adapter, "limits", replace(adapter.limits, max_buffer=100))
+    with pytest.raises(cs.DeviceError, match="400 bytes"):
+        cs.softmax(logits(100), device=OPENCL[0])
+
+
+def test_importing_and_small_calls_load_no_driver():
+    script = """
+        import sys, clsoftmax
+        clsoftmax.softmax([1, 2, 3])
+        print([name for name in ("pyopencl", "cuda.core", "mako", "torch") if name in sys.modules])
+    """
+    assert python(script).stdout == "[]\n"
+
+
+@pytest.mark.parametrize(
+    ("sabotage", "reason"),
+    [
+        ('sys.modules["pyopencl"] = None', "no OpenCL or CUDA device was found"),
+        ('os.environ["PYOPENCL_BUILD_OPTIONS"] = "-Dprobe=1"', "BUILD_PROGRAM_FAILURE"),
+    ],
+)
+def test_falling_back_to_numpy_warns_once(sabotage, reason):
+    done = python(f"""
+        import os, sys, warnings
+        sys.modules["cuda"] = None
+        {sabotage}
+        import clsoftmax as cs
+        warnings.simplefilter("always")
+        print(cs.softmax([0] * 2**16)[0] * 2**16, cs.softmax([0] * 2**17)[0] * 2**17)
+        print(cs.get_device("cpu").backend)
+    """)
+    assert done.stdout.split() == ["1.0", "1.0", "numpy"]
+    (warning,) = [line for line in done.stderr.splitlines() if "FallbackWarning" in line]
+    assert warning.startswith("<string>:")
+    assert reason in warning
+    assert "pocl-opencl-icd" in warning
+
+
+@pytest.mark.skipif(not hasattr(os, "fork"), reason="no fork")
+@pytest.mark.parametrize("index", [device.index for device in COMPILING])
+def test_a_forked_child_fails_at_once(index):
+    done = python(f"""
+        import os, clsoftmax as cs
+        cs.softmax([1, 2], device={index})
+        if os.fork() == 0:
+            try:
+                cs.softmax([1, 2], device={index})
+            except cs.DeviceError as error:
+                print(error, flush=True)
+            os._exit(0)
+        os.wait()
+    """)
+    assert "spawn" in done.stdout

@@ -1,0 +1,88 @@
+"""pyopencl arrays in a context that the caller made."""
+
+import numpy as np
+import pyopencl as cl
+import pyopencl.array as cl_array
+import pyopencl.tools
+import pytest
+from reference import assert_right, logits
+
+import clsoftmax as cs
+from clsoftmax._devices import adapter_of
+
+SHAPE = (37, 203)
+
+
+@pytest.fixture
+def queue(opencl_device):
+    return cl.CommandQueue(cl.Context([adapter_of(opencl_device).device]))
+
+
+def test_the_result_has_the_callers_queue_and_allocator(queue, opencl_device):
+    pool = cl.tools.MemoryPool(cl.tools.ImmediateAllocator(queue))
+    x = cl_array.to_device(queue, logits(SHAPE), allocator=pool)
+    y = cs.softmax(x[3:], device=opencl_device)
+    assert (type(y), y.queue, y.allocator, pool.active_blocks) == (cl_array.Array, queue, pool, 2)
+    assert_right("softmax", y.get(), [logits(SHAPE)[3:]])
+
+
+def test_the_inputs_events_are_awaited_without_blocking_the_host(queue):
+    x = cl_array.to_device(queue, np.zeros(SHAPE, np.float32))
+    source = cl_array.to_device(queue, logits(SHAPE))
+    elsewhere, gate = cl.CommandQueue(queue.context), cl.UserEvent(queue.context)
+    x.add_event(cl.enqueue_copy(elsewhere, x.data, source.data, wait_for=[gate]))
+    elsewhere.flush()
+    try:
+        y = cs.softmax(x)
+        pending = y.events[-1].command_execution_status != cl.command_execution_status.COMPLETE
+    finally:
+        gate.set_status(cl.command_execution_status.COMPLETE)
+    assert pending
+    assert_right("softmax", cs.to_numpy(y.with_queue(elsewhere)), [logits(SHAPE)])
+
+
+def test_synchronize_waits_for_the_callers_queue(queue, opencl_device):
+    y = cs.softmax(cl_array.to_device(queue, logits((5000, 203))))
+    cs.synchronize(opencl_device)
+    assert y.events[-1].command_execution_status == cl.command_execution_status.COMPLETE
+
+
+def test_two_queues_of_a_context_share_their_kernels(queue, caplog):
+    x = cl_array.to_device(queue, logits(SHAPE))
+    with caplog.at_level("INFO", "clsoftmax"):
+        cs.softmax(x).finish()
+        cs.softmax(x.with_queue(cl.CommandQueue(queue.context))).finish()
+    assert caplog.text.count("build:") == 1
+
+
+def test_a_partial_overlap_is_refused_but_neighbours_are_not(queue):
+    data = logits((4, 16))
+    x = cl_array.to_device(queue, data)
+    with pytest.raises(ValueError, match="out overlaps x"):
+        cs.softmax(x[:-1], out=x[1:])
+    assert np.array_equal(x.get(), data)
+    cs.softmax(x[:, :8], out=x[:, 8:])
+    assert_right("softmax", x.get()[:, 8:], [data[:, :8]])
+
+
+def test_arrays_that_cannot_run_are_refused(queue, opencl_device):
+    x = cl_array.to_device(queue, logits(8))
+    with pytest.raises(ValueError, match="device='numpy'"):
+        cs.softmax(x, device="numpy")
+    with pytest.raises(ValueError, match="out is in host memory"):
+        cs.softmax(x, out=logits(8))
+    with pytest.raises(ValueError, match="in one context"):
+        cs.softmax_backward(cs.to_device(logits(8), opencl_device), x)
+    with pytest.raises(ValueError, match="x has no queue"):
+        cs.softmax(x.with_queue(None))
+    with pytest.raises(ValueError, match="no whole float32"):
+        cs.softmax(cl_array.Array(queue, 4, np.float32, data=x.data, offset=2))
+    with pytest.raises(TypeError, match="byte order"):
+        cs.softmax(cl_array.Array(queue, 4, np.dtype(np.float32).newbyteorder(), data=x.data))
+
+
+def test_the_default_device_does_not_move_an_array(queue, monkeypatch):
+    monkeypatch.setenv("CLSOFTMAX_DEVICE", "numpy")
+    x = cl_array.to_device(queue, logits(SHAPE))
+    assert cs.to_device(x) is x
+    assert_right("softmax", cs.softmax(x).get(), [logits(SHAPE)])

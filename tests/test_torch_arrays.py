@@ -1,0 +1,96 @@
+"""PyTorch tensors, on the CPU and on each CUDA device."""
+
+import numpy as np
+import pytest
+import torch
+from engines import CUDA, POISON
+from reference import assert_right, logits
+
+import clsoftmax as cs
+
+SHAPE = (37, 203)
+GPUS = [f"cuda:{i}" for i in range(len(CUDA))] if torch.cuda.is_available() else []
+each_place = pytest.mark.parametrize("place", ["cpu", *GPUS])
+each_gpu = pytest.mark.parametrize("place", GPUS)
+each_dtype = pytest.mark.parametrize("dtype", [torch.float16, torch.bfloat16, torch.float32])
+
+
+@each_dtype
+def test_cpu_tensors_run_on_any_device(device, dtype):
+    x = torch.from_numpy(logits(SHAPE)).to(dtype)
+    y = cs.softmax(x, device=device)
+    assert (type(y), y.dtype, y.device) == (torch.Tensor, dtype, x.device)
+    assert_right("softmax", cs.to_numpy(y), [x.double().numpy()])
+
+
+@each_place
+@each_dtype
+def test_views_and_out(place, dtype):
+    x = torch.from_numpy(logits((40, 50))).to(place, dtype)[3:, 1::2].T
+    out = torch.full_like(x, POISON)
+    assert cs.log_softmax(x, out=out) is out
+    assert_right("log_softmax", cs.to_numpy(out), [x.cpu().double().numpy()])
+    assert cs.logsumexp(x, None).device == x.device
+
+
+@each_place
+def test_the_gradients_are_autograds(place):
+    x = torch.from_numpy(logits((5, 9), np.float64)).to(place).requires_grad_()
+    for name in "softmax", "log_softmax", "logsumexp":
+        y = getattr(torch, name)(x / 0.7, 0)
+        dy = torch.from_numpy(logits(y.shape, np.float64, seed=1)).to(place)
+        with torch.no_grad():
+            saved = x if name == "logsumexp" else y
+            ours = getattr(cs, f"{name}_backward")(dy, saved, 0, temperature=0.7)
+        torch.testing.assert_close(ours, torch.autograd.grad(y, x, dy)[0], rtol=1e-9, atol=0)
+
+
+@each_place
+def test_tensors_that_cannot_run_are_refused(place):
+    x = torch.ones(3, 4, device=place)
+    with pytest.raises(ValueError, match="x requires a gradient"):
+        cs.softmax(x.clone().requires_grad_())
+    with pytest.raises(ValueError, match="out is a broadcast view"):
+        cs.softmax(x, out=x.clone()[:1].expand(3, 4))
+    with pytest.raises(TypeError, match="complex64"):
+        cs.softmax(x.cfloat())
+    with pytest.raises(TypeError, match="sparse"):
+        cs.softmax(x.to_sparse())
+    with pytest.raises(TypeError, match="meta"):
+        cs.softmax(x.to("meta"))
+
+
+def test_autograd_notices_a_saved_tensor_being_overwritten():
+    saved = torch.ones(3)
+    loss = (torch.ones(3, requires_grad=True) * saved).sum()
+    cs.softmax(saved, out=saved)
+    with pytest.raises(RuntimeError, match="modified by an inplace operation"):
+        loss.backward()
+
+
+@each_gpu
+def test_work_joins_the_current_stream_without_blocking_the_host(place):
+    source = torch.from_numpy(logits(SHAPE)).to(place)
+    x, y, stream = torch.zeros_like(source), torch.zeros_like(source), torch.cuda.Stream(place)
+    cs.softmax(x, out=y)  # Builds the kernel.
+    torch.cuda.synchronize(place)
+    with torch.cuda.stream(stream):
+        torch.cuda._sleep(2 * 10**9)
+        x.copy_(source)
+        cs.softmax(x, out=y)
+        assert not stream.query()
+        assert_right("softmax", y.cpu().numpy(), [logits(SHAPE)])
+
+
+@each_gpu
+@each_dtype
+def test_the_small_cuda_array_goes_to_pytorch_without_a_copy(place, dtype):
+    x = torch.from_numpy(logits(SHAPE)).to(dtype)
+    ours = cs.softmax(cs.to_device(x, place))
+    with torch.cuda.stream(torch.cuda.Stream(place)):
+        theirs = torch.from_dlpack(ours)
+        assert theirs.dtype == dtype
+        assert_right("softmax", cs.to_numpy(theirs), [x.double().numpy()])
+        cs.softmax(torch.zeros_like(theirs), out=ours)
+    assert len(np.unique(cs.to_numpy(ours).astype(np.float32))) == 1
+    assert len(theirs.unique()) == 1
