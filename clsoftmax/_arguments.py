@@ -7,7 +7,7 @@ from typing import Any
 import numpy as np
 
 from ._arrays.kind import View
-from ._arrays.overlap import clashes, repeats_elements
+from ._arrays.overlap import clashes, overlaps_itself
 from ._backends.base import DeviceView
 from ._dtypes import DType
 
@@ -35,7 +35,7 @@ def checked_axes(axis: Axis, rank: int) -> tuple[int, ...]:
 
 def checked_temperature(temperature: Any) -> float:
     problem = "temperature must be a positive finite number, not {!r}".format
-    if isinstance(temperature, str | bytes | bool | np.complexfloating):
+    if isinstance(temperature, str | bytes | bool | np.bool_ | np.complexfloating):
         raise TypeError(problem(temperature))
     try:
         value = float(temperature)
@@ -66,8 +66,8 @@ def check_out(out: View, dtype: DType, inputs: Mapping[str, View]) -> None:
         raise TypeError(f"out has dtype {out.dtype.name}, but the result is {dtype.name}")
     if not out.writable:
         raise ValueError("out is read-only")
-    if repeats_elements(out):
-        raise ValueError("out is a broadcast view, so its positions share memory")
+    if overlaps_itself(out):
+        raise ValueError("out overlaps itself, as a broadcast view does")
     if isinstance(out, DeviceView):  # On the host, an overlap is got round with a copy.
         for name, view in inputs.items():
             if clashes(out, view):

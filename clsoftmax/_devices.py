@@ -1,15 +1,17 @@
 """The list of devices, and the ways to name one."""
 
+import logging
 import os
 import re
 import sys
 import threading
-from dataclasses import dataclass
+from dataclasses import asdict, dataclass
 from functools import cache
 from importlib import import_module
 from numbers import Integral
+from typing import Any
 
-from ._backends.base import Adapter, Limits
+from ._backends.base import Adapter, Limits, claim_drivers
 from ._errors import DeviceError
 from ._kernels.render import render_probe
 
@@ -29,9 +31,17 @@ class Device:
     def __str__(self) -> str:
         return f"{self.index}: {self.name} ({self.backend} {self.kind})"
 
+    # A pickle holds plain values, so that it does not depend on where private classes live.
+    def __getstate__(self) -> dict[str, Any]:
+        return asdict(self)
+
+    def __setstate__(self, state: dict[str, Any]) -> None:
+        vars(self).update(state, limits=Limits(**state["limits"]))
+
 
 DeviceSpec = int | str | Device | None
 
+_log = logging.getLogger("clsoftmax")
 _discovery_lock = threading.Lock()
 
 
@@ -46,13 +56,14 @@ def get_device(spec: DeviceSpec = None) -> Device:
     `spec` is an index into `devices()`, "opencl:N", "cuda:N", "cpu", "numpy" or a `Device`. With
     None, it is the one in CLSOFTMAX_DEVICE, or else the first that works.
     """
-    spec = spec_or_default(spec)
-    if spec is None:
+    wanted = spec_or_default(spec)
+    if wanted is None:
         return next(device for device in devices() if not fault_of(device))
-    found = _matching(spec)
+    found = _matching(wanted)
     if not found:
         listing = "".join(f"\n  {device}" for device in devices())
-        raise DeviceError(f"there is no device {spec!r}; the devices are:{listing}")
+        source = " (from CLSOFTMAX_DEVICE)" if spec is None else ""
+        raise DeviceError(f"there is no device {wanted!r}{source}; the devices are:{listing}")
     return found[0]
 
 
@@ -84,7 +95,7 @@ def _matching(spec: DeviceSpec) -> list[Device]:
         wanted = spec.index, spec.backend, spec.name
         return [d for d in listed if (d.index, d.backend, d.name) == wanted]
 
-    name = str(spec).strip().lower()
+    name = str(spec)
     if name == "numpy":
         return listed[-1:]
     if name == "cpu":
@@ -112,11 +123,12 @@ def _discover() -> dict[Device, Adapter | None]:
 
 
 def _adapters_of(backend: str) -> list[Adapter]:
+    claim_drivers()
     try:
-        module = import_module(f"._backends.{backend}", __package__)
-    except ImportError:  # Each backend works without the other.
+        return list(import_module(f"._backends.{backend}", __package__).find_adapters())
+    except Exception as error:  # Whatever is wrong with one backend, the other must work.
+        _log.debug("%s is unavailable: %s", backend, error)
         return []
-    return list(module.find_adapters())
 
 
 def _host_limits() -> Limits:

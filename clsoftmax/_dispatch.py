@@ -1,6 +1,6 @@
 """The one path of every row operation: view, check, place, run, and give the result back."""
 
-from collections.abc import Iterable, Sequence
+from collections.abc import Sequence
 from typing import Any
 
 from ._arguments import (
@@ -12,7 +12,7 @@ from ._arguments import (
     reduced_shape,
 )
 from ._arrays import NUMPY, kind_of
-from ._arrays.kind import View
+from ._arrays.kind import View, is_from_python
 from ._backends import numpy as numpy_backend
 from ._backends.base import Queue
 from ._devices import DeviceSpec
@@ -40,7 +40,7 @@ def run(
         operand.name: kind_of(array).view(operand.name, array)
         for operand, array in zip(operation.inputs, arrays, strict=True)
     }
-    lead_name = operation.inputs[-1].name
+    lead_name = operation.inputs[operation.lead].name
     lead = inputs[lead_name]
     views = {lead_name: lead, **inputs}
     if out is not None:
@@ -55,10 +55,10 @@ def run(
 
     own_queue = shared_queue(views, device)
     queue = own_queue or queue_for_host_data(list(views.values()), device)
-    dtype = _result_dtype(inputs.values(), queue)
+    dtype = _result_dtype(list(inputs.values()), queue)
     if out is None:
-        kind = kind_of(arrays[-1])
-        result = kind.empty(arrays[-1], lead, shapes["out"], dtype)
+        kind = kind_of(arrays[operation.lead])
+        result = kind.empty(arrays[operation.lead], lead, shapes["out"], dtype)
         written: Any = kind.view("out", result)
     else:
         result, written = out, views["out"]
@@ -78,7 +78,9 @@ def run(
     return result[()] if out is None and not written.shape and kind is NUMPY else result
 
 
-def _result_dtype(inputs: Iterable[View], queue: Queue | None) -> DType:
+def _result_dtype(inputs: Sequence[View], queue: Queue | None) -> DType:
     has_float64 = queue is None or queue.context.adapter.limits.float64
-    dtype = promote([view.dtype if view.dtype.is_float else FLOAT64 for view in inputs])
+    # As in NumPy, a lone Python number takes the type of the arrays beside it.
+    deciding = [view for view in inputs if view.shape or not is_from_python(view)] or inputs
+    dtype = promote([view.dtype if view.dtype.is_float else FLOAT64 for view in deciding])
     return FLOAT32 if dtype is FLOAT64 and not has_float64 else dtype

@@ -17,14 +17,19 @@ _OUT = Operand("out")
 class Operation:
     """`name` is that of a template in cl/ops/ and of a formula in _backends/numpy.py.
 
-    The last input gives the shape. `reuses_terms` says that results are made from the terms of
-    the statistic, which are then worth keeping.
+    `reuses_terms` says that results are made from the terms of the statistic, which are then worth
+    keeping.
     """
 
     name: str
     inputs: tuple[Operand, ...]
     out: Operand = _OUT
     reuses_terms: bool = False
+
+    @property
+    def lead(self) -> int:
+        """Which input gives the call its shape, its kind of array and its queue."""
+        return len(self.inputs) - 1
 
     @property
     def operands(self) -> tuple[Operand, ...]:

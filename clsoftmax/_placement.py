@@ -6,7 +6,7 @@ from collections.abc import Mapping, Sequence
 from math import prod
 
 from ._arrays.host import HostView
-from ._arrays.kind import View
+from ._arrays.kind import View, is_from_python
 from ._backends.base import Adapter, DeviceView, Queue, claim_drivers
 from ._devices import Device, DeviceSpec, adapter_of, devices, fault_of, get_device, spec_or_default
 from ._dtypes import FLOAT64
@@ -47,14 +47,14 @@ def queue_for_host_data(
     views: Sequence[HostView], spec: DeviceSpec, *, min_values: int = MIN_DEVICE_VALUES
 ) -> Queue | None:
     """The queue that is to take host arrays, or None for NumPy."""
-    spec = spec_or_default(spec)
-    small = spec is None and max(prod(view.shape) for view in views) < min_values
-    if small or (isinstance(spec, str) and spec == "numpy"):  # Neither needs a driver loaded.
-        _log.info("device: NumPy (numpy cpu)%s", ", as the input is small" if small else "")
+    wanted = spec_or_default(spec)
+    small = wanted is None and max(prod(view.shape) for view in views) < min_values
+    if small or (isinstance(wanted, str) and wanted == "numpy"):  # Neither needs a driver loaded.
+        _log.debug("device: NumPy (numpy cpu)%s", ", as the input is small" if small else "")
         return None
 
-    device = _first_able(views) if spec is None else get_device(spec)
-    _log.info("device: %s", device)
+    device = _first_able(views) if wanted is None else get_device(spec)
+    _log.debug("device: %s", device)
     adapter = adapter_of(device)
     if adapter is None:
         return None
@@ -97,10 +97,7 @@ def _device_itemsize(view: HostView) -> int:
 
 
 def _need_float64(views: Sequence[View]) -> bool:
-    return any(
-        view.dtype is FLOAT64 and not (isinstance(view, HostView) and view.from_python)
-        for view in views
-    )
+    return any(view.dtype is FLOAT64 and not is_from_python(view) for view in views)
 
 
 def _require_float64(adapter: Adapter, views: Sequence[View]) -> None:

@@ -36,7 +36,7 @@ def main() -> int:
         logits = model(**tokenizer(options.sentence, return_tensors="pt")).logits[0]
 
     logging.basicConfig(format="%(message)s")
-    logging.getLogger("clsoftmax").setLevel(logging.INFO)  # Shows the device and the kernel plan.
+    logging.getLogger("clsoftmax").setLevel(logging.DEBUG)  # Shows the device and the kernel plan.
     probabilities = cs.softmax(logits, device=device)
 
     for probability, token in zip(*probabilities[-1].topk(options.top), strict=True):

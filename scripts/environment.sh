@@ -1,7 +1,7 @@
 # Sourced by `run` and `test`. Makes .venv with this checkout in it, and sees to an OpenCL driver.
 # All its talk goes to stderr, so that stdout holds results alone.
 
-root=$(cd "$(dirname "${BASH_SOURCE[0]}")/.." && pwd)
+root=$(CDPATH= cd "$(dirname "${BASH_SOURCE[0]}")/.." && pwd)
 venv=$root/.venv
 
 say() {

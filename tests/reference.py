@@ -17,6 +17,10 @@ def widen(array):
     return np.asarray(array).astype(np.float64).astype(WIDE)
 
 
+def _computed_in(dtype):
+    return np.finfo(np.float64 if dtype.itemsize == 8 else np.float32)
+
+
 def _parts(x, temperature):
     """For rows along the last axis: max / temperature, d, log(sum(e^d)) and the runner-up's |d|."""
     ordered = np.sort(x, axis=-1)  # NaN sorts last.
@@ -64,10 +68,9 @@ def _log_softmax_backward(dy, y, temperature):
     return dx / temperature, 32 * np.maximum(np.abs(dy), np.exp(y) * _largest(dy)) / temperature
 
 
-def _logsumexp_backward(dy, x, temperature):
+def _logsumexp_backward(dy, x, temperature, flushed):
     y, allowed = _softmax(x, temperature)
     # Softmax's own bound, with the flushing that it allows, where that is the stricter one.
-    flushed = np.finfo(np.float32).tiny / np.finfo(np.float32).eps
     allowed = np.minimum(allowed + 2 * y + flushed, 32 * y.max(axis=-1, keepdims=True))
     return dy * y / temperature, np.abs(dy) * allowed / temperature
 
@@ -84,8 +87,10 @@ def exact(name, inputs, axis=-1, temperature=1.0):
     for array in map(widen, inputs):
         full = array if array.shape == shape else array.reshape(kept)
         tables.append(np.ascontiguousarray(full.transpose(order)).reshape(rows, -1))
+    info = _computed_in(np.asarray(inputs[-1]).dtype)
+    extra = [WIDE(info.tiny / info.eps)] if name == "logsumexp_backward" else []
     with np.errstate(all="ignore"):
-        results = globals()[f"_{name}"](*tables, WIDE(temperature))
+        results = globals()[f"_{name}"](*tables, WIDE(temperature), *extra)
     result_shape = kept if name == "logsumexp" else shape
     moved = [result_shape[i] for i in order]
     return [result.reshape(moved).transpose(np.argsort(order)) for result in results]
@@ -94,7 +99,7 @@ def exact(name, inputs, axis=-1, temperature=1.0):
 def assert_within(result, expected, allowed_eps):
     """Judges each element by its own bound. NaN and infinities must match exactly."""
     dtype, info = result.dtype, ml_dtypes.finfo(result.dtype)
-    computed_in = np.finfo(np.float64 if dtype.itemsize == 8 else np.float32)
+    computed_in = _computed_in(dtype)
     got = widen(result).reshape(expected.shape)
     with np.errstate(all="ignore"):
         allowed = allowed_eps * WIDE(computed_in.eps) + WIDE(computed_in.tiny)

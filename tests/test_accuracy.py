@@ -71,11 +71,12 @@ def test_special_values_in_every_dtype(engine, name, dtype):
     engine.check(name, [with_special_rows(SHORT, -1, dtype)])
 
 
-@pytest.mark.parametrize("name", FORWARD)
-def test_the_whole_range_of_the_exponential(engine, name):
-    x = np.full((4000, SHORT[1]), -np.inf, np.float32)
-    x[:, 7], x[:, 150] = 0, np.linspace(-110, 0, len(x))
-    engine.check(name, [x])
+@pytest.mark.parametrize(("dtype", "lowest"), [(np.float32, -110), (np.float64, -750)])
+@pytest.mark.parametrize("name", [*FORWARD, "logsumexp_backward"])
+def test_the_whole_range_of_the_exponential(engine, name, dtype, lowest):
+    x = np.full((2000, SHORT[1]), -np.inf, dtype)
+    x[:, 7], x[:, 150] = 0, np.linspace(lowest, 0, len(x))
+    engine.check(name, inputs_for(name, x))
 
 
 @pytest.mark.parametrize("dtype", [np.float32, BFLOAT16], ids=str)

@@ -1,5 +1,7 @@
 """Bad arguments are refused by name and value, before anything is written."""
 
+from types import SimpleNamespace
+
 import numpy as np
 import pytest
 from engines import POISON
@@ -44,6 +46,7 @@ def test_bad_options(device, options, error, message):
         (None, TypeError, "x has dtype object"),
         (["1", "2"], TypeError, "x has dtype <U1"),
         (np.ma.masked_less([1.0, 2.0], 2), TypeError, "numpy.ma.*mask="),
+        (SimpleNamespace(__dask_graph__=dict), TypeError, "x is a Dask"),
         ([[1, 2], [3]], ValueError, "x is not an array"),
     ],
 )
@@ -58,6 +61,11 @@ def test_bad_inputs(x, error, message):
         (np.full((3, 2), POISON, np.float32), ValueError, r"out has shape \(3, 2\).*\(2, 3\)"),
         (np.full((2, 3), POISON, np.float16), TypeError, "out has dtype float16.*float32"),
         (np.broadcast_to(np.float32(POISON), (2, 3)), ValueError, "out is read-only"),
+        (
+            np.lib.stride_tricks.as_strided(np.full(4, POISON, np.float32), (2, 3), (4, 4)),
+            ValueError,
+            "out overlaps itself",
+        ),
         ([[POISON] * 3] * 2, TypeError, "out must be an array.*list"),
     ],
 )

@@ -54,6 +54,7 @@ def test_a_named_device_runs_and_says_so(device):
     [
         (["1", "two"], b"", "argument 2: 'two' is not a number"),
         ([], b"1\n1,5 2,5", "line 2: '1,5' is not a number; separate numbers with spaces"),
+        (["1_0"], b"", "'1_0' is not a number"),
         (["1e999"], b"", "too large"),
         ([], b" \n", "no numbers"),
         ([], "1 2".encode("utf-16"), "not UTF-8"),

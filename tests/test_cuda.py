@@ -46,6 +46,7 @@ def test_the_options_compile_for_old_and_new_cards(capability):
     shape, backward = WALKS["ragged"], operations.SOFTMAX_BACKWARD
     for dtype in FLOATS:
         assert compiles(backward, [dtype] * 3, shape, capability, accumulate=True, extreme=True)
+    assert compiles(operations.SOFTMAX, ["bfloat16"] * 2, (9, 50257, 1), capability)
     assert compiles(backward, ["float16", "bfloat16", "float32"], shape, capability)
     assert compiles(backward, ["int64", "bool", "float64"], shape, capability)
 

@@ -54,6 +54,24 @@ def test_every_spelling(device, monkeypatch):
     assert cs.get_device() == device
 
 
+def test_a_pickle_names_nothing_private():
+    assert b"clsoftmax._" not in pickle.dumps(DEVICES[0])
+    assert pickle.loads(pickle.dumps(DEVICES[0])) == DEVICES[0]
+
+
+def test_a_bad_default_is_traced_to_its_variable(monkeypatch):
+    monkeypatch.setenv("CLSOFTMAX_DEVICE", "99")
+    with pytest.raises(cs.DeviceError, match="CLSOFTMAX_DEVICE"):
+        cs.softmax([1, 2])
+
+
+def test_a_broken_backend_leaves_the_other(monkeypatch):
+    broken = SimpleNamespace(find_adapters=lambda: 1 / 0)
+    monkeypatch.setitem(sys.modules, "clsoftmax._backends.cuda", broken)
+    found = [device.name for device in _devices._discover.__wrapped__()]
+    assert found == [device.name for device in DEVICES if device.backend != "cuda"]
+
+
 def test_the_defaults():
     assert cs.get_device() == DEVICES[0]
     assert cs.get_device("cpu") == next(device for device in DEVICES if device.kind == "cpu")
@@ -72,7 +90,7 @@ def test_only_large_inputs_go_to_a_device_unasked(caplog, monkeypatch):
     def ran_a_kernel(size):
         caplog.clear()
         x = logits(size)
-        with caplog.at_level("INFO", "clsoftmax"):
+        with caplog.at_level("DEBUG", "clsoftmax"):
             assert_right("softmax", cs.softmax(x), [x])
         return "plan:" in caplog.text
 

@@ -118,6 +118,13 @@ def test_reduced_shapes(device):
     assert type(cs.logsumexp(x, None, device=device)) is np.float32
 
 
+def test_a_python_number_takes_the_type_of_the_array(device):
+    x = logits(203)
+    dx = cs.logsumexp_backward(2.0, x, device=device)
+    assert dx.dtype == np.float32
+    assert_right("logsumexp_backward", dx, [2.0, x])
+
+
 def test_a_lone_number_is_a_row_of_one(device):
     assert cs.softmax(np.float32(3), device=device) == 1
     assert cs.logsumexp(np.array(3, BFLOAT16), temperature=2, device=device) == 1.5

@@ -3,6 +3,7 @@
 import numpy as np
 import pyopencl as cl
 import pyopencl.array as cl_array
+import pyopencl.characterize
 import pyopencl.tools
 import pytest
 from reference import assert_right, logits
@@ -34,6 +35,8 @@ def test_the_inputs_events_are_awaited_without_blocking_the_host(queue):
     elsewhere.flush()
     try:
         y = cs.softmax(x)
+        for _ in range(20):  # More than pyopencl lets an array have pending.
+            cs.softmax(x, out=y)
         pending = y.events[-1].command_execution_status != cl.command_execution_status.COMPLETE
     finally:
         gate.set_status(cl.command_execution_status.COMPLETE)
@@ -42,14 +45,16 @@ def test_the_inputs_events_are_awaited_without_blocking_the_host(queue):
 
 
 def test_synchronize_waits_for_the_callers_queue(queue, opencl_device):
-    y = cs.softmax(cl_array.to_device(queue, logits((5000, 203))))
+    y = cs.softmax(cl_array.to_device(queue, logits((50000, 203))))
+    for _ in range(40):  # More queues than the library remembers when they are idle.
+        cs.to_device(y.with_queue(cl.CommandQueue(queue.context)))
     cs.synchronize(opencl_device)
     assert y.events[-1].command_execution_status == cl.command_execution_status.COMPLETE
 
 
 def test_two_queues_of_a_context_share_their_kernels(queue, caplog):
     x = cl_array.to_device(queue, logits(SHAPE))
-    with caplog.at_level("INFO", "clsoftmax"):
+    with caplog.at_level("DEBUG", "clsoftmax"):
         cs.softmax(x).finish()
         cs.softmax(x.with_queue(cl.CommandQueue(queue.context))).finish()
     assert caplog.text.count("build:") == 1
@@ -63,6 +68,24 @@ def test_a_partial_overlap_is_refused_but_neighbours_are_not(queue):
     assert np.array_equal(x.get(), data)
     cs.softmax(x[:, :8], out=x[:, 8:])
     assert_right("softmax", x.get()[:, 8:], [data[:, :8]])
+
+
+def test_overlapping_sub_buffers_are_refused(queue):
+    whole = cl.Buffer(queue.context, cl.mem_flags.READ_WRITE, 16384)
+    x, out = (
+        cl_array.Array(queue, 2048, np.float32, data=whole.get_sub_region(start, 8192))
+        for start in (0, 4096)
+    )
+    with pytest.raises(ValueError, match="out overlaps x"):
+        cs.softmax(x, out=out)
+
+
+def test_shared_virtual_memory(queue):
+    if not cl.characterize.has_coarse_grain_buffer_svm(queue.device):
+        pytest.skip("the device has no shared virtual memory")
+    allocator = cl.tools.SVMAllocator(queue.context, queue=queue)
+    x = cl_array.to_device(queue, logits(SHAPE), allocator=allocator)
+    assert_right("softmax", cs.to_numpy(cs.softmax(x[3:])[1:]), [logits(SHAPE)[4:]])
 
 
 def test_arrays_that_cannot_run_are_refused(queue, opencl_device):

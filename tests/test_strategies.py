@@ -19,7 +19,7 @@ each_device = pytest.mark.parametrize("device", COMPILING, ids=lambda d: f"{d.ba
 
 def geometry(shape, axis=1, target=NVIDIA, dtype=FLOAT32, misalignments=(0, 0)):
     strides = tuple(int(np.prod(shape[i + 1 :])) for i in range(len(shape)))
-    layout = lay_out(shape, (axis,), [strides] * 2)
+    layout = lay_out(shape, (axis,), [strides] * 2, lead=0)
     problem = planner.Problem(operations.SOFTMAX, layout, (dtype, dtype), misalignments)
     return planner.plan(problem, target).geometry
 
@@ -50,6 +50,23 @@ def test_gpu_thresholds_across_rows(device, threshold):
     with Engine(device, disguise=SMALL_GPU).disguised() as engine:
         for length in threshold - 1, threshold, threshold + 1:
             engine.check("softmax", [logits((2, length, 50))], axis=1)
+
+
+@each_device
+@pytest.mark.parametrize(
+    ("name", "dtype", "length"),
+    [
+        ("softmax", "bfloat16", 50257),
+        ("softmax_backward", "bfloat16", 16384),
+        ("log_softmax", "float64", 16000),
+    ],
+)
+def test_rows_that_fill_the_registers(device, name, dtype, length, caplog):
+    rows = device.limits.compute_units + 3  # Some have a later row to prefetch.
+    with Engine(device, disguise=LARGE_GPU).disguised() as engine:
+        with caplog.at_level("DEBUG", "clsoftmax"):
+            engine.check(name, inputs_for(name, logits((rows, length), dtype)))
+        assert "registers strategy" in caplog.text or device.limits.max_group_size < 1024
 
 
 @each_device
@@ -104,6 +121,13 @@ def test_plans_fit_the_device_and_hold_the_row(target, dtype):
             assert g.lanes <= g.group_size <= target.max_group_size
             if g.strategy == "registers":
                 assert g.lanes * (g.packs * g.width + g.singles) >= length
+
+
+def test_rows_are_prefetched_only_where_the_cache_has_room():
+    assert geometry((999, 32768), dtype=BFLOAT16).rows_ahead == NVIDIA.compute_units
+    assert not geometry((999, 32768), dtype=FLOAT32).rows_ahead
+    assert not geometry((999, 4096), dtype=BFLOAT16).rows_ahead
+    assert not geometry((999, 32768), dtype=BFLOAT16, target=NVIDIA._replace(ptx=86)).rows_ahead
 
 
 def test_many_lengths_share_few_kernels():

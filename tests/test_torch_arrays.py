@@ -50,7 +50,7 @@ def test_tensors_that_cannot_run_are_refused(place):
     x = torch.ones(3, 4, device=place)
     with pytest.raises(ValueError, match="x requires a gradient"):
         cs.softmax(x.clone().requires_grad_())
-    with pytest.raises(ValueError, match="out is a broadcast view"):
+    with pytest.raises(ValueError, match="out overlaps itself"):
         cs.softmax(x, out=x.clone()[:1].expand(3, 4))
     with pytest.raises(TypeError, match="complex64"):
         cs.softmax(x.cfloat())

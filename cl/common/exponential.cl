@@ -1,6 +1,6 @@
 ## Two exponentials, both of which pass NaN on and give exactly 0 for -inf:
-##   exp_full(d)     any d; keeps subnormal results, for sums in which many of them add up
-##   exp_weight(d)   d <= 0; may flush subnormal results, and is faster for it
+##   exp_full(d)          any d; keeps subnormal results, for sums in which many of them add up
+##   exp_weight(a, scale) e^(a scale) for a <= 0; may flush subnormal results, and is faster for it
 #define LOG2_E 1.44269504f
 
 % if scalar == "float" and vector:
@@ -27,9 +27,9 @@ FUNCTION real shifted_exp(real d, real shift)
     return (p * square + r) * power + power;
 }
 
-FUNCTION real exp_weight(real d)
+FUNCTION real exp_weight(real a, scalar scale)
 {
-    return shifted_exp(larger(d, -88.0f), 0);
+    return shifted_exp(larger(a * scale, -88.0f), 0);
 }
 
 FUNCTION real exp_full(real d)
@@ -40,9 +40,9 @@ FUNCTION real exp_full(real d)
 }
 % elif out.dtype.is_16_bit_float:
 // Rounding d * log2(e) costs |d| / 2 float32 ulps, which a 16-bit result cannot show.
-FUNCTION real exp_weight(real d) { return EXP2_FLUSHING(d * LOG2_E); }
+FUNCTION real exp_weight(real a, scalar scale) { return EXP2_FLUSHING(a * (scale * LOG2_E)); }
 FUNCTION real exp_full(real d) { return exp2(d * LOG2_E); }
 % else:
-FUNCTION real exp_weight(real d) { return exp(d); }
+FUNCTION real exp_weight(real a, scalar scale) { return exp(a * scale); }
 FUNCTION real exp_full(real d) { return exp(d); }
 % endif

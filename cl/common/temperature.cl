@@ -8,16 +8,25 @@ FUNCTION real over_temperature(real value, constants c)
     return value * c.inverse_temperature;
 }
 
-// (x - peak) / temperature. Halving first is exact and keeps the difference finite.
-FUNCTION real below_peak(real x, real peak, constants c)
+// (x - peak) / temperature is gap * gap_scale. Halving first is exact and keeps the difference finite.
+FUNCTION real gap(real x, real peak, constants c)
 {
-    real half_gap = x * 0.5f - peak * 0.5f;
+    const real halved = x * 0.5f - peak * 0.5f;
 % if extreme_temperature:
     // A tiny temperature shows the bit that halving takes from a subnormal, and overflows anyway.
-    real gap = c.temperature_exponent > 0 ? ldexp(x - peak, c.temperature_exponent)
-                                          : ldexp(half_gap, c.temperature_exponent + 1);
-    return gap * c.inverse_temperature;
+    return c.temperature_exponent > 0 ? ldexp(x - peak, c.temperature_exponent - 1)
+                                      : ldexp(halved, c.temperature_exponent);
 % else:
-    return half_gap * (2 * c.inverse_temperature);
+    return halved;
 % endif
+}
+
+FUNCTION scalar gap_scale(constants c)
+{
+    return 2 * c.inverse_temperature;
+}
+
+FUNCTION real below_peak(real x, real peak, constants c)
+{
+    return gap(x, peak, c) * gap_scale(c);
 }

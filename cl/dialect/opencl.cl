@@ -29,9 +29,7 @@ typedef ulong u64;
 % else:
 #define EXP2_FLUSHING(value) exp2(value)
 #define STORE_STREAMING(carrier, place, value) (*(place) = (value))
-% endif
 
-% if target.cpu:
 // OpenCL's own prefetch() does nothing on PoCL.
 #if defined(__clang__) && (defined(__x86_64__) || defined(__aarch64__))
 #define PREFETCH(pointer, to_write) __builtin_prefetch((const void*)(size_t)(pointer), to_write, 3)

@@ -45,6 +45,8 @@ FUNCTION void store_streaming_uint4(GLOBAL uint4* place, uint4 v)
 
 #define STORE_STREAMING(carrier, place, value) store_streaming_##carrier(place, value)
 
+#define PREFETCH(pointer, to_write) asm volatile("prefetch.global.L2 [%0];" :: "l"(pointer))
+
 FUNCTION float ptx_from_float16(ushort bits)
 {
     float value;

@@ -5,7 +5,7 @@ enum { WEIGHTS, SUM_COUNT };
 
 FUNCTION real weight(real x, real peak, constants c)
 {
-    return exp_weight(below_peak(x, peak, c));
+    return exp_weight(gap(x, peak, c), gap_scale(c));
 }
 
 FUNCTION real peak_candidate(element e)

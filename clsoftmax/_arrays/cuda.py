@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from math import prod
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING, Any, cast
 
 import numpy as np
 
@@ -32,9 +32,12 @@ def cuda_queue(name: str, ordinal: int, stream: int = 0) -> CudaQueue:
 class CudaArray:
     """A contiguous array on a CUDA device. Other libraries take it with their `from_dlpack`."""
 
-    def __init__(self, queue: Any, memory: Memory, shape: tuple[int, ...], dtype: DType) -> None:
-        self._queue: CudaQueue = queue
+    def __init__(self, queue: Queue, memory: Memory, shape: tuple[int, ...], dtype: DType) -> None:
         self._view = DeviceView(queue, memory, 0, shape, contiguous_strides(shape), dtype)
+
+    @property
+    def _queue(self) -> CudaQueue:
+        return cast("CudaQueue", self._view.queue)
 
     @property
     def shape(self) -> tuple[int, ...]:
@@ -76,5 +79,5 @@ class CudaKind(Kind):
         )
 
     def empty(self, like: Any, view: DeviceView, shape: tuple[int, ...], dtype: DType) -> Any:
-        queue: Queue = view.queue
+        queue = view.queue
         return CudaArray(queue, queue.allocate(prod(shape) * dtype.itemsize), shape, dtype)

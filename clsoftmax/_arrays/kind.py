@@ -26,6 +26,10 @@ class Kind(ABC):
         """Tells the owner that the array was changed in place."""
 
 
+def is_from_python(view: View) -> bool:
+    return isinstance(view, HostView) and view.from_python
+
+
 def element_strides(name: str, byte_strides: tuple[int, ...], dtype: DType) -> tuple[int, ...]:
     if any(stride % dtype.itemsize for stride in byte_strides):
         raise ValueError(

@@ -15,9 +15,11 @@ class NumPyKind(Kind):
         # Importing numpy.ma is slow, and a masked array cannot exist before someone has.
         if "numpy.ma" in sys.modules and isinstance(array, np.ma.MaskedArray):
             raise TypeError(
-                f"{name} is a numpy.ma array, whose mask would be ignored; "
-                f"to leave out the logits where mask=True, pass {name}.filled(-inf)"
+                f"{name} is a numpy.ma array, whose mask= would be ignored; "
+                f"pass {name}.filled(...), with -inf for logits that are to be left out"
             )
+        if hasattr(array, "__dask_graph__"):
+            raise TypeError(f"{name} is a Dask collection; pass {name}.compute()")
         try:
             data = np.from_dlpack(array) if _only_dlpack(array) else np.asarray(array)
         except ValueError as error:
@@ -25,7 +27,7 @@ class NumPyKind(Kind):
         dtype = dtype_of(name, data.dtype)
         if dtype is BFLOAT16:
             data = data.view(dtype.storage.newbyteorder(data.dtype.byteorder))
-        return HostView(data, dtype, from_python=type(array) in (list, tuple, range, float))
+        return HostView(data, dtype, from_python=type(array) in (list, tuple, range, float, int))
 
     def view_to_write(self, name: str, array: Any) -> HostView:
         # NumPy may copy anything else, and the result would be lost.

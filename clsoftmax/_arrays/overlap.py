@@ -26,12 +26,17 @@ def clashes(out: View, source: View) -> bool:
         return True
 
 
-def repeats_elements(view: View) -> bool:
-    """Whether the view is broadcast, so that several positions are one element."""
-    strides = view.data.strides if isinstance(view, HostView) else view.strides
-    if 0 not in strides or 0 in view.shape:
+def overlaps_itself(view: View) -> bool:
+    """Whether several positions may be one element, as in a broadcast or a sliding window."""
+    if 0 in view.shape:
         return False
-    return any(extent > 1 and not step for extent, step in zip(view.shape, strides, strict=True))
+    strides = view.data.strides if isinstance(view, HostView) else view.strides
+    reach = 0
+    for step, extent in sorted(zip(map(abs, strides), view.shape, strict=True)):
+        if extent > 1 and step <= reach:
+            return True
+        reach += step * (extent - 1)
+    return False
 
 
 def _space(view: View) -> Hashable:

@@ -2,11 +2,10 @@
 
 from __future__ import annotations
 
-import ctypes
 import threading
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
-from functools import cache, cached_property
+from functools import cached_property
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -17,21 +16,14 @@ from cuda.core.utils import StridedMemoryView
 from .._dtypes import BFLOAT16
 from .._errors import DeviceError
 from .base import Adapter, Bytes, Context, DeviceView, Limits, Memory, Queue, Target, claim_drivers
+from .dlpack import relabel_as_bfloat16
 
 # The handle of the default stream in the driver and in DLPack. Frameworks often write it as 0.
 LEGACY_STREAM = 1
 
-# From dlpack.h: where dtype.code lies in each kind of managed tensor, and kDLBfloat.
-_DLPACK_TYPE_CODE_AT = {b"dltensor": 20, b"dltensor_versioned": 52}
-_DLPACK_BFLOAT = 4
-
 
 def find_adapters() -> list[CudaAdapter]:
-    claim_drivers()
-    try:
-        _checked(driver.cuInit(0))
-    except (RuntimeError, OSError):  # No driver, or no GPU.
-        return []
+    _checked(driver.cuInit(0))
     return [adapter_at(ordinal) for ordinal in range(_checked(driver.cuDeviceGetCount()))]
 
 
@@ -95,7 +87,12 @@ class CudaAdapter(Adapter):
             self.context.release_finished()
 
 
-adapter_at = cache(CudaAdapter)
+_adapters: dict[int, CudaAdapter] = {}
+
+
+def adapter_at(ordinal: int) -> CudaAdapter:
+    # Adapters are compared by identity, and setdefault gives racing threads the same one.
+    return _adapters.get(ordinal) or _adapters.setdefault(ordinal, CudaAdapter(ordinal))
 
 
 class CudaKernel(NamedTuple):
@@ -141,7 +138,6 @@ class CudaContext(Context):
     def hold_until(self, event: Any, loans: list[Any]) -> None:
         with self._held_lock:
             self._held.append((event, loans))
-        self.release_finished()
 
     def release_finished(self) -> None:
         with self._held_lock:
@@ -179,6 +175,7 @@ class CudaQueue(Queue):
         with self.context.current():
             _checked(driver.cuMemcpyAsync(destination, source, size, self.handle))
             _checked(driver.cuStreamSynchronize(self.handle))
+            self.context.release_finished()
 
     def launch(
         self,
@@ -200,6 +197,7 @@ class CudaQueue(Queue):
             core.launch(stream, config, kernel.handle, *arguments, *scalars)
             for other in others:
                 _stream_at(other).wait(stream)
+            self.context.release_finished()
             if loans:
                 self.context.hold_until(stream.record(), loans)
 
@@ -220,17 +218,8 @@ class CudaQueue(Queue):
             exporter = StridedMemoryView.from_buffer(buffer, view.shape, dtype=view.dtype.storage)
         capsule = exporter.__dlpack__(**options)
         if view.dtype is BFLOAT16:
-            _relabel_as_bfloat16(capsule)
+            relabel_as_bfloat16(capsule)
         return capsule
-
-
-def _relabel_as_bfloat16(capsule: Any) -> None:
-    """cuda-core 1.2 cannot export bfloat16, so it is exported as uint16 and its type rewritten."""
-    api, text, pointer = ctypes.pythonapi, ctypes.c_char_p, ctypes.c_void_p
-    name = ctypes.PYFUNCTYPE(text, ctypes.py_object)(("PyCapsule_GetName", api))(capsule)
-    unwrap = ctypes.PYFUNCTYPE(pointer, ctypes.py_object, text)(("PyCapsule_GetPointer", api))
-    type_code = ctypes.c_uint8.from_address(unwrap(capsule, name) + _DLPACK_TYPE_CODE_AT[name])
-    type_code.value = _DLPACK_BFLOAT
 
 
 def _stream_at(handle: int) -> Any:

@@ -16,7 +16,7 @@ _LOWEST = np.finfo(np.float64).min
 
 
 def run(call: Call, inputs: Sequence[HostView], out: HostView) -> None:
-    shape = inputs[-1].shape
+    shape = inputs[call.operation.lead].shape
     others = [axis for axis in range(len(shape)) if axis not in call.axes]
     rows, length = prod(shape[i] for i in others), prod(shape[i] for i in call.axes)
     order = (*others, *call.axes)

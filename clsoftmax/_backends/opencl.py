@@ -7,7 +7,6 @@ import warnings
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 from dataclasses import dataclass, field
-from functools import cache, lru_cache
 from typing import Any
 from weakref import WeakSet, WeakValueDictionary
 
@@ -30,19 +29,13 @@ _REMEMBERED_QUEUES = 32
 
 
 def find_adapters() -> list[OpenCLAdapter]:
-    claim_drivers()
-    try:
-        platforms = cl.get_platforms()
-    except cl.Error:  # The loader reports having no driver as an error.
-        return []
     # A driver that is registered twice lists its devices twice.
-    found = dict.fromkeys(device for platform in platforms for device in _devices_of(platform))
-    return [_adapter(device) for device in found]
+    return list(dict.fromkeys(a for platform in cl.get_platforms() for a in _adapters_of(platform)))
 
 
-def _devices_of(platform: cl.Platform) -> list[cl.Device]:
+def _adapters_of(platform: cl.Platform) -> list[OpenCLAdapter]:
     try:
-        return [device for device in platform.get_devices() if device.available]
+        return [_adapter(device) for device in platform.get_devices() if device.available]
     except cl.Error:  # One broken driver must not hide the others.
         return []
 
@@ -145,12 +138,16 @@ class OpenCLQueue(Queue):
 
     def __init__(self, handle: cl.CommandQueue) -> None:
         self.handle = handle
+        self._latest: cl.Event | None = None
         adapter = _adapter(handle.device)
         with _registry_lock:
             self.context = _contexts.setdefault(
                 (handle.context, handle.device), OpenCLContext(handle.context, adapter)
             )
             adapter.queues.add(self)
+
+    def is_idle(self) -> bool:
+        return self._latest is None or _has_ended(self._latest)
 
     def allocate(self, size: int) -> Memory:
         return self._buffer(cl.mem_flags.READ_WRITE, size=size)
@@ -182,10 +179,12 @@ class OpenCLQueue(Queue):
 
     def download(self, view: DeviceView, offset: int, data: Bytes) -> None:
         with _driver(self.context.adapter):
-            events = self._events_of([view])
-            cl.enqueue_copy(
-                self.handle, data, view.memory.handle, src_offset=offset, wait_for=events
-            )
+            events, source = self._events_of([view]), view.memory.handle
+            if isinstance(source, cl.SVMPointer):  # Its copies take no offset.
+                part = np.frombuffer(source.buf, np.uint8, data.size, offset)
+                cl.enqueue_copy(self.handle, data, cl.SVM(part), wait_for=events)
+            else:
+                cl.enqueue_copy(self.handle, data, source, src_offset=offset, wait_for=events)
 
     def launch(
         self,
@@ -213,8 +212,13 @@ class OpenCLQueue(Queue):
                     wait_for=self._events_of(views),
                 )
             self.handle.flush()
+            self._latest = event
             if views[-1].tracker is not None:
-                views[-1].tracker.add_event(event)
+                # `add_event` would block once a dozen are pending. Ours comes after all of them, so
+                # it replaces them, but for those that keep a host array alive in a transfer.
+                events = views[-1].tracker.events
+                kept = [e for e in events if isinstance(e, cl.NannyEvent) and not _has_ended(e)]
+                events[:] = [*kept, event]
 
     def _events_of(self, views: Sequence[DeviceView]) -> list[cl.Event]:
         events: list[cl.Event] = []
@@ -226,22 +230,38 @@ class OpenCLQueue(Queue):
         return events
 
 
+def _has_ended(event: cl.Event) -> bool:
+    return event.command_execution_status <= cl.command_execution_status.COMPLETE
+
+
 _registry_lock = threading.RLock()
+_adapters: dict[cl.Device, OpenCLAdapter] = {}
 _contexts: WeakValueDictionary[tuple[cl.Context, cl.Device], OpenCLContext] = WeakValueDictionary()
-_adapter = cache(OpenCLAdapter)
+_callers_queues: dict[int, OpenCLQueue] = {}
 
 
-@lru_cache(maxsize=_REMEMBERED_QUEUES)
+def _adapter(device: cl.Device) -> OpenCLAdapter:
+    # Adapters are compared by identity, and setdefault gives racing threads the same one.
+    return _adapters.get(device) or _adapters.setdefault(device, OpenCLAdapter(device))
+
+
 def queue_at(pointer: int) -> OpenCLQueue:
     """A caller's queue. Retaining it keeps `pointer` from being used again."""
-    return OpenCLQueue(cl.CommandQueue.from_int_ptr(pointer))
+    with _registry_lock:
+        if pointer not in _callers_queues:
+            for old in list(_callers_queues)[:-_REMEMBERED_QUEUES]:
+                if _callers_queues[old].is_idle():  # `synchronize` must still find a busy one.
+                    del _callers_queues[old]
+            _callers_queues[pointer] = OpenCLQueue(cl.CommandQueue.from_int_ptr(pointer))
+        return _callers_queues[pointer]
 
 
 def memory_of(array: cl_array.Array) -> Memory:
     data: Any = array.base_data
-    if isinstance(data, cl.MemoryObjectHolder):
-        return Memory(data, 0, space=data.int_ptr)
-    return Memory(data, 0 if data is None else data.svm_ptr)
+    if data is None or isinstance(data, cl.SVMPointer):
+        return Memory(data, 0 if data is None else data.svm_ptr)
+    whole = data.get_info(cl.mem_info.ASSOCIATED_MEMOBJECT) or data  # It may be a sub-buffer.
+    return Memory(data, data.get_info(cl.mem_info.OFFSET), space=whole.int_ptr)
 
 
 def new_array(

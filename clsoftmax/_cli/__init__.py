@@ -24,7 +24,7 @@ def main() -> int:
         parser.error("give numbers as arguments or on standard input")
 
     logging.basicConfig(format="%(message)s")
-    _log.setLevel(logging.INFO if options.verbose else logging.WARNING)
+    _log.setLevel(logging.DEBUG if options.verbose else logging.WARNING)
     warnings.showwarning = lambda message, *_, **__: _log.warning("%s: %s", parser.prog, message)
     try:
         print(_output(options), flush=True)
@@ -51,5 +51,5 @@ def _output(options: Namespace) -> str:
     start = time.perf_counter()
     result = softmax(numbers, device=options.device)
     elapsed = (time.perf_counter() - start) * 1e3
-    _log.info("time: %.1f ms in all, for %d %s values", elapsed, result.size, result.dtype)
+    _log.debug("time: %.1f ms in all, for %d %s values", elapsed, result.size, result.dtype)
     return format_numbers(result.tolist())

@@ -3,6 +3,9 @@
 import math
 from collections.abc import Iterable
 
+# `float` lacks the typographic minus, and would read 1_0 as 10.
+_SPELLINGS = str.maketrans({"\N{MINUS SIGN}": "-", "_": "?"})
+
 
 def numbers_in_arguments(arguments: list[str]) -> list[float]:
     return _numbers("argument", arguments)
@@ -30,7 +33,7 @@ def _numbers(unit: str, pieces: Iterable[str]) -> list[float]:
 
 def _number(token: str) -> float:
     try:
-        number = float(token.replace("\N{MINUS SIGN}", "-"))
+        number = float(token.translate(_SPELLINGS))
     except ValueError:
         punctuated = "," in token or ";" in token
         hint = "; separate numbers with spaces, and write decimals with a point" * punctuated

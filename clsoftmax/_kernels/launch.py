@@ -36,7 +36,7 @@ def launch(queue: Queue, call: Call, views: Sequence[DeviceView]) -> None:
         call.axes,
         call.accumulate,
         exponent != 0,
-        views[-2].shape,
+        views[call.operation.lead].shape,
         tuple([(view.dtype, view.strides, view.address % PACK_BYTES) for view in views]),
     )
     target = queue.context.target
@@ -49,7 +49,7 @@ def launch(queue: Queue, call: Call, views: Sequence[DeviceView]) -> None:
         # A kernel's own limit may be below the device's, and is known only once it is built.
         target = target.with_max_group_size(kernel.max_group_size)
 
-    _log.info("plan: %s", prepared.plan)
+    _log.debug("plan: %s", prepared.plan)
     real = np.float64 if views[-1].dtype is FLOAT64 else np.float32
     scalars = (*prepared.sizes, exponent, real(inverse))
     queue.launch(kernel, prepared.plan.groups, group_size, views, scalars)
@@ -74,7 +74,7 @@ def _prepare(
     operands: tuple[tuple[DType, tuple[int, ...], int], ...],
 ) -> _Prepared:
     dtypes, strides, misalignments = zip(*operands, strict=True)
-    layout = lay_out(shape, axes, strides)
+    layout = lay_out(shape, axes, strides, operation.lead)
     chosen = plan(Problem(operation, layout, dtypes, misalignments), target)
     ranks = len(layout.row_dims), len(layout.column_dims)
     variant = Variant(
@@ -92,5 +92,5 @@ def _kernel(context: Context, variant: Variant) -> Kernel:
                 start = time.perf_counter()
                 kernel = context.build(render(variant), variant.operation.name)
                 context.kernels[variant] = kernel
-                _log.info("build: %.0f ms", (time.perf_counter() - start) * 1e3)
+                _log.debug("build: %.0f ms", (time.perf_counter() - start) * 1e3)
     return kernel

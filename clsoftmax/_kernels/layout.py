@@ -43,14 +43,15 @@ def size_names(operation: Operation, row_rank: int, column_rank: int) -> list[st
 
 
 def lay_out(
-    shape: tuple[int, ...], axes: tuple[int, ...], strides: Sequence[tuple[int, ...]]
+    shape: tuple[int, ...], axes: tuple[int, ...], strides: Sequence[tuple[int, ...]], lead: int
 ) -> Layout:
-    """`strides` has the operands' strides, the output last. A per-row operand may lack `axes`."""
+    """`strides` has each operand's strides. A per-row operand may lack `axes`."""
     full = [_with_axes(own, axes, len(shape)) for own in strides]
     dims = [Dimension(extent, tuple(own[i] for own in full)) for i, extent in enumerate(shape)]
+    in_memory_order = sorted(enumerate(dims), key=lambda entry: -abs(entry[1].strides[lead]))
     return Layout(
-        _collapse([dim for i, dim in enumerate(dims) if i not in axes], len(strides)),
-        _collapse([dims[i] for i in axes], len(strides)),
+        _collapse([dim for i, dim in in_memory_order if i not in axes], len(strides)),
+        _collapse([dim for i, dim in in_memory_order if i in axes], len(strides)),
     )
 
 
@@ -60,9 +61,9 @@ def _with_axes(strides: tuple[int, ...], axes: tuple[int, ...], rank: int) -> li
 
 
 def _collapse(dims: list[Dimension], operands: int) -> tuple[Dimension, ...]:
-    """Orders dimensions as the last input lies in memory, and joins those that run on evenly."""
+    """Joins the dimensions that run on evenly in every operand."""
     joined: list[Dimension] = []
-    for dim in sorted(dims, key=lambda dim: -abs(dim.strides[-2])):
+    for dim in dims:
         if dim.extent == 1:
             continue
         if joined and joined[-1].strides == tuple(dim.extent * step for step in dim.strides):

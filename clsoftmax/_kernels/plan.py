@@ -1,6 +1,6 @@
 """Chooses a strategy and its geometry from a layout and a device's limits.
 
-Planning is pure, and every threshold is here. Row lengths fall into buckets, so that few
+Planning is pure, and all its thresholds are here. Row lengths fall into buckets, so that few
 kernels serve all of them.
 """
 
@@ -24,6 +24,9 @@ LOADS_PER_LANE = ((128, 32), (512, 64))
 # Where a device reports its registers, a group of this size can fill them with one row.
 ROOMY_GROUP = 512
 WORKING_WORDS = 24
+# From this compute capability on, the L2 cache has room for a row of this size a compute unit.
+PREFETCHING_PTX = 90
+MAX_PREFETCHED_BYTES = 104 * 1024
 
 # CPUs.
 VECTOR_BYTES = 64
@@ -43,6 +46,7 @@ class Geometry(NamedTuple):
     lanes: int = 1
     packs: int = 0
     singles: int = 0
+    rows_ahead: int = 0
     block_steps: int = 0
     kept_blocks: int = 0
 
@@ -75,19 +79,22 @@ class Problem(NamedTuple):
         return [i for i, operand in enumerate(self.operation.operands) if not operand.per_row]
 
     @property
+    def elementwise_inputs(self) -> list[int]:
+        return [i for i, operand in enumerate(self.operation.inputs) if not operand.per_row]
+
+    @property
     def real_bytes(self) -> int:
         return 8 if self.dtypes[-1] is FLOAT64 else 4
 
     @property
     def words_per_value(self) -> int:
-        inputs = sum(not operand.per_row for operand in self.operation.inputs)
-        return inputs * self.real_bytes // 4
+        return len(self.elementwise_inputs) * self.real_bytes // 4
 
 
 def plan(problem: Problem, target: Target) -> Plan:
     layout = problem.layout
     row, column = layout.row_dims[-1], layout.column_dims[-1]
-    lead = len(problem.operation.inputs) - 1
+    lead = problem.operation.lead
     across = layout.length == 1 or 0 < abs(row.strides[lead]) < abs(column.strides[lead])
     neighbours = row if across else column
     contiguous = (across or len(layout.column_dims) == 1) and all(
@@ -97,6 +104,8 @@ def plan(problem: Problem, target: Target) -> Plan:
         return _plan_cpu(problem, target, across, contiguous)
 
     geometry = _gpu_geometry(problem, target, across, contiguous)
+    if _gains_from_prefetch(problem, target, geometry):
+        geometry = geometry._replace(rows_ahead=target.compute_units)
     return Plan(geometry, _ceil_div(layout.rows, geometry.group_size // geometry.lanes))
 
 
@@ -131,7 +140,8 @@ def _gpu_geometry(problem: Problem, target: Target, across: bool, contiguous: bo
 
     strategy = "registers"
     if pieces <= most_lanes * most_pieces:
-        wanted = 1 if across else _lanes_to_load(pieces, width * problem.dtypes[-2].itemsize)
+        piece_bytes = width * problem.dtypes[problem.operation.lead].itemsize
+        wanted = 1 if across else _lanes_to_load(pieces, piece_bytes)
         needed = _ceil_power_of_two(_ceil_div(pieces, most_pieces))
         lanes = min(max(wanted, needed), most_lanes)
         per_lane = _bucket(_ceil_div(pieces, lanes))
@@ -146,6 +156,18 @@ def _gpu_geometry(problem: Problem, target: Target, across: bool, contiguous: bo
     else:
         packs, singles = per_lane, _ceil_div(2 * (width - 1), lanes) if ragged else 0
     return Geometry(strategy, across, contiguous, width, group_size, lanes, packs, singles)
+
+
+def _gains_from_prefetch(problem: Problem, target: Target, geometry: Geometry) -> bool:
+    values = geometry.lanes * geometry.packs * geometry.width
+    registers = values * problem.words_per_value + geometry.lanes * WORKING_WORDS
+    row_bytes = values * sum(problem.dtypes[i].itemsize for i in problem.elementwise_inputs)
+    return (
+        geometry.strategy == "registers"
+        and target.ptx >= PREFETCHING_PTX
+        and 2 * registers > target.group_registers  # No second group fits beside it.
+        and row_bytes <= MAX_PREFETCHED_BYTES
+    )
 
 
 def _lanes_to_load(pieces: int, piece_bytes: int) -> int:

@@ -46,8 +46,8 @@ FUNCTION row_span open_row(arrays all, index number, constants* c)
 // Of `total` pieces, dealt `each` to a lane and tile, does this lane get its piece `i` of tile `number`?
 FUNCTION bool is_among(int i, const int each, index total, index number)
 {
-    const index left = total - fewer(total, number * each * LANES);
-    return i * LANES < (int)fewer(left, each * LANES) - LANE;
+    const index left = fewer(total - number * each * LANES, each * LANES);
+    return i * LANES < (left < 0 ? 0 : (int)left) - LANE;
 }
 
 // Where this lane's single `i` of tile `number` lies, and whether that is within the row.
@@ -82,6 +82,15 @@ typedef union {
     ${operand.dtype.c_name} at[WIDTH];
 } ${operand.name}_pack;
 
+FUNCTION real unpack_${operand.name}(${operand.name}_pack pack, int i)
+{
+% if operand.dtype.name == "bfloat16":
+    // The upper half of a word is in place already, which compilers do not see.
+    if (i % 2) return as_float(pack.words[i / 2] & 0xffff0000u);
+% endif
+    return DECODE_${operand.name}(pack.at[i]);
+}
+
 % endfor
 % endif
 FUNCTION void load_tile(tile* t, row_span row, index number)
@@ -115,7 +124,7 @@ FUNCTION void load_tile(tile* t, row_span row, index number)
 % for name in (operand.name for operand in element_inputs):
 % if geometry.packs:
     UNROLL for (int i = 0; i < PACKS * WIDTH; i++)
-        t->at[i].${name} = DECODE_${name}(${name}_packs[i / WIDTH].at[i % WIDTH]);
+        t->at[i].${name} = unpack_${name}(${name}_packs[i / WIDTH], i % WIDTH);
 % endif
 % if geometry.singles:
     UNROLL for (int i = 0; i < SINGLES; i++) {
@@ -165,7 +174,7 @@ FUNCTION void store_pack(GLOBAL out_carrier* place, real* values)
     out_pack pack;
 % if accumulate:
     pack.whole = *place;
-    UNROLL for (int i = 0; i < WIDTH; i++) values[i] += DECODE_out(pack.at[i]);
+    UNROLL for (int i = 0; i < WIDTH; i++) values[i] += unpack_out(pack, i);
 % endif
 % if out.dtype.is_16_bit_float and target.ptx >= 80:
     UNROLL for (int i = 0; i < WIDTH; i += 2)
