@@ -16,7 +16,8 @@ SHAPE = (37, 203)
 
 @pytest.fixture
 def queue(opencl_device):
-    return cl.CommandQueue(cl.Context([adapter_of(opencl_device).device]))
+    context = cl.Context([adapter_of(opencl_device).device])
+    yield cl.CommandQueue(context)  # noqa: PT022 (the context must outlive the test)
 
 
 def test_the_result_has_the_callers_queue_and_allocator(queue, opencl_device):

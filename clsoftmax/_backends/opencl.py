@@ -81,7 +81,8 @@ class OpenCLAdapter(Adapter):
     def own_queue(self) -> OpenCLQueue:
         with _driver(self), _registry_lock:
             if self._own_queue is None:
-                self._own_queue = OpenCLQueue(cl.CommandQueue(cl.Context([self.device])))
+                context = cl.Context([self.device])  # On Intel, a queue does not keep it alive.
+                self._own_queue = OpenCLQueue(cl.CommandQueue(context))
             return self._own_queue
 
     def synchronize(self) -> None:
