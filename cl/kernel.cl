@@ -1,4 +1,4 @@
-## A row kernel: one operation on one strategy. Rendering starts here.
+## A kernel: one operation on one strategy. Rendering starts here.
 <%include file="/dialect/${target.dialect}.cl"/>
 <%include file="/common/real.cl"/>
 <%include file="/common/storage.cl"/>
@@ -6,12 +6,12 @@
 <%include file="/common/operands.cl"/>
 <%include file="/common/temperature.cl"/>
 <%include file="/ops/${operation.name}.cl"/>
-<%include file="/strategies/${geometry.strategy}.cl"/>
+<%include file="/strategies/${'cpu' if target.cpu else 'gpu'}/${geometry.strategy}.cl"/>
 
 ## The parameters come in the order in which _kernels/launch.py passes them.
-KERNEL(${geometry.group_size}) ${operation.name}(
-% for operand in operands:
-    ${operand.pointer} ${operand.name}, index ${operand.name}_offset,
+KERNEL(${geometry.group_size}) ${kernel_name}(
+% for array in arrays:
+    ${array.pointer} ${array.name}, index ${array.name}_offset,
 % endfor
 % for size in sizes:
     index ${size},
@@ -21,8 +21,8 @@ KERNEL(${geometry.group_size}) ${operation.name}(
     SHARED local_memory shared;
 
     arrays all;
-% for operand in operands:
-    all.${operand.name} = ${operand.name} + ${operand.name}_offset;
+% for array in arrays:
+    all.${array.name} = ${array.name} + ${array.name}_offset;
 % endfor
 % for size in sizes:
     all.${size} = ${size};

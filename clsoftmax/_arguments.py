@@ -1,4 +1,4 @@
-"""Checks the arguments that the row operations share."""
+"""Checks the arguments that the operations share."""
 
 import math
 from collections.abc import Mapping
@@ -19,7 +19,7 @@ def checked_axes(axis: Axis, rank: int) -> tuple[int, ...]:
     if axis is None:
         return tuple(range(rank))
     given = axis if isinstance(axis, tuple) else (axis,)
-    if any(isinstance(one, bool) or not isinstance(one, int | np.integer) for one in given):
+    if not all(map(_is_int, given)):
         raise TypeError(f"axis must be an int, a tuple of ints or None, not {axis!r}")
 
     span = max(rank, 1)  # A lone number is a row of one value.
@@ -31,6 +31,16 @@ def checked_axes(axis: Axis, rank: int) -> tuple[int, ...]:
     if len(axes) < len(given):
         raise ValueError(f"axis={axis!r} names an axis twice")
     return tuple(sorted(axes)) if rank else ()
+
+
+def checked_int(name: str, value: Any) -> int:
+    if not _is_int(value):
+        raise TypeError(f"{name} must be an int, not {value!r}")
+    return int(value)
+
+
+def _is_int(value: Any) -> bool:
+    return isinstance(value, int | np.integer) and not isinstance(value, bool)
 
 
 def checked_temperature(temperature: Any) -> float:
@@ -61,14 +71,16 @@ def check_operand(name: str, view: View, shape: tuple[int, ...]) -> None:
         raise ValueError(f"{name} starts at an offset that is no whole {view.dtype.name} element")
 
 
-def check_out(out: View, dtype: DType, inputs: Mapping[str, View]) -> None:
+def check_out(name: str, out: View, dtype: DType, inputs: Mapping[str, View]) -> None:
     if out.dtype is not dtype:
-        raise TypeError(f"out has dtype {out.dtype.name}, but the result is {dtype.name}")
+        raise TypeError(f"{name} has dtype {out.dtype.name}, but the result is {dtype.name}")
     if not out.writable:
-        raise ValueError("out is read-only")
+        raise ValueError(f"{name} is read-only")
     if overlaps_itself(out):
-        raise ValueError("out overlaps itself, as a broadcast view does")
+        raise ValueError(f"{name} overlaps itself, as a broadcast view does")
     if isinstance(out, DeviceView):  # On the host, an overlap is got round with a copy.
-        for name, view in inputs.items():
+        for other, view in inputs.items():
             if clashes(out, view):
-                raise ValueError(f"out overlaps {name} in part; it must be {name} itself, or apart")
+                raise ValueError(
+                    f"{name} overlaps {other} in part; it must be {other} itself, or apart"
+                )

@@ -1,6 +1,6 @@
-"""The one path of every row operation: view, check, place, run, and give the result back."""
+"""The one path of every operation: view, check, place, run, and give the result back."""
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from typing import Any
 
 from ._arguments import (
@@ -15,67 +15,81 @@ from ._arrays import NUMPY, kind_of
 from ._arrays.kind import View, is_from_python
 from ._backends import numpy as numpy_backend
 from ._backends.base import Queue
+from ._call import Call
 from ._devices import DeviceSpec
 from ._dtypes import FLOAT32, FLOAT64, DType, promote
-from ._kernels.launch import launch
-from ._operations import Call, Operation
+from ._operations import Operation
 from ._placement import queue_for_host_data, shared_queue
-from ._staging import run_staged
+from ._staging import run_on
 
 
-def run(
-    operation: Operation,
-    arrays: Sequence[Any],
-    axis: Axis,
-    temperature: float,
-    out: Any,
-    device: DeviceSpec,
-    *,
-    keepdims: bool = False,
-    accumulate: bool = False,
-) -> Any:
-    if accumulate and out is None:
-        raise ValueError("accumulate=True adds to out, but out is None")
-    inputs: dict[str, Any] = {
-        operand.name: kind_of(array).view(operand.name, array)
-        for operand, array in zip(operation.inputs, arrays, strict=True)
-    }
-    lead_name = operation.inputs[operation.lead].name
-    lead = inputs[lead_name]
-    views = {lead_name: lead, **inputs}
-    if out is not None:
-        views["out"] = kind_of(out).view_to_write("out", out)
+class Job:
+    """A call whose arguments are checked, whose place is chosen and whose results have memory.
 
-    axes = checked_axes(axis, len(lead.shape))
-    call = Call(operation, axes, checked_temperature(temperature), bool(accumulate))
-    row_shape = reduced_shape(lead.shape, axes, keepdims)
-    shapes = {each.name: row_shape if each.per_row else lead.shape for each in operation.operands}
-    for name, view in views.items():
-        check_operand(name, view, shapes[name])
+    `arrays` holds the inputs in the operation's order, under the names that messages give them.
+    Nothing is written until `run`.
+    """
 
-    own_queue = shared_queue(views, device)
-    queue = own_queue or queue_for_host_data(list(views.values()), device)
-    dtype = _result_dtype(list(inputs.values()), queue)
-    if out is None:
-        kind = kind_of(arrays[operation.lead])
-        result = kind.empty(arrays[operation.lead], lead, shapes["out"], dtype)
-        written: Any = kind.view("out", result)
-    else:
-        result, written = out, views["out"]
-        check_out(written, dtype, inputs)
-        kind_of(out).note_written(out)
+    def __init__(
+        self,
+        operation: Operation,
+        arrays: Mapping[str, Any],
+        out: Any,
+        device: DeviceSpec,
+        axis: Axis = None,
+        temperature: float = 1.0,
+        *,
+        keepdims: bool = False,
+        accumulate: bool = False,
+        out_name: str = "out",
+    ) -> None:
+        if accumulate and out is None:
+            raise ValueError("accumulate=True adds to out, but out is None")
+        inputs = {name: kind_of(array).view(name, array) for name, array in arrays.items()}
+        lead_name = list(inputs)[operation.lead]
+        like, lead = arrays[lead_name], inputs[lead_name]
+        given = {} if out is None else {out_name: kind_of(out).view_to_write(out_name, out)}
 
-    if 0 in written.shape:
-        pass
-    elif own_queue is not None:
-        launch(own_queue, call, [*inputs.values(), written])
-    elif queue is not None:
-        run_staged(queue, call, list(inputs.values()), written)
-    else:
-        numpy_backend.run(call, list(inputs.values()), written)
+        axes = checked_axes(axis, len(lead.shape))
+        temperature = checked_temperature(temperature)
+        row_shape = reduced_shape(lead.shape, axes, keepdims)
+        shapes = [row_shape if operand.per_row else lead.shape for operand in operation.operands]
+        for (name, view), shape in zip([*inputs.items(), *given.items()], shapes, strict=False):
+            check_operand(name, view, shape)
 
-    # As in NumPy, a new result without axes is a scalar.
-    return result[()] if out is None and not written.shape and kind is NUMPY else result
+        views: dict[str, Any] = {lead_name: lead, **inputs, **given}
+        self._queue = shared_queue(views, device) or queue_for_host_data([*views.values()], device)
+        dtype = _result_dtype(list(inputs.values()), self._queue)
+        for name, view in given.items():
+            check_out(name, view, dtype, inputs)
+
+        self._out, self._kind = out, kind_of(like)
+        empty = self._kind.empty_like if operation.activation else self._kind.empty
+        self._new = [
+            empty(like, lead, shape, dtype) for shape in shapes[len(inputs) + len(given) :]
+        ]
+        outputs = [*given.values(), *(self._kind.view("out", array) for array in self._new)]
+        self.call = Call(
+            operation, [*inputs.values()], outputs, axes, temperature, bool(accumulate)
+        )
+
+    def run(self, *parts: Call) -> Any:
+        """Runs the call, or the `parts` that it was cut into. Several results come as a list."""
+        if self._out is not None:
+            kind_of(self._out).note_written(self._out)
+        for call in parts or [self.call]:
+            if all(0 in view.shape for view in call.outputs):
+                continue
+            if self._queue is None:
+                numpy_backend.run(call)
+            else:
+                run_on(self._queue, call)
+
+        # As in NumPy, a new result without axes is a scalar.
+        results = [new[()] if self._kind is NUMPY and not new.shape else new for new in self._new]
+        if self._out is not None:
+            results.insert(0, self._out)
+        return results if len(results) > 1 else results[0]
 
 
 def _result_dtype(inputs: Sequence[View], queue: Queue | None) -> DType:

@@ -40,6 +40,8 @@ FLOAT16 = DType("float16", "ushort", 2, is_float=True)
 BFLOAT16 = DType("bfloat16", "ushort", 2, is_float=True)
 FLOAT32 = DType("float32", "float", 4, is_float=True)
 FLOAT64 = DType("float64", "double", 8, is_float=True)
+INT64 = DType("int64", "i64", 8)
+UINT8 = DType("uint8", "uchar", 1)
 
 DTYPES = {
     dtype.name: dtype
@@ -52,8 +54,8 @@ DTYPES = {
         DType("int8", "char", 1),
         DType("int16", "short", 2),
         DType("int32", "int", 4),
-        DType("int64", "i64", 8),
-        DType("uint8", "uchar", 1),
+        INT64,
+        UINT8,
         DType("uint16", "ushort", 2),
         DType("uint32", "uint", 4),
         DType("uint64", "u64", 8),

@@ -1,6 +1,7 @@
-"""The row operations: their operands, as both the kernels and NumPy see them."""
+"""The operations: their operands, as both the kernels and NumPy see them."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
+from functools import cache, cached_property
 from typing import NamedTuple
 
 
@@ -15,43 +16,58 @@ _OUT = Operand("out")
 
 @dataclass(frozen=True, eq=False)
 class Operation:
-    """`name` is that of a template in cl/ops/ and of a formula in _backends/numpy.py.
+    """`name` is that of a template in cl/ops/ and of a formula in _backends/numpy/.
 
     `reuses_terms` says that results are made from the terms of the statistic, which are then worth
-    keeping.
+    keeping. An operation with an `activation` has no statistic, and works element by element.
     """
 
     name: str
     inputs: tuple[Operand, ...]
-    out: Operand = _OUT
+    outputs: tuple[Operand, ...] = (_OUT,)
     reuses_terms: bool = False
+    activation: str | None = None
 
-    @property
+    @cached_property
     def lead(self) -> int:
         """Which input gives the call its shape, its kind of array and its queue."""
-        return len(self.inputs) - 1
+        return max(i for i, operand in enumerate(self.inputs) if not operand.per_row)
 
-    @property
+    @cached_property
     def operands(self) -> tuple[Operand, ...]:
-        return (*self.inputs, self.out)
-
-
-class Call(NamedTuple):
-    """An operation and its checked options. `axes` are sorted and not negative."""
-
-    operation: Operation
-    axes: tuple[int, ...]
-    temperature: float
-    accumulate: bool
+        return self.inputs + self.outputs
 
 
 _LOGITS = Operand("x", holds_logits=True)
+_X, _Y, _DY = Operand("x"), Operand("y"), Operand("dy")
+_SUMS = Operand("sums", per_row=True)
 
 SOFTMAX = Operation("softmax", (_LOGITS,), reuses_terms=True)
 LOG_SOFTMAX = Operation("log_softmax", (_LOGITS,))
-LOGSUMEXP = Operation("logsumexp", (_LOGITS,), out=Operand("out", per_row=True))
-SOFTMAX_BACKWARD = Operation("softmax_backward", (Operand("dy"), Operand("y")))
-LOG_SOFTMAX_BACKWARD = Operation("log_softmax_backward", (Operand("dy"), Operand("y")))
+LOGSUMEXP = Operation("logsumexp", (_LOGITS,), (Operand("out", per_row=True),))
+SOFTMAX_BACKWARD = Operation("softmax_backward", (_DY, _Y))
+LOG_SOFTMAX_BACKWARD = Operation("log_softmax_backward", (_DY, _Y))
 LOGSUMEXP_BACKWARD = Operation(
     "logsumexp_backward", (Operand("dy", per_row=True), _LOGITS), reuses_terms=True
 )
+NORMALIZE = Operation("normalize", (_X,), (_OUT, _SUMS))
+NORMALIZE_BACKWARD = Operation("normalize_backward", (_DY, _Y, _SUMS))
+
+
+# These are cached because operations are told apart by identity.
+
+
+@cache
+def for_unused_slots(operation: Operation) -> Operation:
+    return replace(operation, name="unused_slots")
+
+
+@cache
+def activate(activation: str) -> Operation:
+    return Operation("activate", (_X,), activation=activation)
+
+
+@cache
+def activate_backward(activation: str, source: str) -> Operation:
+    """`source` is "x" or "y": what the slope is found from."""
+    return Operation("activate_backward", (_DY, Operand(source)), activation=activation)

@@ -1,20 +1,31 @@
-"""Runs a call on host arrays through a device: there, launch, and back."""
-
-from collections.abc import Sequence
+"""Runs a call on a device. Whatever it has on the host goes there, and comes back."""
 
 import numpy as np
 
 from ._arrays.host import HostView
 from ._arrays.overlap import clashes
 from ._backends.base import Bytes, DeviceView, Memory, Queue
+from ._call import Call
 from ._dtypes import FLOAT32, FLOAT64
 from ._kernels.launch import launch
-from ._operations import Call
 
 
-def run_staged(queue: Queue, call: Call, inputs: Sequence[HostView], out: HostView) -> None:
-    sources = [_dense(narrowed_for(queue, view)) for view in inputs]
-    result, result_bytes = _dense(out, copy=any(clashes(out, view) for view, _ in sources))
+def run_on(queue: Queue, call: Call) -> None:
+    if isinstance(call.offsets, HostView):
+        offsets, data = _dense(call.offsets)
+        with queue.sent(data) as memory:
+            run_on(queue, call._replace(offsets=_in_memory(queue, memory, offsets)))
+    elif isinstance(call.outputs[0], HostView):
+        _run_staged(queue, call)
+    else:
+        launch(queue, call)
+
+
+def _run_staged(queue: Queue, call: Call) -> None:
+    sources = [_dense(narrowed_for(queue, view)) for view in call.inputs]
+    results = [
+        _dense(out, copy=any(clashes(out, view) for view, _ in sources)) for out in call.outputs
+    ]
 
     # An array that is given twice, as in place, must become one buffer.
     mirrors: dict[tuple[int, int], Memory] = {}
@@ -23,15 +34,21 @@ def run_staged(queue: Queue, call: Call, inputs: Sequence[HostView], out: HostVi
         place = data.ctypes.data, data.size
         if place not in mirrors:
             mirrors[place] = queue.mirror(data, read=read)
-        strides = tuple([stride // view.dtype.itemsize for stride in view.data.strides])
-        return DeviceView(queue, mirrors[place], 0, view.shape, strides, view.dtype)
+        return _in_memory(queue, mirrors[place], view)
 
-    views = [on_device(view, data, read=True) for view, data in sources]
-    views.append(on_device(result, result_bytes, read=call.accumulate))
-    launch(queue, call, views)
-    queue.download(views[-1], 0, result_bytes)
-    if result is not out:
-        out.data[...] = result.data
+    inputs = [on_device(view, data, read=True) for view, data in sources]
+    outputs = [on_device(view, data, read=call.accumulate) for view, data in results]
+    launch(queue, call._replace(inputs=inputs, outputs=outputs))
+    for out, written, (result, data) in zip(call.outputs, outputs, results, strict=True):
+        if data.size:
+            queue.download(written, 0, data)
+        if result is not out:
+            out.data[...] = result.data
+
+
+def _in_memory(queue: Queue, memory: Memory, view: HostView) -> DeviceView:
+    strides = tuple([stride // view.dtype.itemsize for stride in view.data.strides])
+    return DeviceView(queue, memory, 0, view.shape, strides, view.dtype)
 
 
 def narrowed_for(queue: Queue, view: HostView) -> HostView:

@@ -2,6 +2,7 @@
 
 from contextlib import contextmanager
 from dataclasses import dataclass, field, replace
+from functools import partial
 
 import numpy as np
 import pyopencl.array
@@ -69,27 +70,29 @@ class Engine:
         part._view = replace(whole._view, offset=offset, shape=view.shape, strides=strides)
         return whole, part
 
-    def call(self, name, inputs, axis=-1, *, out=None, **options):
-        """The result, computed into poisoned device memory, with all else left unchanged."""
-        self.require(inputs[-1].dtype)
-        if out is None:
-            shape = inputs[-1].shape
-            if name == "logsumexp":
-                shape = np.broadcast_to(0, shape).any(axis).shape
-            out = poisoned(shape, inputs[-1].dtype)
+    def run(self, function, inputs, out):
+        """`function(*inputs, out=out)`, into poisoned device memory, with all else unchanged."""
+        self.require(out.dtype)
         placed = [self.place(array) for array in inputs]
         before = [cs.to_numpy(whole).tobytes() for whole, _ in placed]
         out_whole, out_part = self.place(out)
 
         arguments = [part for _, part in placed]
-        function = getattr(cs, name)
-        assert function(*arguments, axis, out=out_part, device=self.device, **options) is out_part
+        assert function(*arguments, out=out_part, device=self.device) is out_part
 
         assert [cs.to_numpy(whole).tobytes() for whole, _ in placed] == before
         out[...] = cs.to_numpy(out_part)
         base = out if out.base is None else out.base
         assert cs.to_numpy(out_whole).tobytes() == base.ravel("K").tobytes(), "a stray write"
         return out
+
+    def call(self, name, inputs, axis=-1, *, out=None, **options):
+        if out is None:
+            shape = inputs[0].shape if name != "logsumexp_backward" else inputs[1].shape
+            if name == "logsumexp":
+                shape = np.broadcast_to(0, shape).any(axis).shape
+            out = poisoned(shape, inputs[0].dtype)
+        return self.run(partial(getattr(cs, name), axis=axis, **options), inputs, out)
 
     def check(self, name, inputs, axis=-1, *, out=None, temperature=1.0):
         result = self.call(name, inputs, axis, out=out, temperature=temperature)

@@ -14,7 +14,8 @@ BACKWARD = [f"{name}_backward" for name in FORWARD]
 
 
 def widen(array):
-    return np.asarray(array).astype(np.float64).astype(WIDE)
+    with np.errstate(invalid="ignore"):  # A signalling NaN is a NaN too.
+        return np.asarray(array).astype(np.float64).astype(WIDE)
 
 
 def _computed_in(dtype):
@@ -75,9 +76,20 @@ def _logsumexp_backward(dy, x, temperature, flushed):
     return dy * y / temperature, np.abs(dy) * allowed / temperature
 
 
+def _normalize(x, temperature):
+    """The sum is held to its own size, however much cancels."""
+    y = x / x.sum(axis=-1, keepdims=True)
+    return y, 32 * np.abs(y)
+
+
+def _normalize_backward(dy, y, sums, temperature):
+    dx = (dy - (dy * y).sum(axis=-1, keepdims=True)) / sums
+    return dx, 32 * np.maximum(np.abs(dy), _largest(dy * y)) / np.abs(sums)
+
+
 def exact(name, inputs, axis=-1, temperature=1.0):
     """The result of a function and its bound in eps. Reduced axes are kept."""
-    shape = np.shape(inputs[-1])
+    shape = np.shape(inputs[1 if name.endswith("_backward") else 0])
     axes = range(len(shape)) if axis is None else np.atleast_1d(axis).astype(int) % len(shape)
     order = [i for i in range(len(shape)) if i not in axes] + sorted(axes)
     kept = [1 if i in axes else extent for i, extent in enumerate(shape)]

@@ -4,6 +4,7 @@ import sys
 
 import numpy as np
 import pytest
+from activation_reference import VALUES
 from engines import CUDA
 from reference import assert_right, logits
 
@@ -15,21 +16,26 @@ from clsoftmax._kernels.launch import _prepare
 from clsoftmax._kernels.render import render
 
 OPERATIONS = [op for op in vars(operations).values() if isinstance(op, operations.Operation)]
+OPERATIONS.append(operations.for_unused_slots(operations.NORMALIZE))
 FLOATS = [name for name, dtype in DTYPES.items() if dtype.is_float]
 WALKS = {"short": (9, 10, 1), "ragged": (9, 4097, 1), "long": (9, 99999, 1), "across": (9, 99, 64)}
 needs_nvrtc = pytest.mark.skipif(sys.platform == "darwin", reason="there is no CUDA for macOS")
 needs_gpu = pytest.mark.skipif(not CUDA, reason="no CUDA device")
 
 
-def compiles(operation, dtypes, shape, capability=90, accumulate=False, extreme=False):
+def compiles(
+    operation, dtypes, shape, capability=90, accumulate=False, extreme=False, offsets=None
+):
     from clsoftmax._backends.cuda import compile_cubin
 
     target = Target("cuda", False, 1024, 48 * 1024, 132, True, 32, capability, 65536)
     strides = (shape[1] * shape[2], shape[2], 1)
     operands = tuple((DTYPES[name], strides, 0) for name in dtypes)
-    variant = _prepare(target, operation, (1,), accumulate, extreme, shape, operands).variant
-    cubin = bytes(compile_cubin(render(variant), capability).code)
-    return cubin.startswith(b"\x7fELF") and operation.name.encode() in cubin
+    launches, _ = _prepare(target, operation, (1,), accumulate, extreme, shape, operands, offsets)
+    cubins = [bytes(compile_cubin(render(each.variant), capability).code) for each in launches]
+    return all(
+        cubin.startswith(b"\x7fELF") and operation.name.encode() in cubin for cubin in cubins
+    )
 
 
 @needs_nvrtc
@@ -38,6 +44,23 @@ def compiles(operation, dtypes, shape, capability=90, accumulate=False, extreme=
 def test_every_operation_dtype_and_walk_compiles(operation, dtype):
     for shape in WALKS.values():
         assert compiles(operation, [dtype] * len(operation.operands), shape)
+
+
+@needs_nvrtc
+@pytest.mark.parametrize("name", VALUES)
+def test_every_activation_compiles(name):
+    for dtype in FLOATS:
+        assert compiles(operations.activate(name), [dtype] * 2, WALKS["ragged"])
+    # The slope from y is in the same source.
+    assert compiles(operations.activate_backward(name, "x"), ["float32"] * 3, WALKS["short"])
+
+
+@needs_nvrtc
+@pytest.mark.parametrize("dtype", FLOATS)
+def test_segments_compile(dtype):
+    softmax, backward, offsets = operations.SOFTMAX, operations.SOFTMAX_BACKWARD, DTYPES["int32"]
+    assert compiles(softmax, [dtype] * 2, (1, 99999, 1), offsets=offsets)
+    assert compiles(backward, [dtype] * 3, (1, 99999, 8), accumulate=True, offsets=offsets)
 
 
 @needs_nvrtc

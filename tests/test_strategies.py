@@ -9,8 +9,10 @@ import clsoftmax as cs
 from clsoftmax import _operations as operations
 from clsoftmax._backends.base import Target
 from clsoftmax._dtypes import BFLOAT16, FLOAT32, FLOAT64
-from clsoftmax._kernels import plan as planner
 from clsoftmax._kernels.layout import lay_out
+from clsoftmax._kernels.plan import plan
+from clsoftmax._kernels.plan import thresholds as limits
+from clsoftmax._kernels.plan.model import Problem
 
 NVIDIA = Target("opencl", False, 1024, 48 * 1024, 132, True, 32, 90, 65536)
 MOBILE = Target("opencl", False, 64, 16 * 1024, 4, False)
@@ -20,8 +22,8 @@ each_device = pytest.mark.parametrize("device", COMPILING, ids=lambda d: f"{d.ba
 def geometry(shape, axis=1, target=NVIDIA, dtype=FLOAT32, misalignments=(0, 0)):
     strides = tuple(int(np.prod(shape[i + 1 :])) for i in range(len(shape)))
     layout = lay_out(shape, (axis,), [strides] * 2, lead=0)
-    problem = planner.Problem(operations.SOFTMAX, layout, (dtype, dtype), misalignments)
-    return planner.plan(problem, target).geometry
+    problem = Problem(operations.SOFTMAX, layout, (dtype, dtype), misalignments)
+    return plan(problem, target).steps[0].geometry
 
 
 def thresholds(lengths, geometry_of):
@@ -71,7 +73,7 @@ def test_rows_that_fill_the_registers(device, name, dtype, length, caplog):
 
 @each_device
 def test_streamed_rows_that_end_at_a_tile(device):
-    tile = SMALL_GPU["max_group_size"] * planner.WORDS_PER_LANE
+    tile = SMALL_GPU["max_group_size"] * limits.WORDS_PER_LANE
     with Engine(device, disguise=SMALL_GPU).disguised() as engine:
         for tiles in 2, 3, 4:
             for excess in -4, -1, 0, 1, 4:
@@ -83,13 +85,13 @@ def test_cpu_thresholds(opencl_device, name):
     if opencl_device.kind != "cpu":
         pytest.skip("the CPU strategy is for CPUs")
     engine = Engine(opencl_device)
-    kept = min(opencl_device.limits.local_memory // 2, planner.MAX_KEPT_BYTES)
-    run = 16 * planner.VECTOR_BYTES
-    for size in planner.VECTOR_BYTES, run, planner.BLOCK_BYTES, 2 * planner.BLOCK_BYTES, kept:
+    kept = min(opencl_device.limits.local_memory // 2, limits.MAX_KEPT_BYTES)
+    run = 16 * limits.VECTOR_BYTES
+    for size in limits.VECTOR_BYTES, run, limits.BLOCK_BYTES, 2 * limits.BLOCK_BYTES, kept:
         for excess in -1, 0, 1:
             along = logits((3, size // 4 + excess))
             engine.check(name, inputs_for(name, along))
-            across = logits((max(size // planner.VECTOR_BYTES + excess, 1), 33))
+            across = logits((max(size // limits.VECTOR_BYTES + excess, 1), 33))
             engine.check(name, inputs_for(name, across, 0), axis=0)
 
 

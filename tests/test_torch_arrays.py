@@ -46,6 +46,23 @@ def test_the_gradients_are_autograds(place):
 
 
 @each_place
+def test_an_activation_keeps_the_memory_format(place):
+    x = torch.from_numpy(logits((2, 3, 4, 5))).to(place, memory_format=torch.channels_last)
+    y = cs.activate(x, "relu")
+    assert y.stride() == x.stride()
+    assert torch.equal(y, x.relu())
+
+
+@each_place
+def test_segments_and_sums_come_back_as_tensors(place):
+    x = torch.tensor([1.0, 1.0, 2.0], device=place)
+    for offsets in torch.tensor([0, 2, 3]), torch.tensor([0, 2, 3], device=place):
+        assert cs.segment_softmax(x, offsets).tolist() == [0.5, 0.5, 1]
+    y, sums = cs.normalize(x)
+    assert (y.tolist(), sums.item(), sums.device) == ([0.25, 0.25, 0.5], 4, x.device)
+
+
+@each_place
 def test_tensors_that_cannot_run_are_refused(place):
     x = torch.ones(3, 4, device=place)
     with pytest.raises(ValueError, match="x requires a gradient"):

@@ -23,8 +23,8 @@ typedef struct {
 
 // Rows, and the columns of a row, are each numbered through one or more strided dimensions.
 typedef struct {
-% for operand in operands:
-    ${operand.pointer} ${operand.name};
+% for array in arrays:
+    ${array.pointer} ${array.name};
 % endfor
 % for size in sizes:
     index ${size};
@@ -65,3 +65,14 @@ ${unravel("column", column_rank)}
 }
 
 % endfor
+% if column_rank == 1:
+// The same arrays, with only the columns from `begin` to `end`.
+FUNCTION arrays between(arrays a, index begin, index end)
+{
+% for operand in element_operands:
+    a.${operand.name} += ${operand.name}_column(a, begin);
+% endfor
+    a.length = end - begin;
+    return a;
+}
+% endif

@@ -4,6 +4,9 @@ typedef i64 index;
 typedef ${scalar} scalar;
 typedef ${scalar}${vector} real;
 
+// A decimal literal, with all the precision of a `real` and no more.
+#define REAL(literal) ((real)(${"literal" if scalar == "double" else "literal##f"}))
+
 #define LOWEST ((real)(-${"DBL_MAX" if scalar == "double" else "FLT_MAX"}))
 
 // Ignores a NaN in `candidate`.
@@ -16,7 +19,34 @@ FUNCTION real larger(real best, real candidate)
 % endif
 }
 
+FUNCTION real smaller(real best, real candidate)
+{
+    return ${"candidate < best ? candidate : best" if vector else "fmin(best, candidate)"};
+}
+
+FUNCTION real clamped(real value, real low, real high)
+{
+    return smaller(larger(value, low), high);
+}
+
+// Within two units in the last place, for a divisor that is 0, NaN or from 2^-120 to 2^120.
+FUNCTION real quick_divide(real dividend, real divisor)
+{
+    return ${"dividend * ptx_reciprocal(divisor)" if target.ptx and scalar == "float" else "dividend / divisor"};
+}
+
+// For any numbers, and as exact as the output can show.
+FUNCTION real divide(real dividend, real divisor)
+{
+    return ${"ptx_divide(dividend, divisor)" if target.ptx and out.dtype.is_16_bit_float else "dividend / divisor"};
+}
+
 FUNCTION index fewer(index a, index b)
 {
     return a < b ? a : b;
+}
+
+FUNCTION index more(index a, index b)
+{
+    return a > b ? a : b;
 }

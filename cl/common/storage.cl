@@ -43,12 +43,9 @@ FUNCTION ${bits} to_bfloat16(${floats} value)
 % for operand in operands:
 % if operand.dtype.is_16_bit_float:
 #define DECODE_${operand.name}(stored) convert_${scalar}${vector}(from_${operand.dtype.name}(stored))
+#define ENCODE_${operand.name}(value) to_${operand.dtype.name}(value)
 % else:
 #define DECODE_${operand.name}(stored) convert_${scalar}${vector}(stored)
+#define ENCODE_${operand.name}(value) (value)
 % endif
 % endfor
-% if out.dtype.is_16_bit_float:
-#define ENCODE(value) to_${out.dtype.name}(value)
-% else:
-#define ENCODE(value) (value)
-% endif

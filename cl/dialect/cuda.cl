@@ -6,6 +6,7 @@
 #define SHARED __shared__
 #define UNROLL _Pragma("unroll")
 #define BARRIER() __syncthreads()
+#define ATOMIC_OR(place, bits) atomicOr(place, bits)
 #define LOCAL_ID ((uint)threadIdx.x)
 #define GROUP_ID ((index)blockIdx.x)
 #define GROUP_COUNT ((index)gridDim.x)
@@ -24,6 +25,7 @@ typedef unsigned int uint;
 #define convert_ushort(value) ((ushort)(value))
 #define convert_uint(value) ((uint)(value))
 #define INFINITY as_float(0x7f800000)
+#define NAN as_float(0x7fc00000)
 #define FLT_MAX 3.402823466e+38f
 #define DBL_MAX 1.7976931348623157e+308
 

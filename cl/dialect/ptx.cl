@@ -26,6 +26,21 @@ FUNCTION float ptx_exp2(float value)
 
 #define EXP2_FLUSHING(value) ptx_exp2(value)
 
+FUNCTION float ptx_reciprocal(float value)
+{
+    float reciprocal;
+    asm("rcp.approx.ftz.f32 %0, %1;" : "=f"(reciprocal) : "f"(value));
+    return reciprocal;
+}
+
+// Within two units in the last place, over the whole range.
+FUNCTION float ptx_divide(float dividend, float divisor)
+{
+    float quotient;
+    asm("div.full.f32 %0, %1, %2;" : "=f"(quotient) : "f"(dividend), "f"(divisor));
+    return quotient;
+}
+
 // Stores that leave the cache first. Written in PTX they also stay whole: the compiler splits plain ones.
 FUNCTION void store_streaming_uint(GLOBAL uint* place, uint v)
 {

@@ -40,5 +40,5 @@ FUNCTION statistic rebase(statistic s, real peak, constants c)
 // What turns a term that was measured against `term_peak` into a probability.
 FUNCTION real to_probability(statistic row, real term_peak, constants c)
 {
-    return weight(term_peak, row.peak, c) / row.sums[WEIGHTS];
+    return quick_divide(weight(term_peak, row.peak, c), row.sums[WEIGHTS]);
 }

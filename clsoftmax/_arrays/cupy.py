@@ -21,3 +21,7 @@ class CuPyKind(Kind):
     def empty(self, like: Any, view: DeviceView, shape: tuple[int, ...], dtype: DType) -> Any:
         with like.device:
             return cupy.empty(shape, dtype.numpy)
+
+    def empty_like(self, like: Any, view: DeviceView, shape: tuple[int, ...], dtype: DType) -> Any:
+        with like.device:
+            return cupy.empty_like(like, dtype.numpy)

@@ -30,6 +30,14 @@ class HostView:
     def transposed(self, order: tuple[int, ...]) -> HostView:
         return HostView(self.data.transpose(order), self.dtype)
 
+    def split(self, axis: int, pieces: int) -> HostView:
+        """With `axis` as two: the pieces, and what is in each."""
+        before, extent, after = self.shape[:axis], self.shape[axis], self.shape[axis + 1 :]
+        return replace(self, data=self.data.reshape(*before, pieces, extent // pieces, *after))
+
+    def sliced(self, start: int, stop: int) -> HostView:
+        return replace(self, data=self.data[start:stop])
+
     def values(self) -> NDArray[Any]:
         """The numbers, in a type that NumPy can compute with."""
         if self.dtype is not BFLOAT16:

@@ -22,6 +22,10 @@ class Kind(ABC):
     def empty(self, like: Any, view: Any, shape: tuple[int, ...], dtype: DType) -> Any:
         """A new array for the result of a call on `like`, whose view is `view`."""
 
+    def empty_like(self, like: Any, view: Any, shape: tuple[int, ...], dtype: DType) -> Any:
+        """The same, with its axes in `like`'s order where the owner's own activations keep that."""
+        return self.empty(like, view, shape, dtype)
+
     def note_written(self, array: Any) -> None:  # noqa: B027
         """Tells the owner that the array was changed in place."""
 

@@ -38,6 +38,9 @@ class TorchKind(Kind):
     def empty(self, like: Any, view: View, shape: tuple[int, ...], dtype: DType) -> Any:
         return like.new_empty(shape, dtype=getattr(torch, dtype.name))
 
+    def empty_like(self, like: Any, view: View, shape: tuple[int, ...], dtype: DType) -> Any:
+        return torch.empty_like(like, dtype=getattr(torch, dtype.name))
+
     def note_written(self, array: Any) -> None:
         # Autograd then notices if it had saved the old values.
         torch.autograd.graph.increment_version(array)

@@ -6,7 +6,8 @@ import os
 import threading
 from abc import ABC, abstractmethod
 from collections.abc import Hashable, Sequence
-from dataclasses import dataclass
+from contextlib import AbstractContextManager
+from dataclasses import dataclass, replace
 from typing import Any, NamedTuple, Protocol
 
 import numpy as np
@@ -74,6 +75,17 @@ class DeviceView:
     def address(self) -> int:
         return self.memory.address + self.offset
 
+    def split(self, axis: int, pieces: int) -> DeviceView:
+        """With `axis` as two: the pieces, and what is in each."""
+        each = self.shape[axis] // pieces
+        shape = (*self.shape[:axis], pieces, each, *self.shape[axis + 1 :])
+        strides = (*self.strides[:axis], each * self.strides[axis], *self.strides[axis:])
+        return replace(self, shape=shape, strides=strides)
+
+    def sliced(self, start: int, stop: int) -> DeviceView:
+        offset = self.offset + start * self.strides[0] * self.dtype.itemsize
+        return replace(self, offset=offset, shape=(stop - start, *self.shape[1:]))
+
 
 class Kernel(Protocol):
     @property
@@ -110,6 +122,14 @@ class Queue(ABC):
         return self.upload(data) if read else self.allocate(data.size)
 
     @abstractmethod
+    def scratch(self, size: int) -> AbstractContextManager[DeviceView]:
+        """Bytes that only the launches in the `with` block use, one after another."""
+
+    @abstractmethod
+    def sent(self, data: Bytes) -> AbstractContextManager[Memory]:
+        """A copy of `data` for the launches in the `with` block. It waits for no earlier work."""
+
+    @abstractmethod
     def download(self, view: DeviceView, offset: int, data: Bytes) -> None:
         """Fills `data` from `offset` bytes into the view's memory, once that is ready."""
 
@@ -119,13 +139,11 @@ class Queue(ABC):
         kernel: Any,
         groups: int,
         group_size: int,
-        views: Sequence[DeviceView],
+        read: Sequence[DeviceView],
+        written: Sequence[DeviceView],
         scalars: Sequence[int | np.floating[Any]],
     ) -> None:
-        """Passes each view as a pointer and an offset, then the scalars. Integers have 64 bits.
-
-        The kernel writes the last view.
-        """
+        """Passes each view as a pointer and an offset, then the scalars. Ints have 64 bits."""
 
 
 class Adapter(ABC):

@@ -13,7 +13,7 @@ from cuda import core
 from cuda.bindings import driver
 from cuda.core.utils import StridedMemoryView
 
-from .._dtypes import BFLOAT16
+from .._dtypes import BFLOAT16, UINT8
 from .._errors import DeviceError
 from .base import Adapter, Bytes, Context, DeviceView, Limits, Memory, Queue, Target, claim_drivers
 from .dlpack import relabel_as_bfloat16
@@ -168,6 +168,25 @@ class CudaQueue(Queue):
             self._copy(memory.address, data.ctypes.data, data.size)
         return memory
 
+    @contextmanager
+    def scratch(self, size: int) -> Iterator[DeviceView]:
+        # The driver's pool gives memory out, and takes it back, in the stream's order.
+        memory = self.allocate(size)
+        try:
+            yield DeviceView(self, memory, 0, (size,), (1,), UINT8)
+        finally:
+            with self.context.current():
+                memory.handle.close(self._stream)
+
+    @contextmanager
+    def sent(self, data: Bytes) -> Iterator[Memory]:
+        with self.scratch(data.size) as view:
+            with self.context.current():  # It returns once pageable memory has been read.
+                _checked(
+                    driver.cuMemcpyAsync(view.address, data.ctypes.data, data.size, self.handle)
+                )
+            yield view.memory
+
     def download(self, view: DeviceView, offset: int, data: Bytes) -> None:
         self._copy(data.ctypes.data, view.memory.address + offset, data.size)
 
@@ -182,9 +201,11 @@ class CudaQueue(Queue):
         kernel: CudaKernel,
         groups: int,
         group_size: int,
-        views: Sequence[DeviceView],
+        read: Sequence[DeviceView],
+        written: Sequence[DeviceView],
         scalars: Sequence[int | np.floating[Any]],
     ) -> None:
+        views = [*read, *written]
         arguments = [argument for view in views for argument in (view.address, 0)]
         queues: list[Any] = [view.queue for view in views]
         others = {queue.handle for queue in queues} - {self.handle}

@@ -14,7 +14,7 @@ import numpy as np
 import pyopencl as cl
 import pyopencl.array as cl_array
 
-from .._dtypes import DType
+from .._dtypes import UINT8, DType
 from .._errors import DeviceError
 from .base import Adapter, Bytes, Context, DeviceView, Limits, Memory, Queue, Target, claim_drivers
 
@@ -118,11 +118,14 @@ class OpenCLContext(Context):
         super().__init__(adapter)
         self.handle = handle
         self.device = adapter.device
+        self._options = ["-w"]
+        if self.device.single_fp_config & cl.device_fp_config.CORRECTLY_ROUNDED_DIVIDE_SQRT:
+            self._options.append("-cl-fp32-correctly-rounded-divide-sqrt")
 
     def build(self, source: str, name: str) -> OpenCLKernel:
         with _driver(self.adapter), warnings.catch_warnings():
             warnings.simplefilter("ignore", cl.CompilerWarning)
-            program = cl.Program(self.handle, source).build(["-w"], devices=[self.device])
+            program = cl.Program(self.handle, source).build(self._options, devices=[self.device])
             kernel = cl.Kernel(program, name)
             if self.target.ptx:
                 # NVIDIA reports 256 for every kernel, yet fits each to its required group size.
@@ -140,6 +143,8 @@ class OpenCLQueue(Queue):
     def __init__(self, handle: cl.CommandQueue) -> None:
         self.handle = handle
         self._latest: cl.Event | None = None
+        self._scratch: cl_array.Array | None = None
+        self._scratch_lock = threading.Lock()
         adapter = _adapter(handle.device)
         with _registry_lock:
             self.context = _contexts.setdefault(
@@ -167,6 +172,21 @@ class OpenCLQueue(Queue):
         memory = self._buffer(access | cl.mem_flags.USE_HOST_PTR, hostbuf=data)
         return memory._replace(address=data.ctypes.data)
 
+    @contextmanager
+    def scratch(self, size: int) -> Iterator[DeviceView]:
+        # A new buffer can cost more than a kernel, so one is kept. Its events order its users.
+        with self._scratch_lock:
+            if self._scratch is None or self._scratch.size < size:
+                self._scratch = new_array(
+                    self.handle, (size,), UINT8, data=self.allocate(size).handle
+                )
+            memory = Memory(self._scratch.base_data, 0)
+            yield DeviceView(self, memory, 0, (size,), (1,), UINT8, tracker=self._scratch)
+
+    @contextmanager
+    def sent(self, data: Bytes) -> Iterator[Memory]:
+        yield self._buffer(cl.mem_flags.READ_ONLY | cl.mem_flags.COPY_HOST_PTR, hostbuf=data)
+
     def _buffer(self, flags: int, size: int = 0, hostbuf: Bytes | None = None) -> Memory:
         adapter = self.context.adapter
         size = size if hostbuf is None else hostbuf.size
@@ -192,9 +212,11 @@ class OpenCLQueue(Queue):
         kernel: OpenCLKernel,
         groups: int,
         group_size: int,
-        views: Sequence[DeviceView],
+        read: Sequence[DeviceView],
+        written: Sequence[DeviceView],
         scalars: Sequence[int | np.floating[Any]],
     ) -> None:
+        views = [*read, *written]
         arguments: list[Any] = []
         for view in views:
             arguments += view.memory.handle, view.offset // view.dtype.itemsize
@@ -214,10 +236,10 @@ class OpenCLQueue(Queue):
                 )
             self.handle.flush()
             self._latest = event
-            if views[-1].tracker is not None:
+            for array in (view.tracker for view in written if view.tracker is not None):
                 # `add_event` would block once a dozen are pending. Ours comes after all of them, so
                 # it replaces them, but for those that keep a host array alive in a transfer.
-                events = views[-1].tracker.events
+                events = array.events
                 kept = [e for e in events if isinstance(e, cl.NannyEvent) and not _has_ended(e)]
                 events[:] = [*kept, event]
 

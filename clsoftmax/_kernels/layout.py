@@ -55,6 +55,12 @@ def lay_out(
     )
 
 
+def lay_out_elements(shape: tuple[int, ...], strides: Sequence[tuple[int, ...]]) -> Layout:
+    """Where elements stand alone, a row is the longest even run of the last operand's."""
+    no_rows, dims = lay_out(shape, tuple(range(len(shape))), strides, lead=-1)
+    return Layout(dims[:-1] or no_rows, dims[-1:])
+
+
 def _with_axes(strides: tuple[int, ...], axes: tuple[int, ...], rank: int) -> list[int]:
     kept = iter(strides)
     return [0 if i in axes and len(strides) < rank else next(kept) for i in range(rank)]

@@ -5,10 +5,10 @@ from pathlib import Path
 from typing import Any, NamedTuple
 
 from .._backends.base import Target
-from .._dtypes import FLOAT64, DType
+from .._dtypes import FLOAT64, UINT8, DType
 from .._operations import Operation
 from .layout import size_names
-from .plan import Geometry
+from .plan.model import REALS_PER_STATISTIC, Geometry
 
 
 class Variant(NamedTuple):
@@ -17,42 +17,60 @@ class Variant(NamedTuple):
     target: Target
     operation: Operation
     geometry: Geometry
+    step_sizes: tuple[str, ...]
     dtypes: tuple[DType, ...]
+    offsets: DType | None
     row_rank: int
     column_rank: int
     accumulate: bool
     extreme_temperature: bool
 
+    @property
+    def name(self) -> str:
+        return f"{self.operation.name}_kernel"  # OpenCL C has a `normalize` of its own.
 
-class _TypedOperand(NamedTuple):
+
+class _Array(NamedTuple):
     name: str
-    per_row: bool
-    holds_logits: bool
     dtype: DType
+    written: bool
+    per_row: bool = False
+    holds_logits: bool = False
 
     @property
     def pointer(self) -> str:
-        return f"GLOBAL {'' if self.name == 'out' else 'const '}{self.dtype.c_name}*"
+        return f"GLOBAL {'' if self.written else 'const '}{self.dtype.c_name}*"
 
 
 def render(variant: Variant) -> str:
-    operation, geometry = variant.operation, variant.geometry
+    operation = variant.operation
     operands = [
-        _TypedOperand(*operand, dtype)
-        for operand, dtype in zip(operation.operands, variant.dtypes, strict=True)
+        _Array(each.name, dtype, i >= len(operation.inputs), each.per_row, each.holds_logits)
+        for i, (each, dtype) in enumerate(zip(operation.operands, variant.dtypes, strict=True))
     ]
-    *inputs, out = operands
+    inputs, outputs = operands[: len(operation.inputs)], operands[len(operation.inputs) :]
+    arrays = operands
+    sizes = [*size_names(operation, variant.row_rank, variant.column_rank), *variant.step_sizes]
+    if variant.offsets:
+        offsets, scratch = _Array("offsets", variant.offsets, False), _Array("scratch", UINT8, True)
+        arrays = [*inputs, offsets, *outputs, scratch]
+        sizes += "segments", "offsets_stride"
+
     return _render(
         "/kernel.cl",
         **variant._asdict(),
+        kernel_name=variant.name,
+        arrays=arrays,
+        sizes=sizes,
         operands=operands,
         element_operands=[operand for operand in operands if not operand.per_row],
         element_inputs=[operand for operand in inputs if not operand.per_row],
         row_inputs=[operand for operand in inputs if operand.per_row],
-        out=out,
-        sizes=size_names(operation, variant.row_rank, variant.column_rank),
-        scalar="double" if out.dtype is FLOAT64 else "float",
-        vector=str(geometry.width) if geometry.strategy == "cpu" else "",
+        row_outputs=[operand for operand in outputs if operand.per_row],
+        out=outputs[0],
+        scalar="double" if outputs[0].dtype is FLOAT64 else "float",
+        vector=str(variant.geometry.width) if variant.target.cpu else "",
+        reals_per_statistic=REALS_PER_STATISTIC,
     )
 
 

@@ -1,14 +1,7 @@
-## A tile is what one lane holds of a row at a time, in registers: PACKS aligned runs of WIDTH values, each
-## moved by one instruction, and SINGLES values moved one by one. The singles are what packs cannot cover:
-## the ragged ends of a row, or all of a strided one. Lanes interleave, so a wave's accesses are adjacent.
-<%!
-    CARRIERS = {4: "uint", 8: "uint2", 16: "uint4"}
-    STORED_MINUS_INFINITY = {"float16": "0xfc00", "bfloat16": "0xff80"}
-%>\
-#define WIDTH ${geometry.width}
-#define PACKS ${geometry.packs}
-#define SINGLES ${geometry.singles}
-#define VALUES (PACKS * WIDTH + SINGLES)
+## A tile is what one lane holds of a row at a time. Its singles are what packs cannot cover: the ragged
+## ends of a row, or all of a strided one. Lanes interleave, so a wave's accesses are adjacent.
+<%! STORED_MINUS_INFINITY = {"float16": "0xfc00", "bfloat16": "0xff80"} %>\
+<%include file="packs.cl"/>
 
 typedef struct {
     element at[VALUES];
@@ -73,25 +66,6 @@ FUNCTION bool has_pack(row_span row, index number, int p)
     return is_among(p, PACKS, row.packs, number);
 }
 
-% for operand in element_operands:
-<% size = geometry.width * operand.dtype.itemsize %>\
-typedef ${CARRIERS[size]} ${operand.name}_carrier;
-typedef union {
-    ${operand.name}_carrier whole;
-    uint words[${size // 4}];
-    ${operand.dtype.c_name} at[WIDTH];
-} ${operand.name}_pack;
-
-FUNCTION real unpack_${operand.name}(${operand.name}_pack pack, int i)
-{
-% if operand.dtype.name == "bfloat16":
-    // The upper half of a word is in place already, which compilers do not see.
-    if (i % 2) return as_float(pack.words[i / 2] & 0xffff0000u);
-% endif
-    return DECODE_${operand.name}(pack.at[i]);
-}
-
-% endfor
 % endif
 FUNCTION void load_tile(tile* t, row_span row, index number)
 {
@@ -135,65 +109,13 @@ FUNCTION void load_tile(tile* t, row_span row, index number)
 % endfor
 }
 
-FUNCTION void find_terms(tile* t, real peak, constants c)
-{
-    UNROLL for (int i = 0; i < VALUES; i++) t->term[i] = term_of(t->at[i], peak, c);
-}
-
-// The statistic of a tile, against the tile's own peak. Leaves the terms in the tile.
-FUNCTION statistic fold_tile(tile* t, constants c)
-{
-    real peak = LOWEST;
-    UNROLL for (int i = 0; i < VALUES; i++) peak = larger(peak, peak_candidate(t->at[i]));
-    find_terms(t, peak, c);
-
-    // In runs of eight: one long sum would lose every small term that follows a large one.
-    statistic total = empty_statistic(peak), run = total;
-    UNROLL for (int i = 0; i < VALUES; i++) {
-        run = fold(run, t->at[i], t->term[i]);
-        if (i % 8 == 7 || i == VALUES - 1) {
-            total = add(total, run);
-            run = empty_statistic(peak);
-        }
-    }
-    return total;
-}
-
-FUNCTION void store_single(GLOBAL ${out.dtype.c_name}* place, real value)
-{
-% if accumulate:
-    value += DECODE_out(*place);
-% endif
-    *place = ENCODE(value);
-}
-
 % if not out.per_row:
-% if geometry.packs:
-FUNCTION void store_pack(GLOBAL out_carrier* place, real* values)
+FUNCTION void store_tile(real* results, row_span row, index number)
 {
-    out_pack pack;
-% if accumulate:
-    pack.whole = *place;
-    UNROLL for (int i = 0; i < WIDTH; i++) values[i] += unpack_out(pack, i);
-% endif
-% if out.dtype.is_16_bit_float and target.ptx >= 80:
-    UNROLL for (int i = 0; i < WIDTH; i += 2)
-        pack.words[i / 2] = ptx_to_${out.dtype.name}_pair(values[i], values[i + 1]);
-% else:
-    UNROLL for (int i = 0; i < WIDTH; i++) pack.at[i] = ENCODE(values[i]);
-% endif
-    STORE_STREAMING(${CARRIERS[geometry.width * out.dtype.itemsize]}, place, pack.whole);
-}
-
-% endif
-FUNCTION void store_tile(const tile* t, row_span row, index number, summary s, constants c)
-{
-    real results[VALUES];
-    UNROLL for (int i = 0; i < VALUES; i++) results[i] = result(t->at[i], t->term[i], s, c);
 % if geometry.packs:
     UNROLL for (int p = 0; p < PACKS; p++) {
         if (has_pack(row, number, p))
-            store_pack((GLOBAL out_carrier*)(row.start.out + pack_column(row, number, p)), results + p * WIDTH);
+            store_pack(row.start.out + pack_column(row, number, p), results + p * WIDTH);
     }
 % endif
     UNROLL for (int i = 0; i < SINGLES; i++) {

@@ -1,21 +1,10 @@
-## The work-items that share a row are its lanes. This places them, and merges their statistics.
+## Merges the statistics of a row's lanes.
 <%
     # A team is the lanes that reach each other by shuffle. Across rows, neighbours work on other rows.
     team = 1 if geometry.across else min(geometry.lanes, target.wave)
 %>\
-#define LANES ${geometry.lanes}
-#define ROWS_PER_GROUP ${geometry.group_size // geometry.lanes}
 #define TEAM ${team}
 #define TEAMS (LANES / TEAM)
-
-% if geometry.across:
-#define LANE ((int)(LOCAL_ID / ROWS_PER_GROUP % LANES))
-#define ROW_IN_GROUP ((int)(LOCAL_ID % ROWS_PER_GROUP))
-% else:
-#define LANE ((int)(LOCAL_ID % LANES))
-#define ROW_IN_GROUP ((int)(LOCAL_ID / LANES % ROWS_PER_GROUP))
-% endif
-#define ROW (GROUP_ID * ROWS_PER_GROUP + ROW_IN_GROUP)
 
 typedef struct {
     statistic of_team[TEAMS][ROWS_PER_GROUP];

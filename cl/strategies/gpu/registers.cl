@@ -1,6 +1,7 @@
 ## For GPUs, when a row fits in the registers of its lanes: one read and one write.
 <%include file="parts/lanes.cl"/>
-<%include file="parts/tile.cl"/>
+<%include file="parts/merge_lanes.cl"/>
+<%include file="parts/tile_statistic.cl"/>
 
 % if geometry.rows_ahead:
 // A row that fills a compute unit's registers leaves no other group there to load while this one
@@ -29,9 +30,8 @@ FUNCTION void walk(arrays all, constants c, LOCAL local_memory* shared)
     prefetch_row(all, ROW + ${geometry.rows_ahead});
 % endif
     const summary s = summarize(merge_lanes(own, c, shared), own.peak, c);
-% if out.per_row:
-    if (LANE == 0 && ROW < all.rows) store_single(row.start.out, s);
-% else:
-    store_tile(&t, row, 0, s, c);
+% if not out.per_row:
+    write_tile(&t, row, 0, s, c);
 % endif
+    if (LANE == 0 && ROW < all.rows) write_summary(row, s);
 }

@@ -1,8 +1,6 @@
-## For CPUs, without barriers. A work-item takes consecutive strips, and each strip in blocks that fit the
-## first-level cache: one sweep finds a block's peak and a second its sums. Then the results are written,
-## from the terms that were kept in local memory as far as that reaches.
-<%include file="parts/vectors.cl"/>
-<%include file="parts/cascade.cl"/>
+## A strip is taken in blocks that fit the first-level cache: one sweep finds a block's peak and a second
+## its sums. Then the results are written, from the terms that were kept in local memory as far as that reaches.
+<%namespace name="loops" file="sweep.cl"/>\
 
 // In steps. Runs are summed one by one, then a block's runs, and blocks are left to the cascade.
 #define RUN 16
@@ -14,21 +12,6 @@ typedef struct {
     real peaks[KEPT_BLOCKS + 1];
 } local_memory;
 
-## Runs the caller's body on the element `e` of each `step`. Whole vectors have a loop of their own, in
-## which `count` is a constant.
-<%def name="sweep(begin, end)">\
-    {
-        index step = ${begin};
-% for stop, count in (f"fewer({end}, s.whole_steps)", "WIDTH"), (end, "s.remainder"):
-        for (; step < ${stop}; step++) {
-            const int count = ${count};
-            const element e = load_element(s, step, count);
-            ${caller.body()}
-        }
-% endfor
-    }
-</%def>\
-
 ## Along a row, all components belong together. These swizzles pair them off until each has met all.
 <%
     masks = [] if geometry.across else [2**bit for bit in range(geometry.width.bit_length() - 1)]
@@ -37,9 +20,9 @@ typedef struct {
 FUNCTION real find_peak(strip s, index begin, index end)
 {
     real peak = LOWEST;
-    <%local:sweep begin="begin" end="end">
+    <%loops:sweep begin="begin" end="end">
         peak = larger(peak, peak_candidate(e));
-    </%local:sweep>
+    </%loops:sweep>
 % for swizzle in swizzles:
     peak = larger(peak, peak.${swizzle});
 % endfor
@@ -59,7 +42,7 @@ FUNCTION statistic fold_block(strip s, strip next, index block, constants c, LOC
     statistic total = empty_statistic(peak);
     for (index first = begin; first < end; first += RUN) {
         statistic run = empty_statistic(peak);
-        <%local:sweep begin="first" end="fewer(first + RUN, end)">
+        <%loops:sweep begin="first" end="fewer(first + RUN, end)">
 % for operand in element_inputs:
             PREFETCH(${operand.name}_place(ahead, step + distance, 0), 0);
 % endfor
@@ -69,7 +52,7 @@ FUNCTION statistic fold_block(strip s, strip next, index block, constants c, LOC
             const real term = term_of(e, peak, c);
             if (block < KEPT_BLOCKS) shared->terms[step] = term;
             run = fold(run, e, term);
-        </%local:sweep>
+        </%loops:sweep>
         total = add(total, run);
     }
     return total;
@@ -93,32 +76,17 @@ FUNCTION statistic fold_strip(strip s, strip next, constants c, LOCAL local_memo
 
 FUNCTION void write_strip(strip s, statistic whole, constants c, LOCAL local_memory* shared)
 {
-% if out.per_row:
-    store(s, 0, ${"s.remainder" if geometry.across else 1}, summarize(whole, whole.peak, c));
-% else:
+% for operand in row_outputs:
+    store_${operand.name}(s, 0, ${"s.remainder" if geometry.across else 1}, summarize(whole, whole.peak, c));
+% endfor
+% if not out.per_row:
     for (index block = 0; block * BLOCK < s.steps; block++) {
         const bool kept = block < KEPT_BLOCKS;
         const summary row = summarize(whole, kept ? shared->peaks[block] : whole.peak, c);
-        <%local:sweep begin="block * BLOCK" end="fewer((block + 1) * BLOCK, s.steps)">
+        <%loops:sweep begin="block * BLOCK" end="fewer((block + 1) * BLOCK, s.steps)">
             const real term = kept ? shared->terms[step] : term_of(e, whole.peak, c);
-            store(s, step, count, result(e, term, row, c));
-        </%local:sweep>
+            store_out(s, step, count, result(e, term, row, c));
+        </%loops:sweep>
     }
 % endif
-}
-
-FUNCTION void walk(arrays all, constants c, LOCAL local_memory* shared)
-{
-    const index strips = strip_count(all);
-    const index share = (strips + GROUP_COUNT - 1) / GROUP_COUNT;
-    const index end = fewer((GROUP_ID + 1) * share, strips);
-
-    for (index number = GROUP_ID * share; number < end; number++) {
-        const strip s = open_strip(all, number);
-        const strip next = open_strip(all, fewer(number + 1, end - 1));
-% for operand in row_inputs:
-        c.${operand.name} = load_${operand.name}(s, 0, ${"s.remainder" if geometry.across else "WIDTH"});
-% endfor
-        write_strip(s, fold_strip(s, next, c, shared), c, shared);
-    }
 }

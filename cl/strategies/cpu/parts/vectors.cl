@@ -12,6 +12,10 @@ typedef struct {
     int remainder;
 } strip;
 
+// Work-items take equal, consecutive shares of `total` units of work.
+#define SHARE_BEGIN(total) ((total) * GROUP_ID / GROUP_COUNT)
+#define SHARE_END(total) ((total) * (GROUP_ID + 1) / GROUP_COUNT)
+
 % if geometry.across:
 // No strip crosses the end of the innermost dimension, so that its rows lie evenly apart.
 FUNCTION index strips_per_dimension(arrays all)
@@ -52,6 +56,9 @@ FUNCTION strip open_strip(arrays all, index number)
 }
 % endif
 
+// PoCL's vstore writes a vector in several pieces, and this in one.
+typedef struct __attribute__((packed)) { ${out.dtype.c_name}${vector} values; } unaligned;
+
 % for operand in operands:
 <%
     name = operand.name
@@ -79,22 +86,19 @@ FUNCTION real load_${name}(strip s, index step, int count)
     return DECODE_${name}(vload${vector}(0, stored));
 }
 
-% if operand is out:
-// PoCL's vstore writes a vector in several pieces, and this in one.
-typedef struct __attribute__((packed)) { ${out.dtype.c_name}${vector} values; } unaligned;
-
-FUNCTION void store(strip s, index step, int count, real value)
+% if operand.written:
+FUNCTION void store_${name}(strip s, index step, int count, real value)
 {
 % if accumulate:
-    value += load_out(s, step, count);
+    value += load_${name}(s, step, count);
 % endif
     if (${adjacent} && count == WIDTH) {
-        ((GLOBAL unaligned*)out_place(s, step, 0))->values = ENCODE(value);
+        ((GLOBAL unaligned*)${name}_place(s, step, 0))->values = ENCODE_${name}(value);
     } else {
-        ${out.dtype.c_name} stored[WIDTH];
-        vstore${vector}(ENCODE(value), 0, stored);
+        ${operand.dtype.c_name} stored[WIDTH];
+        vstore${vector}(ENCODE_${name}(value), 0, stored);
         for (int i = 0; i < WIDTH; i++)
-            if (i < count) *out_place(s, step, i) = stored[i];
+            if (i < count) *${name}_place(s, step, i) = stored[i];
     }
 }
 

@@ -1,0 +1,19 @@
+## dx = (dy - sum(dy y)) / sums.
+<%include file="/statistics/sum.cl"/>
+
+typedef real summary;
+
+FUNCTION real term_of(element e, real peak, constants c)
+{
+    return e.dy * e.y;
+}
+
+FUNCTION summary summarize(statistic row, real term_peak, constants c)
+{
+    return sum_of_terms(row);
+}
+
+FUNCTION real result(element e, real term, summary mean_dy, constants c)
+{
+    return divide(e.dy - mean_dy, c.sums);
+}

@@ -1,0 +1,55 @@
+## How a lane moves its VALUES between memory and registers: PACKS aligned runs of WIDTH values, each by one
+## instruction, and SINGLES values one by one.
+<%! CARRIERS = {4: "uint", 8: "uint2", 16: "uint4"} %>\
+#define WIDTH ${geometry.width}
+#define PACKS ${geometry.packs}
+#define SINGLES ${geometry.singles}
+#define VALUES (PACKS * WIDTH + SINGLES)
+
+FUNCTION void store_single(GLOBAL ${out.dtype.c_name}* place, real value)
+{
+% if accumulate:
+    value += DECODE_out(*place);
+% endif
+    *place = ENCODE_out(value);
+}
+
+% if geometry.packs:
+% for operand in element_operands:
+<% size = geometry.width * operand.dtype.itemsize %>\
+typedef ${CARRIERS[size]} ${operand.name}_carrier;
+typedef union {
+    ${operand.name}_carrier whole;
+    uint words[${size // 4}];
+    ${operand.dtype.c_name} at[WIDTH];
+} ${operand.name}_pack;
+
+FUNCTION real unpack_${operand.name}(${operand.name}_pack pack, int i)
+{
+% if operand.dtype.name == "bfloat16":
+    // The upper half of a word is in place already, which compilers do not see.
+    if (i % 2) return as_float(pack.words[i / 2] & 0xffff0000u);
+% endif
+    return DECODE_${operand.name}(pack.at[i]);
+}
+
+% endfor
+% if not out.per_row:
+FUNCTION void store_pack(GLOBAL ${out.dtype.c_name}* first, real* values)
+{
+    GLOBAL out_carrier* place = (GLOBAL out_carrier*)first;
+    out_pack pack;
+% if accumulate:
+    pack.whole = *place;
+    UNROLL for (int i = 0; i < WIDTH; i++) values[i] += unpack_out(pack, i);
+% endif
+% if out.dtype.is_16_bit_float and target.ptx >= 80:
+    UNROLL for (int i = 0; i < WIDTH; i += 2)
+        pack.words[i / 2] = ptx_to_${out.dtype.name}_pair(values[i], values[i + 1]);
+% else:
+    UNROLL for (int i = 0; i < WIDTH; i++) pack.at[i] = ENCODE_out(values[i]);
+% endif
+    STORE_STREAMING(${CARRIERS[geometry.width * out.dtype.itemsize]}, place, pack.whole);
+}
+% endif
+% endif

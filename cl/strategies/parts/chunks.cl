@@ -1,0 +1,114 @@
+## Segments are balanced by ignoring them: each row is cut into `chunks` of equal length, and a chunk is a
+## unit of work. The segments that lie whole in it are done at once. A segment that is cut leaves a piece at
+## the start or the end of each chunk that it touches. The pieces' statistics go to scratch memory, a later
+## launch merges them, and the last one writes the pieces' results.
+##
+## Offsets on a device are unchecked, so whatever comes from them is clamped before it leads to an address.
+<%include file="cascade.cl"/>
+
+typedef char statistic_fits_its_scratch[sizeof(statistic) <= ${reals_per_statistic} * sizeof(real) ? 1 : -1];
+
+// The place between two chunks. `begin` and `end` are those of the segment that is cut, or else both here.
+typedef struct {
+    index segment;  // The last to start here or before.
+    index begin, end;
+} cut;
+
+// Its columns are [start, stop), of which [whole_begin, whole_end) hold the whole segments.
+typedef struct {
+    cut left, right;
+    index start, whole_begin, whole_end, stop;
+} chunk;
+
+// Columns [begin, end), which are piece `position` of the `count` of a segment.
+typedef struct {
+    index begin, end;
+    index first_chunk, position, count;
+} piece;
+
+FUNCTION index offset_at(arrays all, index segment)
+{
+    return (index)all.offsets[segment * all.offsets_stride];
+}
+
+// The cut at the start of a chunk.
+FUNCTION cut find_cut(arrays all, index number)
+{
+    const index column = number * all.chunk_length;
+    index low = 0, high = all.segments;
+    while (low < high) {
+        const index middle = (low + high + 1) >> 1;
+        if (offset_at(all, middle) <= column) low = middle;
+        else high = middle - 1;
+    }
+    cut k;
+    k.segment = low;
+    k.begin = fewer(more(offset_at(all, low), 0), column);
+    k.end = fewer(more(offset_at(all, fewer(low + 1, all.segments)), column), all.length);
+    if (k.begin == column) k.end = column;
+    return k;
+}
+
+// A GPU has too many chunks to search the offsets for each. It keeps the cuts, before the statistics.
+#define KEPT_CUTS(all) ${"0" if target.cpu else "all.chunks"}
+
+FUNCTION cut cut_at(arrays all, index number)
+{
+    if (number > 0 && number < all.chunks)
+        return KEPT_CUTS(all) ? ((GLOBAL const cut*)all.scratch)[number] : find_cut(all, number);
+    cut edge;
+    edge.segment = number ? all.segments : 0;
+    edge.begin = edge.end = number ? all.length : 0;
+    return edge;
+}
+
+FUNCTION chunk open_chunk(arrays all, index number)
+{
+    chunk k;
+    k.left = cut_at(all, number);
+    k.right = cut_at(all, number + 1);
+    k.start = number * all.chunk_length;
+    k.stop = fewer(k.start + all.chunk_length, all.length);
+    k.whole_begin = fewer(k.left.end, k.stop);
+    k.whole_end = more(k.right.begin, k.whole_begin);
+    return k;
+}
+
+// Each chunk has two pieces, and either may be empty.
+enum { LEADING, TRAILING };
+
+FUNCTION piece open_piece(arrays all, index number)
+{
+    const chunk k = open_chunk(all, number >> 1);
+    const bool trailing = (number & 1) == TRAILING;
+    const cut through = trailing ? k.right : k.left;
+    piece p;
+    p.begin = trailing ? k.whole_end : k.start;
+    p.end = trailing ? k.stop : k.whole_begin;
+    p.first_chunk = through.begin / all.chunk_length;
+    p.position = (number >> 1) - p.first_chunk;
+    p.count = (through.end - 1) / all.chunk_length + 1 - p.first_chunk;
+    return p;
+}
+
+FUNCTION GLOBAL statistic* slot(arrays all, index row, index chunk_number, int side)
+{
+    GLOBAL statistic* slots = (GLOBAL statistic*)(all.scratch + KEPT_CUTS(all) * sizeof(cut));
+    return slots + (2 * chunk_number + side) * all.rows + row;
+}
+
+// Where another piece of the same segment has its statistic.
+FUNCTION GLOBAL statistic* slot_of(arrays all, index row, piece p, index position)
+{
+    return slot(all, row, p.first_chunk + position, position ? LEADING : TRAILING);
+}
+
+FUNCTION statistic merge_pieces(arrays all, index row, piece p, index from, index to, index stride, constants c)
+{
+    statistic levels[CASCADE_LEVELS];
+    index pushed = 0;
+    do {
+        cascade_push(levels, pushed, *slot_of(all, row, p, from + pushed * stride), c);
+    } while (from + ++pushed * stride < to);
+    return cascade_total(levels, pushed, c);
+}

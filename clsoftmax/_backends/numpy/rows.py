@@ -1,0 +1,105 @@
+"""The row operations, on tables of float64."""
+
+from collections.abc import Callable
+from typing import Any, NamedTuple
+
+import numpy as np
+from numpy.typing import NDArray
+
+Rows = NDArray[np.float64]
+
+_LOWEST = np.finfo(np.float64).min
+
+
+class Along(NamedTuple):
+    """Reduces each row, or each segment of it, to something that broadcasts against the rows."""
+
+    temperature: float
+    offsets: NDArray[np.int64] | None
+
+    def peak(self, x: Rows) -> Any:
+        return self._reduce(np.maximum, x, _LOWEST)
+
+    def total(self, x: NDArray[Any]) -> Any:
+        return self._reduce(np.add, x, 0)
+
+    def signed_total(self, x: Rows) -> Any:
+        """In extended precision where there is any, since the terms may cancel."""
+        return self._reduce(np.add, x, 0, np.longdouble).astype(np.float64)
+
+    def below_peak(self, x: Rows, peak: Rows) -> Any:
+        if self.temperature > 1:  # x - peak may overflow where the quotient does not.
+            return (x / 2 - peak / 2) / (self.temperature / 2)
+        return x - peak if self.temperature == 1 else (x - peak) / self.temperature
+
+    def _reduce(self, function: np.ufunc, x: NDArray[Any], initial: Any, dtype: Any = None) -> Any:
+        if self.offsets is None:
+            return function.reduce(x, 1, dtype, keepdims=True, initial=initial)
+        sizes = np.diff(self.offsets)
+        starts = self.offsets[:-1][sizes > 0]  # reduceat has no empty segments.
+        return function(function.reduceat(x, starts, 1, dtype), initial).repeat(sizes[sizes > 0], 1)
+
+
+def _log_of_weights(along: Along, x: Rows, peak: Rows) -> Any:
+    """Counts values at the peak apart from the rest, so that tiny weights survive."""
+    at_peak = x == peak
+    rest = np.exp(along.below_peak(x, peak))
+    rest[at_peak] = 0
+    return np.log1p((along.total(at_peak) - 1) + along.total(rest))
+
+
+def _softmax(along: Along, x: Rows) -> Any:
+    weights = along.below_peak(x, along.peak(x))
+    np.exp(weights, out=weights)
+    weights /= along.total(weights)
+    return weights
+
+
+def _log_softmax(along: Along, x: Rows) -> Any:
+    peak = along.peak(x)
+    log_sum = _log_of_weights(along, x, peak) + (peak - peak)  # A +inf makes the row NaN.
+    return along.below_peak(x, peak) - log_sum
+
+
+def _logsumexp(along: Along, x: Rows) -> Any:
+    peak = along.peak(x)
+    return peak / along.temperature + _log_of_weights(along, x, peak)
+
+
+def _softmax_backward(along: Along, dy: Rows, y: Rows) -> Any:
+    return y * (dy - along.signed_total(dy * y)) / along.temperature
+
+
+def _log_softmax_backward(along: Along, dy: Rows, y: Rows) -> Any:
+    return (dy - np.exp(y) * along.signed_total(dy)) / along.temperature
+
+
+def _logsumexp_backward(along: Along, dy: Rows, x: Rows) -> Any:
+    return dy * _softmax(along, x) / along.temperature
+
+
+def _normalize(along: Along, x: Rows) -> Any:
+    sums = along.signed_total(x)
+    return x / sums, sums
+
+
+def _normalize_backward(along: Along, dy: Rows, y: Rows, sums: Rows) -> Any:
+    return (dy - along.signed_total(dy * y)) / sums
+
+
+def _unused_slots(along: Along, **inputs: Rows) -> Any:
+    first, *_ = inputs.values()
+    return np.full_like(first, np.nan), np.zeros(len(first))
+
+
+FORMULAS: dict[str, Callable[..., Any]] = {
+    "softmax": _softmax,
+    "log_softmax": _log_softmax,
+    "logsumexp": _logsumexp,
+    "softmax_backward": _softmax_backward,
+    "log_softmax_backward": _log_softmax_backward,
+    "logsumexp_backward": _logsumexp_backward,
+    "normalize": _normalize,
+    "normalize_backward": _normalize_backward,
+    "unused_slots": _unused_slots,
+}

@@ -1,0 +1,95 @@
+"""What a planner is given, and what it answers."""
+
+from typing import NamedTuple
+
+from ..._dtypes import FLOAT64, DType
+from ..._operations import Operation
+from ..layout import Layout
+
+# What cl/strategies/parts/chunks.cl keeps in scratch memory.
+CUT_BYTES = 24
+REALS_PER_STATISTIC = 3
+
+
+class Problem(NamedTuple):
+    """`dtypes` and `misalignments` have an entry for each operand."""
+
+    operation: Operation
+    layout: Layout
+    dtypes: tuple[DType, ...]
+    misalignments: tuple[int, ...]  # The first element's address, modulo PACK_BYTES.
+    segmented: bool = False
+
+    @property
+    def element_operands(self) -> list[int]:
+        return [i for i, operand in enumerate(self.operation.operands) if not operand.per_row]
+
+    @property
+    def element_inputs(self) -> list[int]:
+        return [i for i, operand in enumerate(self.operation.inputs) if not operand.per_row]
+
+    @property
+    def real_bytes(self) -> int:
+        return 8 if self.dtypes[-1] is FLOAT64 else 4
+
+    @property
+    def words_per_value(self) -> int:
+        return len(self.element_inputs) * self.real_bytes // 4
+
+    @property
+    def across(self) -> bool:
+        """Whether neighbouring rows are nearer in memory than neighbouring columns."""
+        if self.operation.activation:
+            return False
+        row, column = self.layout.row_dims[-1], self.layout.column_dims[-1]
+        lead = self.operation.lead
+        return self.layout.length == 1 or 0 < abs(row.strides[lead]) < abs(column.strides[lead])
+
+    @property
+    def contiguous(self) -> bool:
+        """Whether the nearer neighbours are adjacent in every array."""
+        dims = self.layout.row_dims[-1:] if self.across else self.layout.column_dims
+        return len(dims) == 1 and all(dims[0].strides[i] == 1 for i in self.element_operands)
+
+
+class Geometry(NamedTuple):
+    """What a kernel is compiled for. The templates in cl/strategies/ explain each field."""
+
+    strategy: str  # Its template, in the folder cpu or gpu.
+    across: bool  # Neighbouring lanes, or vector components, work on different rows.
+    contiguous: bool  # And those neighbours are adjacent in every array.
+    width: int
+    group_size: int = 1
+    lanes: int = 1
+    packs: int = 0
+    singles: int = 0
+    rows_ahead: int = 0
+    block_steps: int = 0
+    kept_blocks: int = 0
+
+
+class Step(NamedTuple):
+    """One launch. `sizes` are arguments of its kernel, beyond those of the layout."""
+
+    geometry: Geometry
+    groups: int
+    sizes: dict[str, int] = {}  # noqa: RUF012
+
+    def __str__(self) -> str:
+        g = self.geometry
+        walk = f"{g.strategy} strategy {'across' if g.across else 'along'} rows"
+        if g.block_steps:
+            return f"{walk}: {self.groups} work-items, vectors of {g.width}"
+        return (
+            f"{walk}: {self.groups} groups of {g.group_size}, {g.lanes} lanes a row, "
+            f"each with {g.packs} packs of {g.width} and {g.singles} single values"
+        )
+
+
+class Plan(NamedTuple):
+    steps: list[Step]
+    scratch_bytes: int = 0
+
+
+def ceil_div(a: int, b: int) -> int:
+    return -(-a // b)

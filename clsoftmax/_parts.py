@@ -1,0 +1,88 @@
+"""Cuts a call's arrays into groups, into segments, or into used and unused batch slots."""
+
+from collections.abc import Callable
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+
+from ._arguments import check_operand, checked_int
+from ._arrays import kind_of
+from ._arrays.host import HostView
+from ._arrays.kind import View
+from ._call import Call
+from ._dtypes import INT64
+from ._operations import for_unused_slots
+from ._placement import shared_queue
+
+
+def in_groups(call: Call, groups: int) -> Call:
+    """Groups are rows too, along a new axis."""
+    groups = checked_int("groups", groups)
+    if groups == 1:
+        return call
+    axis = _only_axis(call, f"groups={groups}")
+    if groups < 1 or call.shape[axis] % groups:
+        raise ValueError(
+            f"groups={groups} must be positive and divide {call.shape[axis]}, "
+            f"the length of axis {axis}"
+        )
+    return _viewed(call, lambda view: view.split(axis, groups))._replace(axes=(axis + 1,))
+
+
+def in_batch(call: Call, batch_size: int | None) -> list[Call]:
+    """One call for the slots that are used, and one for the rest."""
+    if batch_size is None:
+        return [call]
+    used = checked_int("batch_size", batch_size)
+    if not call.shape or 0 in call.axes:
+        raise ValueError(f"batch_size={used} needs an axis 0 that is not summed over")
+    slots = call.shape[0]
+    if not 0 <= used <= slots:
+        raise ValueError(f"batch_size={used} must be from 0 to {slots}, the length of axis 0")
+    unused = call._replace(operation=for_unused_slots(call.operation))
+    return [
+        _viewed(call, lambda view: view.sliced(0, used)),
+        _viewed(unused, lambda view: view.sliced(used, slots)),
+    ]
+
+
+def in_segments(call: Call, offsets: Any) -> Call:
+    """Offsets on a device are not read here, since that would wait for the device."""
+    length = call.shape[_only_axis(call, "offsets")]
+    view = kind_of(offsets).view("offsets", offsets)
+    if len(view.shape) != 1 or not view.shape[0]:
+        raise ValueError(f"offsets has shape {view.shape}, but must list starts from 0 to {length}")
+    if view.dtype.storage.kind not in "iu" or view.dtype.is_float:
+        raise ValueError(f"offsets has dtype {view.dtype.name}, but must hold integers")
+
+    if isinstance(view, HostView):
+        _check_starts(view.data, length)
+        return call._replace(offsets=HostView(view.data.astype(np.int64), INT64))
+    check_operand("offsets", view, view.shape)
+    lead = call.operation.lead
+    shared_queue({call.operation.inputs[lead].name: call.inputs[lead], "offsets": view}, None)
+    return call._replace(offsets=view)
+
+
+def _check_starts(starts: NDArray[Any], length: int) -> None:
+    if starts[0] != 0:
+        raise ValueError(f"offsets must start at 0, not {starts[0]}")
+    falls = starts[1:] < starts[:-1]
+    if falls.any():
+        i = falls.argmax() + 1
+        raise ValueError(
+            f"offsets must not decrease, but offsets[{i}] is {starts[i]}, after {starts[i - 1]}"
+        )
+    if int(starts[-1]) != length:
+        raise ValueError(f"offsets must end at {length}, the length of the axis, not {starts[-1]}")
+
+
+def _only_axis(call: Call, argument: str) -> int:
+    if len(call.axes) != 1:
+        raise ValueError(f"{argument} needs exactly one axis to cut, not the axes {call.axes}")
+    return call.axes[0]
+
+
+def _viewed(call: Call, change: Callable[[View], View]) -> Call:
+    return call._replace(inputs=[*map(change, call.inputs)], outputs=[*map(change, call.outputs)])

@@ -1,0 +1,161 @@
+"""Softmax, its relatives and their gradients."""
+
+from typing import Any
+
+from . import _operations as operations
+from ._arguments import Axis
+from ._devices import DeviceSpec
+from ._dispatch import Job
+from ._parts import in_groups, in_segments
+
+
+def softmax(
+    x: Any,
+    axis: Axis = -1,
+    *,
+    temperature: float = 1.0,
+    groups: int = 1,
+    out: Any = None,
+    device: DeviceSpec = None,
+) -> Any:
+    """`exp(x / temperature)`, scaled to sum to 1 along `axis`.
+
+    The result is the same kind of array as `x`, or is `out`, which may be `x`. An array on a
+    device runs there; `device` says where host data runs. A -inf gives exactly 0. A NaN, a +inf
+    or nothing but -inf makes its row NaN. `groups` cuts the axis into equal consecutive pieces,
+    each with its own softmax.
+    """
+    job = Job(operations.SOFTMAX, {"x": x}, out, device, axis, temperature)
+    return job.run(in_groups(job.call, groups))
+
+
+def log_softmax(
+    x: Any,
+    axis: Axis = -1,
+    *,
+    temperature: float = 1.0,
+    groups: int = 1,
+    out: Any = None,
+    device: DeviceSpec = None,
+) -> Any:
+    """The logarithm of `softmax`, accurate also for probabilities close to 0 or to 1."""
+    job = Job(operations.LOG_SOFTMAX, {"x": x}, out, device, axis, temperature)
+    return job.run(in_groups(job.call, groups))
+
+
+def logsumexp(
+    x: Any,
+    axis: Axis = -1,
+    *,
+    keepdims: bool = False,
+    temperature: float = 1.0,
+    out: Any = None,
+    device: DeviceSpec = None,
+) -> Any:
+    """`log(sum(exp(x / temperature)))` along `axis`, without overflow.
+
+    A row that is empty or all -inf gives -inf, one with a +inf gives +inf, and one with a NaN
+    gives NaN.
+    """
+    job = Job(operations.LOGSUMEXP, {"x": x}, out, device, axis, temperature, keepdims=keepdims)
+    return job.run()
+
+
+def softmax_backward(
+    dy: Any,
+    y: Any,
+    axis: Axis = -1,
+    *,
+    temperature: float = 1.0,
+    groups: int = 1,
+    accumulate: bool = False,
+    out: Any = None,
+    device: DeviceSpec = None,
+) -> Any:
+    """The gradient for `x`, from `y = softmax(x)` and the gradient `dy` for `y`.
+
+    With `accumulate`, it is added to `out`.
+    """
+    operation, arrays = operations.SOFTMAX_BACKWARD, {"dy": dy, "y": y}
+    job = Job(operation, arrays, out, device, axis, temperature, accumulate=accumulate)
+    return job.run(in_groups(job.call, groups))
+
+
+def log_softmax_backward(
+    dy: Any,
+    y: Any,
+    axis: Axis = -1,
+    *,
+    temperature: float = 1.0,
+    groups: int = 1,
+    accumulate: bool = False,
+    out: Any = None,
+    device: DeviceSpec = None,
+) -> Any:
+    """The gradient for `x`, from `y = log_softmax(x)` and the gradient `dy` for `y`.
+
+    With `accumulate`, it is added to `out`.
+    """
+    operation, arrays = operations.LOG_SOFTMAX_BACKWARD, {"dy": dy, "y": y}
+    job = Job(operation, arrays, out, device, axis, temperature, accumulate=accumulate)
+    return job.run(in_groups(job.call, groups))
+
+
+def logsumexp_backward(
+    dy: Any,
+    x: Any,
+    axis: Axis = -1,
+    *,
+    keepdims: bool = False,
+    temperature: float = 1.0,
+    accumulate: bool = False,
+    out: Any = None,
+    device: DeviceSpec = None,
+) -> Any:
+    """The gradient for `x`, from `x` and the gradient `dy` for `logsumexp(x)`.
+
+    `dy` has the shape that `logsumexp` gives for the same `axis` and `keepdims`. With
+    `accumulate`, the gradient is added to `out`.
+    """
+    operation, arrays = operations.LOGSUMEXP_BACKWARD, {"dy": dy, "x": x}
+    return Job(
+        operation, arrays, out, device, axis, temperature, keepdims=keepdims, accumulate=accumulate
+    ).run()
+
+
+def segment_softmax(
+    x: Any,
+    offsets: Any,
+    axis: Axis = -1,
+    *,
+    temperature: float = 1.0,
+    out: Any = None,
+    device: DeviceSpec = None,
+) -> Any:
+    """A softmax over each segment `offsets[i]:offsets[i + 1]` of `axis`.
+
+    `offsets` runs from 0 to the axis's length and never decreases. It is checked if it is on the
+    host. Beside `x` on a device it is not, and a call need not send it there.
+    """
+    job = Job(operations.SOFTMAX, {"x": x}, out, device, axis, temperature)
+    return job.run(in_segments(job.call, offsets))
+
+
+def segment_softmax_backward(
+    dy: Any,
+    y: Any,
+    offsets: Any,
+    axis: Axis = -1,
+    *,
+    temperature: float = 1.0,
+    accumulate: bool = False,
+    out: Any = None,
+    device: DeviceSpec = None,
+) -> Any:
+    """The gradient for `x`, from `y = segment_softmax(x, offsets)` and the gradient `dy` for `y`.
+
+    With `accumulate`, it is added to `out`.
+    """
+    operation, arrays = operations.SOFTMAX_BACKWARD, {"dy": dy, "y": y}
+    job = Job(operation, arrays, out, device, axis, temperature, accumulate=accumulate)
+    return job.run(in_segments(job.call, offsets))

@@ -1,0 +1,175 @@
+"""Each activation and its slopes over their whole range, and the ways to call them."""
+
+from functools import cache, partial
+
+import numpy as np
+import pytest
+from activation_reference import SLOPES_FROM_Y, VALUES, exact_gradient, exact_value
+from engines import POISON, poisoned
+from numpy import inf, nan
+from reference import BFLOAT16, FLOATS, assert_within, logits, widen
+
+import clsoftmax as cs
+
+each_activation = pytest.mark.parametrize("name", VALUES)
+SIZE = 2**16
+
+
+@cache
+def whole_range(dtype):
+    """Every 16-bit value; or all magnitudes, the bends densely, and each kink's neighbours."""
+    if dtype.itemsize == 2:
+        return np.arange(SIZE).astype(np.uint16).view(dtype)
+    info, rng = np.finfo(dtype), np.random.default_rng(0)
+    kinks = np.array([*range(15), 0.35, 0.175, 24, 30, 40, info.tiny, info.max], dtype)
+    with np.errstate(over="ignore"):
+        exact = [kinks, np.nextafter(kinks, inf), np.nextafter(kinks, -inf), [inf, nan]]
+    any_size = 2 ** rng.uniform(np.log2(info.smallest_subnormal), info.maxexp - 0.01, 4000)
+    bends = [rng.uniform(0, reach, 6000) for reach in (1, 5, 40, -1.2 * np.log(info.tiny))]
+    positive = np.resize(np.concatenate([*exact, any_size, *bends]).astype(dtype), SIZE // 2)
+    return np.concatenate([positive, -positive])
+
+
+def forward(engine, name, x, out=None):
+    out = poisoned(x.shape, x.dtype) if out is None else out
+    engine.run(partial(cs.activate, activation=name), [x], out)
+    assert_within(out, *exact_value(name, x))
+    return out
+
+
+def backward(engine, name, dy, source, at, out=None, **options):
+    def call(dy, at, **where):
+        return cs.activate_backward(dy, name, **{source: at}, **options, **where)
+
+    return engine.run(call, [dy, at], poisoned(at.shape, at.dtype) if out is None else out)
+
+
+@pytest.mark.parametrize("dtype", FLOATS, ids=str)
+@each_activation
+def test_the_whole_range(engine, name, dtype):
+    if engine.label != "native" and dtype in (np.float16, np.float64):
+        pytest.skip("the formulas are those of the device's own kernels")
+    x = whole_range(dtype)
+    y = forward(engine, name, x)
+    assert np.array_equal(np.isnan(y), np.isnan(x))
+
+    dy = logits(SIZE, dtype, scale=1, seed=1)
+    for source, at in [("x", x), ("y", y)][: 1 + (name in SLOPES_FROM_Y)]:
+        dx = backward(engine, name, dy, source, at)
+        assert_within(dx, *exact_gradient(name, dy, source, at))
+        assert np.array_equal(np.isnan(dx), np.isnan(x))
+
+
+@each_activation
+def test_gradients_are_numerical_derivatives(device, name):
+    if not device.limits.float64:
+        pytest.skip("the device has no float64")
+    x, step = (np.arange(SIZE) - SIZE // 2 + 0.5) / 4096, 2.0**-17  # No kink is within a step.
+    y, before, after = (cs.activate(x + shift, name, device=device) for shift in (0, -step, step))
+    for source in [{"x": x}, {"y": y}][: 1 + (name in SLOPES_FROM_Y)]:
+        slope = cs.activate_backward(np.ones(SIZE), name, **source, device=device)
+        np.testing.assert_allclose(slope, (after - before) / (2 * step), rtol=1e-7, atol=1e-9)
+
+
+@pytest.mark.parametrize(
+    ("name", "x", "expected"),
+    [
+        ("tanh", 50, 1),
+        ("elu", 100, 100),
+        ("relu", -inf, 0),
+        ("relu", nan, nan),
+        ("gelu_tanh", 15, 15),
+        ("gelu_tanh", -15, -0.0),
+        ("tanh", -0.0, -0.0),
+        ("stair", -1e-30, -1e-30),
+    ],
+)
+def test_case(engine, name, x, expected):
+    result = forward(engine, name, np.full(SIZE, x, np.float32))
+    np.testing.assert_equal(result[0], np.float32(expected))  # It tells -0 from 0.
+
+
+def test_a_gradient_is_nan_only_from_a_nan(engine):
+    dy, x = (np.resize(np.float32(v), SIZE) for v in ([inf, inf, nan, 0], [-1, 1, -1, nan]))
+    np.testing.assert_equal(backward(engine, "relu", dy, "x", x)[:4], [0, inf, nan, nan])
+
+
+VIEWS = {
+    "one value": lambda x: x[1, 2, 3, ...],
+    "ragged": lambda x: x.reshape(-1)[3:-2],
+    "padded rows": lambda x: x[:, :, :1001],
+    "short rows": lambda x: x[:, ::2, :3],
+    "transposed": lambda x: x.transpose(2, 0, 1),
+    "reversed": lambda x: x[::-1, :, ::-3],
+}
+
+
+@pytest.mark.parametrize("view", VIEWS.values(), ids=VIEWS)
+def test_views(engine, view):
+    x = view(logits((6, 7, 1100)))
+    forward(engine, "elu", x, out=view(np.full((6, 7, 1100), POISON, np.float32)))
+    forward(engine, "elu", x)
+
+
+def test_lengths_around_a_chunk(engine):
+    for chunk in 512, 1024, 2048, 16384:
+        for excess in -1, 0, 1, 8:
+            forward(engine, "elu", logits(3 * chunk + excess, BFLOAT16))
+
+
+def test_a_broadcast_gradient_accumulates(engine):
+    x, dy = logits((5, 203)), np.broadcast_to(np.full(1, 3, np.float32), (5, 203))
+    out = poisoned(x.shape, x.dtype)
+    out[...] = before = logits(x.shape, seed=2)
+    backward(engine, "silu", dy, "x", x, out, accumulate=True)
+    gradient, allowed = exact_gradient("silu", dy, "x", x)
+    assert_within(out, gradient + widen(before), allowed + np.abs(before))
+
+
+@pytest.mark.parametrize("on_device", [False, True])
+def test_in_place(device, on_device):
+    x, dy = logits(SIZE), logits(SIZE, scale=1, seed=1)
+    y, delta, other, saved = (
+        cs.to_device(a, device) if on_device else a.copy() for a in (x, dy, dy, x)
+    )
+    assert cs.activate_array(y, "LOGISTIC", device=device) is y
+    assert_within(cs.to_numpy(y), *exact_value("sigmoid", x))
+    assert cs.gradient_array(y, "Logistic", delta, device=device) is delta
+    assert_within(cs.to_numpy(delta), *exact_gradient("sigmoid", dy, "y", cs.to_numpy(y)))
+    assert cs.gradient_array(y, "swish", other, x=saved, device=device) is other
+    assert_within(cs.to_numpy(other), *exact_gradient("silu", dy, "x", x))
+
+
+def test_plain_python_and_empty_arrays(device):
+    assert cs.activate([-2, 3], "relu", device=device).tolist() == [0, 3]
+    assert cs.activate(0, "sigmoid", device=device) == 0.5
+    assert cs.activate(np.empty((0, 3), np.float16), "relu", device=device).shape == (0, 3)
+
+
+def test_every_name_is_tested():
+    assert sorted(cs.ACTIVATIONS) == sorted([*VALUES, "logistic", "swish"])
+
+
+@pytest.mark.parametrize("name", ["relu7", "", "../kernel", None])
+def test_an_unknown_name_is_refused_with_the_known_ones(name):
+    x = logits(5)
+    for call in partial(cs.activate_array, x, name), partial(cs.gradient_array, x, name, x):
+        with pytest.raises(ValueError, match=f"activation={name!r}.*relu6.*mish"):
+            call()
+    assert np.array_equal(x, logits(5))
+
+
+def test_bad_arguments():
+    x = logits(5)
+    for name in sorted(VALUES.keys() - SLOPES_FROM_Y.keys()):
+        with pytest.raises(ValueError, match=f"'{name}' needs x"):
+            cs.gradient_array(x, name, x)
+    with pytest.raises(ValueError, match="needs its input x or its output y"):
+        cs.activate_backward(x, "relu")
+    with pytest.raises(ValueError, match=r"delta has shape \(5,\).*\(4,\)"):
+        cs.gradient_array(x[1:], "relu", x)
+    with pytest.raises(TypeError, match="x must be an array to write into, not list"):
+        cs.activate_array([1.0], "relu")
+    with pytest.raises(TypeError, match="x has dtype int32"):
+        cs.activate_array(np.ones(3, np.int32), "relu")
+    assert np.array_equal(x, logits(5))

@@ -1,0 +1,125 @@
+"""Division by a signed sum: values, saved sums, gradients and unused batch slots."""
+
+import numpy as np
+import pytest
+from engines import POISON, poisoned
+from numpy import inf, nan
+from reference import BFLOAT16, assert_right, assert_within, exact, logits, widen
+from test_accuracy import SHORT, WALKS, each_walk
+
+import clsoftmax as cs
+
+
+def normalize(engine, x, axis=-1, **options):
+    sums = []
+
+    def call(x, **where):
+        result = cs.normalize(x, axis, **options, **where)
+        sums.append(cs.to_numpy(result.sums))
+        return result.y
+
+    return engine.run(call, [x], poisoned(x.shape, x.dtype)), sums[0]
+
+
+def check(engine, x, axis):
+    y, sums = normalize(engine, x, axis)
+    assert_right("normalize", y, [x], axis)
+    expected = widen(x).sum(axis)
+    assert (sums.shape, sums.dtype) == (expected.shape, x.dtype)
+    assert_within(sums, expected, 2 * np.abs(expected))
+    inputs = [logits(x.shape, x.dtype, scale=1, seed=1), y, sums]
+    assert_right(
+        "normalize_backward", engine.call("normalize_backward", inputs, axis), inputs, axis
+    )
+
+
+@each_walk
+def test_float32(engine, shape, axis):
+    check(engine, logits(shape), axis)
+
+
+@pytest.mark.parametrize("dtype", [np.float16, BFLOAT16, np.float64])
+def test_other_dtypes(engine, dtype):
+    check(engine, (logits(SHORT) + 1).astype(dtype), -1)
+
+
+def test_a_hundred_ones(engine):
+    y, total = normalize(engine, np.ones(100, np.float32))
+    assert (y == np.float32(0.01)).all()
+    assert (total.shape, total) == ((), 100)
+
+
+@pytest.mark.parametrize("dtype", [np.float32, BFLOAT16], ids=str)
+def test_the_division_is_ieees(engine, dtype):
+    x = np.zeros(SHORT, dtype)
+    starts = [[1, -1, 0], [0, 0, 0], [inf, 1, 0], [inf, -inf, 1], [nan, 1, 0], [-1, -3, 0]]
+    starts += [[2.0**126, 2.0**126, 0], [2.0**-126, 3 * 2.0**-126, 0]]
+    x[: len(starts), :3] = starts
+    y, sums = (a[: len(starts)].astype(np.float64) for a in normalize(engine, x))
+    np.testing.assert_equal(sums, [0, 0, inf, nan, nan, -4, 2.0**127, 2.0**-124])
+    with np.errstate(all="ignore"):
+        np.testing.assert_array_equal(y[:, :3], starts / sums[:, None])
+
+
+def test_an_empty_axis_sums_to_zero(device):
+    y, sums = cs.normalize(np.empty((3, 0), np.float32), device=device)
+    assert (y.shape, sums.tolist()) == ((3, 0), [0, 0, 0])
+
+
+@pytest.mark.parametrize(
+    ("walk", "used"), [("short", 0), ("short", 36), ("short", 37), ("across", 1)]
+)
+def test_unused_slots(engine, walk, used):
+    shape, axis = WALKS[walk]
+    x, dy = logits(shape), logits(shape, scale=1, seed=1)
+    x[-1] = x[-1] if used == len(x) else inf
+    y, sums = normalize(engine, x, axis, batch_size=used)
+    dx = engine.call("normalize_backward", [dy, y, sums], axis, batch_size=used)
+    assert np.isnan(y[used:]).all()
+    assert np.isnan(dx[used:]).all()
+    assert (sums[used:] == 0).all()
+    if used:
+        assert_right("normalize", y[:used], [x[:used]], axis)
+        assert_right("normalize_backward", dx[:used], [dy[:used], y[:used], sums[:used]], axis)
+
+
+def test_host_arrays_in_place(device):
+    x = np.asfortranarray(logits(SHORT))
+    y, sums = cs.normalize(x, batch_size=30, out=x, device=device)
+    assert y is x
+    assert_right("normalize", x[:30], [logits(SHORT)[:30]])
+    assert np.isnan(x[30:]).all()
+    np.testing.assert_allclose(sums, [*widen(logits(SHORT))[:30].sum(1), *[0] * 7], rtol=1e-6)
+
+
+def test_the_gradient_is_a_numerical_derivative_and_accumulates():
+    x, dy, step = logits((1, 5), np.float64) + 9, logits((1, 5), np.float64, seed=1), 2.0**-20
+
+    def loss(shift):
+        return (exact("normalize", [x + shift])[0] * dy).sum()
+
+    slopes = [(loss(step * unit) - loss(-step * unit)) / (2 * step) for unit in np.eye(5)]
+    dx = cs.normalize_backward(dy, *cs.normalize(x), accumulate=True, out=np.ones((1, 5)))
+    np.testing.assert_allclose(dx[0] - 1, slopes, rtol=1e-6)
+
+
+@pytest.mark.parametrize(
+    ("options", "error", "message"),
+    [
+        ({"batch_size": 3}, ValueError, "batch_size=3 must be from 0 to 2"),
+        ({"batch_size": -1}, ValueError, "batch_size=-1"),
+        ({"batch_size": 1.0}, TypeError, "batch_size.*1.0"),
+        ({"batch_size": 1, "axis": 0}, ValueError, "batch_size=1 needs an axis 0"),
+    ],
+)
+def test_bad_batch_sizes(options, error, message):
+    x = np.full((2, 3), POISON)
+    with pytest.raises(error, match=message):
+        cs.normalize(x, out=x, **options)
+    assert (x == POISON).all()
+
+
+def test_sums_of_the_wrong_shape():
+    x = logits((2, 3))
+    with pytest.raises(ValueError, match=r"sums has shape \(3,\).*\(2,\)"):
+        cs.normalize_backward(x, x, x[0])
