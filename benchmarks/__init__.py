@@ -1,1 +1,1 @@
-"""Softmax on a grid of shapes, as a share of the speed of a copy. Run `python -m benchmarks`."""
+"""The operations' speed, as a share of that of a copy. Run `python -m benchmarks`."""

@@ -1,5 +1,6 @@
 """Times the contenders for one cell in turns, and checks what they computed."""
 
+import math
 import statistics
 import time
 from collections.abc import Callable
@@ -7,17 +8,23 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
+from .cells import Cell
+
 ROUNDS = 7
-CHECKED_ROWS = 16
-RELATIVE_ERRORS = {"float32": 1e-4, "bfloat16": 2**-5}  # Loose enough for every peer.
+RELATIVE_ERRORS = {"float32": 1e-4, "bfloat16": 2**-7}  # The tests hold the tight bounds.
+CANCELLED = 1e-6  # Of the largest result: what is allowed besides, where terms may cancel.
+PEERS_LEEWAY = 16  # JAX computes in bfloat16.
 
 
 class Run(NamedTuple):
-    """A contender that is ready for one input. `rows` fetches those rows of its latest result."""
+    """A contender that is ready for one cell.
+
+    `fetch` gives the part of its latest result that starts at a flat index and has a shape.
+    """
 
     call: Callable[[], object]
     wait: Callable[[], object] = lambda: None
-    rows: Callable[[list[int]], Any] | None = None
+    fetch: Callable[[int, tuple[int, ...]], Any] | None = None
 
 
 def median_seconds(runs: dict[str, Run], calls_per_round: int) -> dict[str, float]:
@@ -35,10 +42,23 @@ def median_seconds(runs: dict[str, Run], calls_per_round: int) -> dict[str, floa
     return {name: statistics.median(seconds) for name, seconds in times.items()}
 
 
-def is_right(fetch_rows: Callable[[list[int]], Any], x: Any) -> bool:
-    """Compares evenly spaced rows, the first and last among them, with float64."""
-    rows = np.linspace(0, len(x) - 1, CHECKED_ROWS).astype(int).tolist()
-    weights = np.exp(x[rows].astype(np.float64))
-    expected = weights / weights.sum(axis=1, keepdims=True)
-    error = np.abs(np.asarray(fetch_rows(rows), np.float64) / expected - 1)
-    return bool(error.max() <= RELATIVE_ERRORS[x.dtype.name])
+def wrong_runs(runs: dict[str, Run], peers: list[str], cell: Cell, inputs: list[Any]) -> list[str]:
+    """Compares samples of each result with NumPy's in float64."""
+    wrong = set()
+    for start, sample in cell.samples():
+        size = math.prod(sample.shape)
+        operands = [a[start : start + size].astype(np.float64) for a in inputs[: cell.inputs]]
+        operands = [operand.reshape(sample.shape) for operand in operands]
+        operands += [] if sample.offsets is None else [sample.offsets]
+        expected = np.full(sample.shape, np.nan)
+        sample.compute(*operands, out=expected, device="numpy")
+
+        allowed = RELATIVE_ERRORS[inputs[0].dtype.name] * np.abs(expected)
+        if cell.task != "softmax":
+            allowed += CANCELLED * np.abs(expected).max()
+        for name, run in runs.items():
+            if run.fetch:
+                error = np.abs(np.asarray(run.fetch(start, sample.shape), np.float64) - expected)
+                if not (error <= allowed * (PEERS_LEEWAY if name in peers else 1)).all():
+                    wrong.add(name)
+    return sorted(wrong)

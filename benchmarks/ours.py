@@ -1,32 +1,60 @@
 """clsoftmax on one device, and the copy that it is measured against."""
 
+import math
 import os
 from concurrent.futures import ThreadPoolExecutor
+from dataclasses import replace
 from typing import Any
 
 import numpy as np
 
 import clsoftmax as cs
+from clsoftmax._arrays.kind import contiguous_strides
 
+from .cells import Cell
 from .measure import Run
 
 
-def softmax_and_copy(device: cs.Device, x: Any) -> tuple[Run, Run]:
-    """Both write to preallocated memory. A CPU works on the NumPy arrays themselves."""
-    out, spare = np.full_like(x, np.nan), np.empty_like(x)
-    if device.kind != "cpu":
-        x, out, spare = (cs.to_device(array, device) for array in (x, out, x))
+class Workspace:
+    """Flat arrays that all cells share. A CPU works on the NumPy arrays themselves."""
 
-    def wait() -> None:
-        cs.synchronize(device)
+    def __init__(self, device: cs.Device, inputs: list[Any]) -> None:
+        self._device = device
+        self._copy = _COPIES["host" if device.kind == "cpu" else device.backend]
+        self._inputs = [self._placed(array) for array in inputs]
+        poison = np.full_like(inputs[0], np.nan)
+        self._poison = self._placed(poison)
+        self._out, self._spare = self._placed(poison.copy()), self._placed(poison.copy())
 
-    def softmax() -> None:
-        cs.softmax(x, 1, out=out, device=device)
+    def run(self, cell: Cell) -> Run:
+        self._copy(self._out, self._poison)
+        operands = [part(array, 0, cell.shape) for array in self._inputs[: cell.inputs]]
+        operands += [] if cell.offsets is None else [self._placed(cell.offsets)]
+        out = part(self._out, 0, cell.shape)
+        return Run(
+            lambda: cell.compute(*operands, out=out, device=self._device),
+            self._wait,
+            lambda start, shape: cs.to_numpy(part(self._out, start, shape)),
+        )
 
-    def copy() -> None:
-        _COPIES["host" if device.kind == "cpu" else device.backend](spare, x)
+    def copy(self) -> Run:
+        return Run(lambda: self._copy(self._spare, self._inputs[0]), self._wait)
 
-    return Run(softmax, wait, lambda rows: cs.to_numpy(out)[rows]), Run(copy, wait)
+    def _placed(self, array: Any) -> Any:
+        return array if self._device.kind == "cpu" else cs.to_device(array, self._device)
+
+    def _wait(self) -> None:
+        cs.synchronize(self._device)
+
+
+def part(flat: Any, start: int, shape: tuple[int, ...]) -> Any:
+    if hasattr(flat, "reshape"):
+        return flat[start : start + math.prod(shape)].reshape(shape)
+    view = object.__new__(type(flat))  # The small CUDA array cannot be sliced.
+    view._view = replace(
+        flat._view.sliced(start, start), shape=shape, strides=contiguous_strides(shape)
+    )
+    return view
 
 
 def _copy_on_host(destination: Any, source: Any) -> None:

@@ -1,7 +1,9 @@
-"""Other libraries' softmax over axis 1. Each gives None where it does not apply."""
+"""Other libraries. Each gives None where it does not apply."""
 
+import math
 import os
 from collections.abc import Callable
+from functools import partial
 from importlib.metadata import version
 from importlib.util import find_spec
 from typing import Any, NamedTuple
@@ -15,24 +17,32 @@ _LIGER_MAX_LENGTH = 65536
 
 class Peer(NamedTuple):
     module: str
-    prepare: Callable[[Any, bool], Run | None]  # From the input, and whether to use a GPU.
+    prepare: Callable[[str, Any, bool], Run | None]  # From a task, its input, and "on a GPU?"
 
     @property
     def version(self) -> str | None:
         return version(self.module) if find_spec(self.module) else None
 
 
-def _allocating(compute: Callable[[], Any], wait: Callable[[Any], object], rows: Any) -> Run:
+def _allocating(compute: Callable[[], Any], wait: Callable[[Any], object], to_host: Any) -> Run:
     """For a library that returns a new array."""
     latest = [compute()]
 
     def call() -> None:
         latest[0] = compute()
 
-    return Run(call, lambda: wait(latest[0]), lambda chosen: rows(latest[0], chosen))
+    def fetch(start: int, shape: tuple[int, ...]) -> Any:
+        return to_host(_rows(latest[0], start, shape))
+
+    return Run(call, lambda: wait(latest[0]), fetch)
 
 
-def _on_torch(x: Any, gpu: bool, softmax: Callable[[Any, Any], Any]) -> Run | None:
+def _rows(array: Any, start: int, shape: tuple[int, ...]) -> Any:
+    first = start // math.prod(shape[1:])
+    return array[first : first + shape[0]]
+
+
+def _on_torch(x: Any, gpu: bool, compute: Callable[[Any, Any], Any]) -> Run | None:
     import torch
 
     if gpu and not torch.cuda.is_available():
@@ -41,19 +51,27 @@ def _on_torch(x: Any, gpu: bool, softmax: Callable[[Any, Any], Any]) -> Run | No
     tensor = tensor.cuda() if gpu else tensor
     out = torch.full_like(tensor, torch.nan)
     return _allocating(
-        lambda: softmax(tensor, out),
+        lambda: compute(tensor, out),
         lambda _: gpu and torch.cuda.synchronize(),
-        lambda y, rows: y[rows].double().cpu().numpy(),
+        lambda y: y.double().cpu().numpy(),
     )
 
 
-def _torch(x: Any, gpu: bool) -> Run | None:
+def _torch(task: str, x: Any, gpu: bool) -> Run | None:
     import torch
 
-    return _on_torch(x, gpu, lambda tensor, out: torch.softmax(tensor, 1, out=out))
+    compute = {
+        "softmax": lambda tensor, out: torch.softmax(tensor, 1, out=out),
+        "sigmoid": lambda tensor, out: torch.sigmoid(tensor, out=out),
+        "tanh": lambda tensor, out: torch.tanh(tensor, out=out),
+        "gelu": lambda tensor, out: torch.ops.aten.gelu.out(tensor, out=out),
+    }.get(task)
+    return _on_torch(x, gpu, compute) if compute else None
 
 
-def _torch_compile(x: Any, gpu: bool) -> Run | None:
+def _torch_compile(task: str, x: Any, gpu: bool) -> Run | None:
+    if task != "softmax":
+        return None
     import torch
 
     torch.compiler.reset()  # Or it would give up compiling after a few shapes.
@@ -61,15 +79,17 @@ def _torch_compile(x: Any, gpu: bool) -> Run | None:
     return _on_torch(x, gpu, lambda tensor, _: compiled(tensor))
 
 
-def _liger(x: Any, gpu: bool) -> Run | None:
-    if not gpu or x.ndim != 2 or x.shape[1] > _LIGER_MAX_LENGTH:
+def _liger(task: str, x: Any, gpu: bool) -> Run | None:
+    if task != "softmax" or not gpu or x.ndim != 2 or x.shape[1] > _LIGER_MAX_LENGTH:
         return None
     from liger_kernel.ops.softmax import LigerSoftmaxFunction
 
     return _on_torch(x, gpu, lambda tensor, _: LigerSoftmaxFunction.apply(tensor))
 
 
-def _jax(x: Any, gpu: bool) -> Run | None:
+def _jax(task: str, x: Any, gpu: bool) -> Run | None:
+    if task != "softmax":
+        return None
     os.environ.setdefault("XLA_PYTHON_CLIENT_PREALLOCATE", "false")  # Leave the others memory.
     import jax
 
@@ -77,13 +97,11 @@ def _jax(x: Any, gpu: bool) -> Run | None:
         return None
     array = jax.device_put(x, jax.devices("gpu" if gpu else "cpu")[0])
     softmax = jax.jit(lambda logits: jax.nn.softmax(logits, 1))
-    return _allocating(
-        lambda: softmax(array), jax.block_until_ready, lambda y, rows: y[np.array(rows)]
-    )
+    return _allocating(lambda: softmax(array), jax.block_until_ready, np.asarray)
 
 
-def _onnxruntime(x: Any, gpu: bool) -> Run | None:
-    if gpu or x.dtype != np.float32 or not find_spec("onnx"):
+def _onnxruntime(task: str, x: Any, gpu: bool) -> Run | None:
+    if task != "softmax" or gpu or x.dtype != np.float32 or not find_spec("onnx"):
         return None
     import onnxruntime
     from onnx import TensorProto, helper
@@ -102,15 +120,15 @@ def _onnxruntime(x: Any, gpu: bool) -> Run | None:
     binding = session.io_binding()
     binding.bind_cpu_input("x", x)
     binding.bind_output("y", "cpu", 0, np.float32, x.shape, out.ctypes.data)
-    return Run(lambda: session.run_with_iobinding(binding), rows=lambda rows: out[rows])
+    return Run(lambda: session.run_with_iobinding(binding), fetch=partial(_rows, out))
 
 
-def _scipy(x: Any, gpu: bool) -> Run | None:
-    if gpu or x.dtype != np.float32:
+def _scipy(task: str, x: Any, gpu: bool) -> Run | None:
+    if task != "softmax" or gpu or x.dtype != np.float32:
         return None
     from scipy.special import softmax
 
-    return _allocating(lambda: softmax(x, 1), lambda _: None, lambda y, rows: y[rows])
+    return _allocating(lambda: softmax(x, 1), lambda _: None, np.asarray)
 
 
 PEERS = {

@@ -2,6 +2,7 @@
 <%include file="/dialect/${target.dialect}.cl"/>
 <%include file="/common/real.cl"/>
 <%include file="/common/storage.cl"/>
+<%include file="/common/division.cl"/>
 <%include file="/common/exponential.cl"/>
 <%include file="/common/operands.cl"/>
 <%include file="/common/temperature.cl"/>

@@ -8,28 +8,32 @@ from pathlib import Path
 import pytest
 
 ROOT = Path(__file__).parents[1]
-BREAK_SOFTMAX = "import clsoftmax; clsoftmax.softmax = lambda *_, **__: None; "
+BREAK_KERNELS = "import clsoftmax._staging as s; s.launch = lambda *_: None; "
 
 
-@pytest.mark.parametrize(("preamble", "wrong"), [("", 0), (BREAK_SOFTMAX, 1)])
-def test_a_small_grid(tmp_path, preamble, wrong):
+def measured(tmp_path, options, preamble=""):
     script = preamble + "import runpy; runpy.run_module('benchmarks', run_name='__main__')"
-    options = [
-        "--device",
-        "0",
-        "--peers",
-        "torch",
-        "--dtypes",
-        "float32",
-        "--shapes",
-        "128",
-        "4x64",
-        "--mebibytes",
-        "1",
-    ]
-    command = [sys.executable, "-c", script, *options, "--output", tmp_path / "grid.json"]
+    options += " --device 0 --peers torch --dtypes float32 --mebibytes 1"
+    command = [sys.executable, "-c", script, *options.split(), "--output", tmp_path / "cells.json"]
     done = subprocess.run(command, cwd=ROOT, capture_output=True, text=True)
-    assert done.returncode == wrong, done.stderr
-    cells = json.loads((tmp_path / "grid.json").read_text())["cells"]
+    assert "Traceback" not in done.stderr, done.stderr
+    return done.returncode, json.loads((tmp_path / "cells.json").read_text())["cells"]
+
+
+@pytest.mark.parametrize(("preamble", "wrong"), [("", 0), (BREAK_KERNELS, 1)])
+def test_a_small_grid(tmp_path, preamble, wrong):
+    status, cells = measured(tmp_path, "--only 128 4x64", preamble)
+    assert status == wrong
     assert [cell["shape"] for cell in cells] == [[2048, 128], [1024, 4, 64]]
     assert [len(cell["wrong"]) for cell in cells] == [wrong] * 2
+    assert all("torch" in cell["seconds"] for cell in cells)
+
+
+@pytest.mark.parametrize(
+    ("suite", "choice", "count"),
+    [("relatives", "128", 3), ("activations", "tanh", 3), ("segments", "geometric", 2)],
+)
+def test_the_other_suites(tmp_path, suite, choice, count):
+    status, cells = measured(tmp_path, f"--suites {suite} --only {choice}")
+    assert status == 0
+    assert [cell["wrong"] for cell in cells] == [[]] * count

@@ -5,8 +5,8 @@
 // e^(-x^2 / 2). What the square rounds away would be magnified in the tails, so it is put back.
 FUNCTION real bell(real x)
 {
-    const real halved = x * -0.5f, exponent = halved * x, power = exp_full(exponent);
-    return ${"power" if out.dtype.is_16_bit_float else "power + power * fma(halved, x, -exponent)"};
+    const real halved = x * 0.5f, exponent = halved * x, power = exp_decay(exponent);
+    return ${"power" if out.dtype.is_16_bit_float else "power - power * fma(halved, x, -exponent)"};
 }
 
 FUNCTION real phi(real x)

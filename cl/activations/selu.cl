@@ -5,5 +5,5 @@
 #define DEPTH REAL(1.7580993408473766)
 
 FUNCTION real activation(real x) { return SCALE * larger(0, x) + DEPTH * exp_minus_1(smaller(0, x)); }
-FUNCTION real slope_from_x(real x) { return (x >= 0 ? SCALE : DEPTH) * exp_full(smaller(0, x)); }
+FUNCTION real slope_from_x(real x) { return (x >= 0 ? SCALE : DEPTH) * exp_decay(smaller(0, x)); }
 FUNCTION real slope_from_y(real y) { return y >= 0 ? SCALE : y + DEPTH; }

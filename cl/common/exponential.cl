@@ -1,5 +1,6 @@
-## Two exponentials, both of which pass NaN on and give exactly 0 for -inf:
+## Three exponentials, all of which pass NaN on and give exactly 0 for -inf:
 ##   exp_full(d)          any d; keeps subnormal results, for sums in which many of them add up
+##   exp_decay(a)         e^-|a|; the same, and faster on a CPU
 ##   exp_weight(a, scale) e^(a scale) for a <= 0; may flush subnormal results, and is faster for it
 #define LOG2_E 1.44269504f
 
@@ -38,11 +39,24 @@ FUNCTION real exp_full(real d)
     d = d > 89.0f ? (real)(89) : d;
     return shifted_exp(d, d < 0 ? (real)(24) : (real)(-24)) * (d < 0 ? (real)(0x1p-24f) : (real)(0x1p24f));
 }
+
+FUNCTION real exp_decay(real a)
+{
+    return shifted_exp(larger(-fabs(a), -104.6f), 24) * 0x1p-24f;
+}
 % elif out.dtype.is_16_bit_float:
 // Rounding d * log2(e) costs |d| / 2 float32 ulps, which a 16-bit result cannot show.
 FUNCTION real exp_weight(real a, scalar scale) { return EXP2_FLUSHING(a * (scale * LOG2_E)); }
-FUNCTION real exp_full(real d) { return exp2(d * LOG2_E); }
+
+FUNCTION real exp_full(real d)
+{
+    const real root = EXP2_FLUSHING(d * (LOG2_E / 2));
+    return root * root;
+}
 % else:
 FUNCTION real exp_weight(real a, scalar scale) { return exp(a * scale); }
 FUNCTION real exp_full(real d) { return exp(d); }
+% endif
+% if not (scalar == "float" and vector):
+FUNCTION real exp_decay(real a) { return exp_full(-fabs(a)); }
 % endif

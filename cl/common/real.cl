@@ -29,18 +29,6 @@ FUNCTION real clamped(real value, real low, real high)
     return smaller(larger(value, low), high);
 }
 
-// Within two units in the last place, for a divisor that is 0, NaN or from 2^-120 to 2^120.
-FUNCTION real quick_divide(real dividend, real divisor)
-{
-    return ${"dividend * ptx_reciprocal(divisor)" if target.ptx and scalar == "float" else "dividend / divisor"};
-}
-
-// For any numbers, and as exact as the output can show.
-FUNCTION real divide(real dividend, real divisor)
-{
-    return ${"ptx_divide(dividend, divisor)" if target.ptx and out.dtype.is_16_bit_float else "dividend / divisor"};
-}
-
 FUNCTION index fewer(index a, index b)
 {
     return a < b ? a : b;

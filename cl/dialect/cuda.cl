@@ -6,7 +6,7 @@
 #define SHARED __shared__
 #define UNROLL _Pragma("unroll")
 #define BARRIER() __syncthreads()
-#define ATOMIC_OR(place, bits) atomicOr(place, bits)
+#define ATOMIC_OR(place, bits) atomicOr((uint*)(place), bits)
 #define LOCAL_ID ((uint)threadIdx.x)
 #define GROUP_ID ((index)blockIdx.x)
 #define GROUP_COUNT ((index)gridDim.x)

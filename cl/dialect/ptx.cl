@@ -33,14 +33,6 @@ FUNCTION float ptx_reciprocal(float value)
     return reciprocal;
 }
 
-// Within two units in the last place, over the whole range.
-FUNCTION float ptx_divide(float dividend, float divisor)
-{
-    float quotient;
-    asm("div.full.f32 %0, %1, %2;" : "=f"(quotient) : "f"(dividend), "f"(divisor));
-    return quotient;
-}
-
 // Stores that leave the cache first. Written in PTX they also stay whole: the compiler splits plain ones.
 FUNCTION void store_streaming_uint(GLOBAL uint* place, uint v)
 {

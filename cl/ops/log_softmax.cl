@@ -6,7 +6,7 @@ typedef struct {
     real log_sum;
 } summary;
 
-FUNCTION summary summarize(statistic row, real term_peak, constants c)
+FUNCTION summary summarize(statistic row, real term_scale, constants c)
 {
     summary s;
     s.peak = row.peak;

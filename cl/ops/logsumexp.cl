@@ -3,7 +3,7 @@
 
 typedef real summary;
 
-FUNCTION summary summarize(statistic row, real term_peak, constants c)
+FUNCTION summary summarize(statistic row, real term_scale, constants c)
 {
     return over_temperature(row.peak, c) + log_of_weights(row);
 }

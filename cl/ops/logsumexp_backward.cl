@@ -3,9 +3,9 @@
 
 typedef real summary;
 
-FUNCTION summary summarize(statistic row, real term_peak, constants c)
+FUNCTION summary summarize(statistic row, real term_scale, constants c)
 {
-    return to_probability(row, term_peak, c) * c.dy;
+    return to_probability(row, term_scale) * c.dy;
 }
 
 FUNCTION real result(element e, real term, summary scale, constants c)

@@ -8,7 +8,7 @@ FUNCTION real term_of(element e, real peak, constants c)
     return e.dy * e.y;
 }
 
-FUNCTION summary summarize(statistic row, real term_peak, constants c)
+FUNCTION summary summarize(statistic row, real term_scale, constants c)
 {
     return sum_of_terms(row);
 }

@@ -9,7 +9,7 @@ FUNCTION real term_of(element e, real peak, constants c)
     return 0;
 }
 
-FUNCTION summary summarize(statistic row, real term_peak, constants c)
+FUNCTION summary summarize(statistic row, real term_scale, constants c)
 {
     return 0;
 }

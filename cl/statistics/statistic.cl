@@ -19,6 +19,18 @@ FUNCTION statistic add(statistic a, statistic b);
 // The same statistic, measured against a peak that is no lower.
 FUNCTION statistic rebase(statistic s, real peak, constants c);
 
+FUNCTION real weight(real x, real peak, constants c)
+{
+    return exp_weight(gap(x, peak, c), gap_scale(c));
+}
+
+// The `term_scale` for an operation's `summarize`, where kept terms were measured against `term_peak`.
+// Where they were measured against the row's own peak, it is 1.
+FUNCTION real term_scale_for(real term_peak, statistic row, constants c)
+{
+    return HAS_PEAK ? weight(term_peak, row.peak, c) : (real)(1);
+}
+
 FUNCTION statistic empty_statistic(real peak)
 {
     statistic s;

@@ -20,7 +20,13 @@ FUNCTION statistic plus(statistic s, real term)
 
 FUNCTION statistic fold(statistic s, element e, real term)
 {
+<% import os %>\
+% if out.dtype.is_16_bit_float and os.environ.get("PLAIN"):
+    s.sums[ROUNDED] += term;
+    return s;
+% else:
     return plus(s, term);
+% endif
 }
 
 FUNCTION statistic add(statistic a, statistic b)

@@ -3,11 +3,6 @@
 enum { WEIGHTS, SUM_COUNT };
 <%include file="statistic.cl"/>
 
-FUNCTION real weight(real x, real peak, constants c)
-{
-    return exp_weight(gap(x, peak, c), gap_scale(c));
-}
-
 FUNCTION real peak_candidate(element e)
 {
     return e.x;
@@ -37,8 +32,7 @@ FUNCTION statistic rebase(statistic s, real peak, constants c)
     return s;
 }
 
-// What turns a term that was measured against `term_peak` into a probability.
-FUNCTION real to_probability(statistic row, real term_peak, constants c)
+FUNCTION real to_probability(statistic row, real term)
 {
-    return quick_divide(weight(term_peak, row.peak, c), row.sums[WEIGHTS]);
+    return quick_divide(term, row.sums[WEIGHTS]);
 }

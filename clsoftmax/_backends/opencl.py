@@ -118,14 +118,11 @@ class OpenCLContext(Context):
         super().__init__(adapter)
         self.handle = handle
         self.device = adapter.device
-        self._options = ["-w"]
-        if self.device.single_fp_config & cl.device_fp_config.CORRECTLY_ROUNDED_DIVIDE_SQRT:
-            self._options.append("-cl-fp32-correctly-rounded-divide-sqrt")
 
     def build(self, source: str, name: str) -> OpenCLKernel:
         with _driver(self.adapter), warnings.catch_warnings():
             warnings.simplefilter("ignore", cl.CompilerWarning)
-            program = cl.Program(self.handle, source).build(self._options, devices=[self.device])
+            program = cl.Program(self.handle, source).build(["-w"], devices=[self.device])
             kernel = cl.Kernel(program, name)
             if self.target.ptx:
                 # NVIDIA reports 256 for every kernel, yet fits each to its required group size.

@@ -5,12 +5,17 @@
 FUNCTION real exp_minus_1(real d) { return expm1(d); }
 FUNCTION real log_of_1_plus(real v) { return log1p(v); }
 % else:
-// The fit is good to 0.2 eps. Beyond it, the subtraction magnifies an error 3.4 times at most.
 FUNCTION real exp_minus_1(real d)
 {
+% if out.dtype.is_16_bit_float:
+    const real near = d * (d * 0.5f + 1), far = exp_full(d) - 1;
+    return fabs(d) < 0.01f ? near : far;
+% else:
+    // The fit is good to 0.2 eps. Beyond it, the subtraction magnifies an error 2.4 times at most.
 ${polynomial("d", [1.0, 0.49999997, 0.16666542, 0.0416674316, 0.00836687349, 0.00138718612])}\
     const real near = sum * d, far = exp_full(d) - 1;
     return fabs(d) < 0.35f ? near : far;
+% endif
 }
 
 // For v from 0 to 1, where the fit is good to 0.3 eps.

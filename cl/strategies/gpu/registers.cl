@@ -29,7 +29,8 @@ FUNCTION void walk(arrays all, constants c, LOCAL local_memory* shared)
 % if geometry.rows_ahead:
     prefetch_row(all, ROW + ${geometry.rows_ahead});
 % endif
-    const summary s = summarize(merge_lanes(own, c, shared), own.peak, c);
+    const statistic whole = merge_lanes(own, c, shared);
+    const summary s = summarize(whole, term_scale_for(own.peak, whole, c), c);
 % if not out.per_row:
     write_tile(&t, row, 0, s, c);
 % endif

@@ -17,7 +17,7 @@ FUNCTION void walk(arrays all, constants c, LOCAL local_memory* shared)
     }
     const statistic whole = merge_lanes(cascade_total(levels, tiles, c), c, shared);
 
-    if (LANE == 0 && ROW < all.rows) write_summary(row, summarize(whole, whole.peak, c));
+    if (LANE == 0 && ROW < all.rows) write_summary(row, summarize(whole, 1, c));
 % if not out.per_row:
     write_row(row, whole, c);
 % endif

@@ -55,7 +55,7 @@ FUNCTION cut find_cut(arrays all, index number)
 FUNCTION cut cut_at(arrays all, index number)
 {
     if (number > 0 && number < all.chunks)
-        return KEPT_CUTS(all) ? ((GLOBAL const cut*)all.scratch)[number] : find_cut(all, number);
+        return ${"find_cut(all, number)" if target.cpu else "((GLOBAL const cut*)all.scratch)[number]"};
     cut edge;
     edge.segment = number ? all.segments : 0;
     edge.begin = edge.end = number ? all.length : 0;

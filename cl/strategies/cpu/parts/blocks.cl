@@ -77,12 +77,12 @@ FUNCTION statistic fold_strip(strip s, strip next, constants c, LOCAL local_memo
 FUNCTION void write_strip(strip s, statistic whole, constants c, LOCAL local_memory* shared)
 {
 % for operand in row_outputs:
-    store_${operand.name}(s, 0, ${"s.remainder" if geometry.across else 1}, summarize(whole, whole.peak, c));
+    store_${operand.name}(s, 0, ${"s.remainder" if geometry.across else 1}, summarize(whole, 1, c));
 % endfor
 % if not out.per_row:
     for (index block = 0; block * BLOCK < s.steps; block++) {
         const bool kept = block < KEPT_BLOCKS;
-        const summary row = summarize(whole, kept ? shared->peaks[block] : whole.peak, c);
+        const summary row = summarize(whole, kept ? term_scale_for(shared->peaks[block], whole, c) : (real)(1), c);
         <%loops:sweep begin="block * BLOCK" end="fewer((block + 1) * BLOCK, s.steps)">
             const real term = kept ? shared->terms[step] : term_of(e, whole.peak, c);
             store_out(s, step, count, result(e, term, row, c));

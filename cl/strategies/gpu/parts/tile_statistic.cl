@@ -49,7 +49,7 @@ FUNCTION void write_tile(const tile* t, row_span row, index number, summary s, c
 // Reads the row again. Backwards, because what was read last is the likeliest to be in the cache still.
 FUNCTION void write_row(row_span row, statistic whole, constants c)
 {
-    const summary s = summarize(whole, whole.peak, c);
+    const summary s = summarize(whole, 1, c);
     for (index number = tile_count(row.start.length) - 1; number >= 0; number--) {
         tile t;
         load_tile(&t, row, number);

@@ -6,6 +6,7 @@
 <%include file="/strategies/parts/chunks.cl"/>
 
 #define HAS_BIT(bits, i) ((bits) & (1u << (i)))
+#define BITS_BELOW_LOWEST(bits) (~(bits) & ((bits) - 1))
 
 // A segment from its head to the end of some lane.
 typedef struct {
@@ -14,13 +15,15 @@ typedef struct {
 } link;
 
 typedef struct {
-    uint heads[LANES];
+    // A bit for each of a lane's values that starts a segment. Each loop reads it anew, or the compiler
+    // would keep every test of a bit in a register of its own.
+    volatile uint heads[LANES];
     link links[2][LANES][ROWS_PER_GROUP];
     statistic totals[LANES + 1][ROWS_PER_GROUP];  // By origin.
 } local_memory;
 
-// A bit for each of this lane's values that starts a segment. The end of the row counts as a start.
-FUNCTION uint find_heads(arrays all, chunk k, LOCAL local_memory* shared)
+// The end of the row counts as a head, so that what lies beyond it stays apart.
+FUNCTION void mark_heads(arrays all, chunk k, LOCAL local_memory* shared)
 {
     if (LOCAL_ID < LANES) shared->heads[LOCAL_ID] = 0;
     BARRIER();
@@ -29,15 +32,17 @@ FUNCTION uint find_heads(arrays all, chunk k, LOCAL local_memory* shared)
         if (at < LANES * VALUES) ATOMIC_OR(&shared->heads[at / VALUES], 1u << at % VALUES);
     }
     BARRIER();
-    return shared->heads[LANE];
 }
 
 // The peak of each value's segment, as far as that lies in this lane.
-FUNCTION void find_peaks(real* peaks, const element* at, uint heads)
+FUNCTION void find_peaks(real* peaks, const element* at, LOCAL local_memory* shared)
 {
+    uint heads = shared->heads[LANE];
     real peak = LOWEST;
     UNROLL for (int i = 0; i < VALUES; i++)
         peaks[i] = peak = larger(HAS_BIT(heads, i) ? LOWEST : peak, peak_candidate(at[i]));
+
+    heads = shared->heads[LANE];
     UNROLL for (int i = VALUES - 1; i > 0; i--)
         if (!HAS_BIT(heads, i)) peaks[i - 1] = peaks[i];
 }
@@ -90,24 +95,25 @@ FUNCTION void walk(arrays all, constants c, LOCAL local_memory* shared)
 
     if (count > 0) prefetch_stretch(row);
     const chunk k = open_chunk(all, number);
-    const uint heads = find_heads(all, k, shared), before_heads = ~heads & (heads - 1);
+    mark_heads(all, k, shared);
     element at[VALUES];
     load_stretch(at, row, count);
 
     // Where a segment ends, its summary so far is its whole one, unless it started in another lane.
     real peaks[VALUES], terms[VALUES];
     summary so_far[VALUES];
-    find_peaks(peaks, at, heads);
+    find_peaks(peaks, at, shared);
+    uint heads = shared->heads[LANE];
     statistic first = empty_statistic(LOWEST), last = first;
     UNROLL for (int i = 0; i < VALUES; i++) {
         if (HAS_BIT(heads, i)) last = empty_statistic(LOWEST);
         last.peak = peaks[i];
         terms[i] = term_of(at[i], peaks[i], c);
         last = fold(last, at[i], terms[i]);
-        so_far[i] = summarize(last, peaks[i], c);
-        if (HAS_BIT(before_heads, i)) first = last;
+        so_far[i] = summarize(last, 1, c);
+        if (HAS_BIT(BITS_BELOW_LOWEST(heads), i)) first = last;
     }
-    first.peak = before_heads ? peaks[0] : LOWEST;
+    first.peak = HAS_BIT(heads, 0) ? LOWEST : peaks[0];
 
     join_lanes(&first, &last, heads != 0, c, shared);
     if (exists && all.chunks > 1) {
@@ -115,11 +121,12 @@ FUNCTION void walk(arrays all, constants c, LOCAL local_memory* shared)
         if (LANE == LANES - 1) *slot(all, row_number, number, TRAILING) = last;
     }
 
-    const summary of_first = summarize(first, peaks[0], c);
-    summary s = summarize(last, peaks[VALUES - 1], c);
+    const summary of_first = summarize(first, term_scale_for(peaks[0], first, c), c);
+    summary s = summarize(last, term_scale_for(peaks[VALUES - 1], last, c), c);
     real results[VALUES];
+    heads = shared->heads[LANE];
     UNROLL for (int i = VALUES - 1; i >= 0; i--) {
-        results[i] = result(at[i], terms[i], HAS_BIT(before_heads, i) ? of_first : s, c);
+        results[i] = result(at[i], terms[i], HAS_BIT(BITS_BELOW_LOWEST(heads), i) ? of_first : s, c);
         if (i && HAS_BIT(heads, i)) s = so_far[i - 1];
     }
     if (exists) store_stretch(results, row, (int)(k.whole_begin - column), (int)(k.whole_end - column));

@@ -1,0 +1,30 @@
+## A GPU has an instruction for a float's reciprocal, and takes a dozen and a branch for a quotient.
+
+// Within three units in the last place, for a divisor that is 0, NaN, or of a size from 2^-120 to 2^120.
+FUNCTION real quick_divide(real dividend, real divisor)
+{
+% if target.ptx and scalar == "float":
+    return dividend * ptx_reciprocal(divisor);
+% else:
+    return dividend / divisor;
+% endif
+}
+
+// IEEE's quotient, but for rare near-ties. What depends on the divisor alone is done once for a whole row.
+FUNCTION real divide(real dividend, real divisor)
+{
+% if scalar == "float" and not target.cpu:
+    const real scale = fabs(divisor) < 0x1p-60f ? 0x1p60f : fabs(divisor) > 0x1p60f ? 0x1p-60f : 1;
+    dividend *= scale;
+    divisor *= scale;
+    const real inverse = quick_divide(1, divisor), rough = dividend * inverse;
+% if out.dtype.is_16_bit_float:
+    return rough;
+% else:
+    const real exact = fma(fma(-rough, divisor, dividend), inverse, rough);
+    return fabs(exact) > 0 ? exact : rough;  // Correcting would spoil an infinity, or the sign of a zero.
+% endif
+% else:
+    return dividend / divisor;
+% endif
+}
