@@ -75,7 +75,7 @@ def test_a_missing_device():
 
 
 def test_a_driver_that_cannot_build():
-    broken = {"PYOPENCL_BUILD_OPTIONS": "-Dprobe=1 -Dsoftmax=1"}
+    broken = {"PYOPENCL_BUILD_OPTIONS": "-Dprobe=1 -Dsoftmax_kernel=1"}
     assert softmax("1", "2", "3", **broken) == (0, "0.090 0.245 0.665\n", "")
     status, printed, log = softmax("--device=opencl:0", "1", "2", "3", **broken)
     assert (status, printed) == (1, "")

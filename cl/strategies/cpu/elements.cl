@@ -2,7 +2,7 @@
 <%namespace name="loops" file="parts/sweep.cl"/>\
 <%include file="parts/vectors.cl"/>
 
-#define STEPS_AHEAD 32
+#define STEPS_AHEAD 16
 
 typedef char local_memory;
 
