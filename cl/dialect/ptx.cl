@@ -54,6 +54,10 @@ FUNCTION void store_streaming_uint4(GLOBAL uint4* place, uint4 v)
 
 #define PREFETCH(pointer, to_write) asm volatile("prefetch.global.L2 [%0];" :: "l"(pointer))
 
+// Keeps the compiler from putting off a value's arithmetic, whose operands would all need registers meanwhile.
+#define COMPUTE_BY_NOW_float(value) asm volatile("" :: "f"(value))
+#define COMPUTE_BY_NOW_double(value) asm volatile("" :: "d"(value))
+
 FUNCTION float ptx_from_float16(ushort bits)
 {
     float value;

@@ -27,6 +27,7 @@ FUNCTION void walk(arrays all, constants c, LOCAL local_memory* shared)
     load_tile(&t, row, 0);
     const statistic own = fold_tile(&t, c);
 % if geometry.rows_ahead:
+    UNROLL for (int i = 0; i < SUM_COUNT; i++) COMPUTE_BY_NOW_${scalar}(own.sums[i]);
     prefetch_row(all, ROW + ${geometry.rows_ahead});
 % endif
     const statistic whole = merge_lanes(own, c, shared);
