@@ -37,7 +37,8 @@ def to_device(x: Any, device: DeviceSpec = None) -> Any:
 
     from ._backends.opencl import new_array
 
-    return new_array(queue.handle, view.shape, view.dtype, data=memory.handle)
+    # Results take their allocator from an input.
+    return new_array(queue.handle, view.shape, view.dtype, allocator=queue.pooled, data=memory.handle)
 
 
 def to_numpy(x: Any) -> NDArray[Any]:

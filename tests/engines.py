@@ -57,7 +57,7 @@ class Engine:
     def place(self, view):
         """Uploads the array that `view` is part of. Returns that, and the same view of it."""
         base = view if view.base is None else view.base
-        flat = base.ravel("K")
+        flat = base.ravel("K").view(view.dtype)
         whole = cs.to_device(flat, self.device)
         offset = view.ctypes.data - flat.ctypes.data
         if self.device.backend == "numpy":

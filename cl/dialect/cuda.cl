@@ -5,8 +5,10 @@
 #define LOCAL
 #define SHARED __shared__
 #define UNROLL _Pragma("unroll")
+#define NO_UNROLL _Pragma("unroll 1")
 #define BARRIER() __syncthreads()
 #define ATOMIC_OR(place, bits) atomicOr((uint*)(place), bits)
+#define ZERO(type) type()
 #define LOCAL_ID ((uint)threadIdx.x)
 #define GROUP_ID ((index)blockIdx.x)
 #define GROUP_COUNT ((index)gridDim.x)
@@ -24,6 +26,7 @@ typedef unsigned int uint;
 #define convert_double(value) ((double)(value))
 #define convert_ushort(value) ((ushort)(value))
 #define convert_uint(value) ((uint)(value))
+#define popcount(bits) __popc(bits)
 #define INFINITY as_float(0x7f800000)
 #define NAN as_float(0x7fc00000)
 #define FLT_MAX 3.402823466e+38f

@@ -16,8 +16,10 @@
 #define LOCAL __local
 #define SHARED __local
 #define UNROLL _Pragma("unroll")
+#define NO_UNROLL _Pragma("unroll 1")
 #define BARRIER() barrier(CLK_LOCAL_MEM_FENCE)
 #define ATOMIC_OR(place, bits) atomic_or(place, bits)
+#define ZERO(type) ((type)(0))
 #define LOCAL_ID ((uint)get_local_id(0))
 #define GROUP_ID ((index)get_group_id(0))
 #define GROUP_COUNT ((index)get_num_groups(0))

@@ -20,8 +20,8 @@ FUNCTION statistic plus(statistic s, real term)
 
 FUNCTION statistic fold(statistic s, element e, real term)
 {
-<% import os %>\
-% if out.dtype.is_16_bit_float and os.environ.get("PLAIN"):
+% if out.dtype.is_16_bit_float:
+    // Only short runs are folded. What they round away is far less than what storing the terms did.
     s.sums[ROUNDED] += term;
     return s;
 % else:

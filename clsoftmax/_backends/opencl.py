@@ -7,12 +7,14 @@ import warnings
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 from dataclasses import dataclass, field
+from functools import cached_property
 from typing import Any
 from weakref import WeakSet, WeakValueDictionary
 
 import numpy as np
 import pyopencl as cl
 import pyopencl.array as cl_array
+import pyopencl.tools as cl_tools
 
 from .._dtypes import UINT8, DType
 from .._errors import DeviceError
@@ -26,6 +28,8 @@ _INTEL_WAVE = 16  # The one size that every Intel device offers.
 
 # OpenCL objects cannot be watched for their owner's release, so the most recent ones are kept.
 _REMEMBERED_QUEUES = 32
+
+_POOL_SHARE = 1 / 16  # Of a device's memory.
 
 
 def find_adapters() -> list[OpenCLAdapter]:
@@ -154,6 +158,17 @@ class OpenCLQueue(Queue):
 
     def allocate(self, size: int) -> Memory:
         return self._buffer(cl.mem_flags.READ_WRITE, size=size)
+
+    def pooled(self, size: int) -> Any:
+        """A pyopencl allocator, for an in-order queue. A new buffer can cost more than a kernel."""
+        limit = self.context.adapter.limits.memory * _POOL_SHARE
+        if self._pool.managed_bytes - self._pool.active_bytes > limit:
+            self._pool.free_held()
+        return self._pool(size) if size <= limit else self.allocate(size).handle
+
+    @cached_property
+    def _pool(self) -> Any:
+        return cl_tools.MemoryPool(cl_tools.ImmediateAllocator(self.handle))
 
     def upload(self, data: Bytes) -> Memory:
         memory = self.allocate(data.size)

@@ -22,12 +22,11 @@ ELEMENTWISE_PACKS = 2
 ELEMENTWISE_SINGLES = 8
 
 # GPUs, in segments.
-SEGMENT_GROUP = 256
-SEGMENT_LOCAL_BYTES_PER_LANE = 128
-SEGMENT_WORDS_PER_LANE = 16
-FINISHING_SHARE = (
-    8  # The pieces of cut segments are mostly short, and get this many times fewer lanes.
-)
+SEGMENT_GROUP = 128
+SEGMENT_LOCAL_BYTES_PER_LANE = 256
+SEGMENT_WORDS_PER_LANE = 32
+# The pieces of cut segments are mostly short, and get this many times fewer lanes.
+FINISHING_SHARE = 16
 
 # CPUs.
 VECTOR_BYTES = 64

@@ -27,10 +27,11 @@ typedef union {
 FUNCTION real unpack_${operand.name}(${operand.name}_pack pack, int i)
 {
 % if operand.dtype.name == "bfloat16":
-    // The upper half of a word is in place already, which compilers do not see.
-    if (i % 2) return as_float(pack.words[i / 2] & 0xffff0000u);
-% endif
+    // Either half of a word takes one instruction, which compilers do not see.
+    return as_float(i % 2 ? pack.words[i / 2] & 0xffff0000u : pack.words[i / 2] << 16);
+% else:
     return DECODE_${operand.name}(pack.at[i]);
+% endif
 }
 
 % endfor
