@@ -110,3 +110,17 @@ def test_the_default_device_does_not_move_an_array(queue, monkeypatch):
     x = cl_array.to_device(queue, logits(SHAPE))
     assert cs.to_device(x) is x
     assert_right("softmax", cs.softmax(x).get(), [logits(SHAPE)])
+
+
+def test_results_on_the_librarys_queue_reuse_memory(opencl_device):
+    x = logits((5, 300))
+    on_device = cs.to_device(x, opencl_device)
+    kept, dropped = cs.softmax(on_device), cs.softmax(on_device)
+    buffer = dropped.base_data.int_ptr
+    chained = cs.log_softmax(dropped)
+    del dropped
+    reusing = cs.log_softmax(on_device)
+    assert reusing.base_data.int_ptr == buffer
+    assert_right("softmax", kept.get(), [x])
+    assert_right("log_softmax", chained.get(), [kept.get()])
+    assert_right("log_softmax", reusing.get(), [x])

@@ -105,6 +105,21 @@ def test_errors_do_not_grow_with_the_length(engine):
     check(engine, "softmax", [x.reshape(-1)], offsets_of([size] * 3))
 
 
+def test_small_terms_beside_a_large_one_are_not_lost(engine):
+    """Each stretch of these sums to just under half an ulp of the large one."""
+    x = np.float32(-16.7 - np.log(np.repeat([1, 32, 32 * 12], [32, 32 * 11, 32 * 116])))
+    x[0] = 0
+    check(engine, "softmax", [np.concatenate([x, x[::-1]])], offsets_of([len(x)] * 2))
+
+
+@pytest.mark.parametrize("dtype", [np.int8, np.int64])
+def test_integers(engine, dtype):
+    engine.require(np.float64)
+    offsets = offsets_of(SIZES["mixed"][:20])
+    x = logits(offsets[-1]).astype(dtype)
+    check(engine, "softmax", [x], offsets, out=poisoned(x.shape, np.float64))
+
+
 def test_in_place_and_accumulated_with_offsets_on_the_host(engine):
     offsets = offsets_of(SIZES["skewed"])
     x, dy = logits(offsets[-1]), logits(offsets[-1], scale=1, seed=1)

@@ -5,6 +5,11 @@ typedef struct {
     real sums[SUM_COUNT];
 } statistic;
 
+// How many terms may be folded in a row. One long sum would lose every small term that follows a large one.
+#ifndef RUN_LENGTH
+#define RUN_LENGTH ${32 if out.dtype.is_16_bit_float else 8}
+#endif
+
 // The peak is the largest of these, and no less than LOWEST: -inf minus LOWEST is no NaN.
 FUNCTION real peak_candidate(element e);
 

@@ -1,6 +1,9 @@
 ## A sum of signed terms, which the operation defines in `term_of`. They may cancel, so what each addition
 ## rounds away is summed too.
 #define HAS_PEAK 0
+% if not out.dtype.is_16_bit_float:
+#define RUN_LENGTH 1024
+% endif
 enum { ROUNDED, LOST, SUM_COUNT };
 <%include file="statistic.cl"/>
 
@@ -21,7 +24,7 @@ FUNCTION statistic plus(statistic s, real term)
 FUNCTION statistic fold(statistic s, element e, real term)
 {
 % if out.dtype.is_16_bit_float:
-    // Only short runs are folded. What they round away is far less than what storing the terms did.
+    // What one run rounds away is far less than what storing the terms did.
     s.sums[ROUNDED] += term;
     return s;
 % else:

@@ -60,7 +60,9 @@ def plan_segments(problem: Problem, target: Target) -> Plan:
         thresholds.SEGMENT_GROUP, target.local_memory // thresholds.SEGMENT_LOCAL_BYTES_PER_LANE
     )
     group_size = _floor_power_of_two(min(most, target.max_group_size))
-    values = min(thresholds.SEGMENT_WORDS_PER_LANE // problem.words_per_value, 32)
+    stored_words = ceil_div(sum(problem.dtypes[i].itemsize for i in problem.element_inputs), 4)
+    words = _ceil_power_of_two(max(problem.words_per_value, stored_words))
+    values = thresholds.WORDS_PER_LANE // words  # At most 32: a lane marks them in one word.
     most_lanes = group_size // _least_rows(problem, group_size)
     lanes = min(_ceil_power_of_two(ceil_div(length, values)), most_lanes)
     chunks = ceil_div(length, lanes * values)

@@ -24,7 +24,6 @@ ELEMENTWISE_SINGLES = 8
 # GPUs, in segments.
 SEGMENT_GROUP = 128
 SEGMENT_LOCAL_BYTES_PER_LANE = 256
-SEGMENT_WORDS_PER_LANE = 32
 # The pieces of cut segments are mostly short, and get this many times fewer lanes.
 FINISHING_SHARE = 16
 

@@ -13,11 +13,10 @@ FUNCTION statistic fold_tile(tile* t, constants c)
     UNROLL for (int i = 0; i < VALUES; i++) peak = larger(peak, peak_candidate(t->at[i]));
     find_terms(t, peak, c);
 
-    // In runs of eight: one long sum would lose every small term that follows a large one.
     statistic total = empty_statistic(peak), run = total;
     UNROLL for (int i = 0; i < VALUES; i++) {
         run = fold(run, t->at[i], t->term[i]);
-        if (i % 8 == 7 || i == VALUES - 1) {
+        if ((i + 1) % RUN_LENGTH == 0 || i == VALUES - 1) {
             total = add(total, run);
             run = empty_statistic(peak);
         }

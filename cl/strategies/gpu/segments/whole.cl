@@ -45,17 +45,22 @@ FUNCTION real sweep_for_peaks(const element* at, uint heads, LOCAL note* notes)
 // Returns the statistic of the values from the last head on.
 FUNCTION statistic sweep_for_sums(real* terms, const element* at, real peak, uint heads, LOCAL note* notes, constants c)
 {
-    statistic s = empty_statistic(peak);
+    statistic run = empty_statistic(peak), earlier_runs = run;
     UNROLL for (int i = 0; i < VALUES; i++) {
-        if (HAS_BIT(heads, i)) {
-            if (HAS_PEAK) peak = notes[i].peak;
-            UNROLL for (int j = 0; j < SUM_COUNT; j++) notes[i].sums[j] = s.sums[j];
-            s = empty_statistic(peak);
+        if (i && i % RUN_LENGTH == 0) {
+            earlier_runs = add(run, earlier_runs);
+            run = empty_statistic(peak);
         }
-        terms[i] = term_of(at[i], s.peak, c);
-        s = fold(s, at[i], terms[i]);
+        if (HAS_BIT(heads, i)) {
+            const statistic ended = i < RUN_LENGTH ? run : add(run, earlier_runs);
+            if (HAS_PEAK) peak = notes[i].peak;
+            UNROLL for (int j = 0; j < SUM_COUNT; j++) notes[i].sums[j] = ended.sums[j];
+            run = earlier_runs = empty_statistic(peak);
+        }
+        terms[i] = term_of(at[i], peak, c);
+        run = fold(run, at[i], terms[i]);
     }
-    return s;
+    return VALUES <= RUN_LENGTH ? run : add(run, earlier_runs);
 }
 
 FUNCTION statistic noted_statistic(LOCAL const note* n, real peak)
