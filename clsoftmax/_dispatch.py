@@ -64,7 +64,7 @@ class Job:
             check_out(name, view, dtype, inputs)
 
         self._out, self._kind = out, kind_of(like)
-        empty = self._kind.empty_like if operation.activation else self._kind.empty
+        empty = self._kind.empty_like if operation.elementwise else self._kind.empty
         self._new = [
             empty(like, lead, shape, dtype) for shape in shapes[len(inputs) + len(given) :]
         ]

@@ -19,7 +19,7 @@ class Operation:
     """`name` is that of a template in cl/ops/ and of a formula in _backends/numpy/.
 
     `reuses_terms` says that results are made from the terms of the statistic, which are then worth
-    keeping. An operation with an `activation` has no statistic, and works element by element.
+    keeping.
     """
 
     name: str
@@ -32,6 +32,11 @@ class Operation:
     def lead(self) -> int:
         """Which input gives the call its shape, its kind of array and its queue."""
         return max(i for i, operand in enumerate(self.inputs) if not operand.per_row)
+
+    @property
+    def elementwise(self) -> bool:
+        """Whether it has no statistic, and so no rows of its own."""
+        return self.activation is not None
 
     @cached_property
     def operands(self) -> tuple[Operand, ...]:

@@ -50,7 +50,10 @@ def in_batch(call: Call, batch_size: int | None) -> list[Call]:
 def in_segments(call: Call, offsets: Any) -> Call:
     """Offsets on a device are not read here, since that would wait for the device."""
     length = call.shape[_only_axis(call, "offsets")]
-    view = kind_of(offsets).view("offsets", offsets)
+    try:
+        view = kind_of(offsets).view("offsets", offsets)
+    except TypeError as error:
+        raise ValueError(f"offsets={offsets!r:.80} must be an array of integers") from error
     if len(view.shape) != 1 or not view.shape[0]:
         raise ValueError(f"offsets has shape {view.shape}, but must list starts from 0 to {length}")
     if view.dtype.storage.kind not in "iu" or view.dtype.is_float:

@@ -134,8 +134,8 @@ def segment_softmax(
 ) -> Any:
     """A softmax over each segment `offsets[i]:offsets[i + 1]` of `axis`.
 
-    `offsets` runs from 0 to the axis's length and never decreases. It is checked if it is on the
-    host. Beside `x` on a device it is not, and a call need not send it there.
+    `offsets` runs from 0 to the axis's length and never decreases. Offsets on the host are
+    checked. Offsets on `x`'s device are used as they are.
     """
     job = Job(operations.SOFTMAX, {"x": x}, out, device, axis, temperature)
     return job.run(in_segments(job.call, offsets))

@@ -37,10 +37,7 @@ def to_device(x: Any, device: DeviceSpec = None) -> Any:
 
     from ._backends.opencl import new_array
 
-    # Results take their allocator from an input.
-    return new_array(
-        queue.handle, view.shape, view.dtype, allocator=queue.pooled, data=memory.handle
-    )
+    return new_array(queue.handle, view.shape, view.dtype, data=memory.handle)
 
 
 def to_numpy(x: Any) -> NDArray[Any]:

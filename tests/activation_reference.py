@@ -129,6 +129,5 @@ def exact_gradient(name, dy, source, at):
         else:
             terms = SLOPES_FROM_Y[name](VALUES[name](at))
         terms = np.array(terms, WIDE)
-        eps = 32 + (4 * np.clip(-at, 0, FAR) ** 2 if name == "gelu_tanh" else 0)
         gradient = np.where(np.isnan(at), at, dy * terms.sum(axis=0))
-        return gradient, eps * np.abs(dy * terms).max(axis=0)
+        return gradient, 32 * np.abs(dy * terms).max(axis=0)

@@ -61,6 +61,14 @@ def test_the_division_is_ieees(engine, dtype):
         np.testing.assert_array_equal(y[:, :3], starts / sums[:, None])
 
 
+@pytest.mark.parametrize("apart", [1, 16])
+@pytest.mark.parametrize("dtype", [np.float16, BFLOAT16, np.float32], ids=str)
+def test_a_sum_that_cancels(engine, dtype, apart):
+    x = np.zeros(SHORT, dtype)
+    x[:, : 3 * apart : apart] = [2048, 2.0**-14, -2048]
+    assert (normalize(engine, x)[1] == 2.0**-14).all()
+
+
 def test_an_empty_axis_sums_to_zero(device):
     y, sums = cs.normalize(np.empty((3, 0), np.float32), device=device)
     assert (y.shape, sums.tolist()) == ((3, 0), [0, 0, 0])

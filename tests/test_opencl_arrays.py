@@ -124,3 +124,10 @@ def test_results_on_the_librarys_queue_reuse_memory(opencl_device):
     assert_right("softmax", kept.get(), [x])
     assert_right("log_softmax", chained.get(), [kept.get()])
     assert_right("log_softmax", reusing.get(), [x])
+
+
+def test_results_on_another_queue_are_not_pooled(opencl_device):
+    x = cs.to_device(logits((5, 300)), opencl_device)
+    y = cs.softmax(x.with_queue(cl.CommandQueue(x.context)))
+    assert type(y.base_data) is cl.Buffer
+    assert_right("softmax", y.get(), [x.get()])

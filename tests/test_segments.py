@@ -79,6 +79,11 @@ def test_other_axes(engine, sizes, before, after):
     check(engine, "softmax", [logits((*before, offsets[-1], *after))], offsets, len(before))
 
 
+def test_the_shortest_rows_of_the_widest_type(engine):
+    with engine.disguised(max_group_size=128):
+        check_both(engine, logits((200, 8), np.float64), offsets_of([4, 4]))
+
+
 def test_unaligned_and_strided_views(engine):
     offsets = offsets_of(SIZES["mixed"])
     length, strided_offsets = offsets[-1], offsets[::-1].repeat(2)[::-2]
@@ -181,6 +186,7 @@ def test_bad_offsets_on_a_device_reach_nothing_outside(engine, length):
         ([0, -1, 6], r"offsets\[1\] is -1"),
         ([0, 2.5, 6], "offsets has dtype float64"),
         ([False, True], "offsets has dtype bool"),
+        (None, "offsets=None must be an array of integers"),
         ([], r"offsets has shape \(0,\)"),
         ([[0, 6]], r"offsets has shape \(1, 2\)"),
     ],

@@ -9,8 +9,24 @@ FUNCTION real logit(real x) { return x * (LINEAR + CUBIC * (x * x)); }
 
 FUNCTION real activation(real x) { return larger(x, -SATURATED) * logistic(logit(x)); }
 
+// What rounding took from u = logit(x). With few bits in x and in the constants, most of u is exact.
+FUNCTION real logit_error(real x, real u)
+{
+    const scalar grid = ${64 if scalar == "double" else 4}, linear = 51 / 32.0f, cubic = 73 / 1024.0f;
+    const real coarse = rint(x * grid) * (1 / grid), exact = coarse * (linear + cubic * (coarse * coarse));
+    const real of_x = (x - coarse) * (linear + cubic * (x * x + coarse * (x + coarse)));
+    const real of_constants = x * (REAL(0.002019121605730712) + REAL(6.575377260024878e-5) * (x * x));
+    return (exact - u) + (of_x + of_constants);
+}
+
 FUNCTION real slope_from_x(real x)
 {
     x = clamped(x, -SATURATED, SATURATED);
-    return logistic(logit(x)) + x * (LINEAR + 3 * CUBIC * (x * x)) * logistic_slope(logit(x));
+    const real u = logit(x);
+    const real slope = logistic(u) + x * (LINEAR + 3 * CUBIC * (x * x)) * logistic_slope(u);
+% if out.dtype.is_16_bit_float:
+    return slope;
+% else:
+    return x < -2 ? slope + slope * logit_error(x, u) : slope;  // This tail is e^u, and magnifies the error.
+% endif
 }

@@ -9,6 +9,8 @@ typedef ${scalar}${vector} real;
 
 #define LOWEST ((real)(-${"DBL_MAX" if scalar == "double" else "FLT_MAX"}))
 
+#define STATIC_ASSERT(name, condition) typedef char name[(condition) ? 1 : -1]
+
 // Ignores a NaN in `candidate`.
 FUNCTION real larger(real best, real candidate)
 {

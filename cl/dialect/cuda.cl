@@ -7,6 +7,7 @@
 #define UNROLL _Pragma("unroll")
 #define NO_UNROLL _Pragma("unroll 1")
 #define BARRIER() __syncthreads()
+#define GLOBAL_BARRIER() __syncthreads()
 #define ATOMIC_OR(place, bits) atomicOr((uint*)(place), bits)
 #define ZERO(type) type()
 #define LOCAL_ID ((uint)threadIdx.x)

@@ -18,6 +18,7 @@
 #define UNROLL _Pragma("unroll")
 #define NO_UNROLL _Pragma("unroll 1")
 #define BARRIER() barrier(CLK_LOCAL_MEM_FENCE)
+#define GLOBAL_BARRIER() barrier(CLK_LOCAL_MEM_FENCE | CLK_GLOBAL_MEM_FENCE)
 #define ATOMIC_OR(place, bits) atomic_or(place, bits)
 #define ZERO(type) ((type)(0))
 #define LOCAL_ID ((uint)get_local_id(0))

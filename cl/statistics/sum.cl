@@ -1,9 +1,7 @@
 ## A sum of signed terms, which the operation defines in `term_of`. They may cancel, so what each addition
 ## rounds away is summed too.
 #define HAS_PEAK 0
-% if not out.dtype.is_16_bit_float:
-#define RUN_LENGTH 1024
-% endif
+#define RUN_LENGTH 1024  // Nothing is lost, so one run will do.
 enum { ROUNDED, LOST, SUM_COUNT };
 <%include file="statistic.cl"/>
 
@@ -23,13 +21,7 @@ FUNCTION statistic plus(statistic s, real term)
 
 FUNCTION statistic fold(statistic s, element e, real term)
 {
-% if out.dtype.is_16_bit_float:
-    // What one run rounds away is far less than what storing the terms did.
-    s.sums[ROUNDED] += term;
-    return s;
-% else:
     return plus(s, term);
-% endif
 }
 
 FUNCTION statistic add(statistic a, statistic b)

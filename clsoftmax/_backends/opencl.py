@@ -7,7 +7,7 @@ import warnings
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 from dataclasses import dataclass, field
-from functools import cached_property
+from math import prod
 from typing import Any
 from weakref import WeakSet, WeakValueDictionary
 
@@ -29,7 +29,7 @@ _INTEL_WAVE = 16  # The one size that every Intel device offers.
 # OpenCL objects cannot be watched for their owner's release, so the most recent ones are kept.
 _REMEMBERED_QUEUES = 32
 
-_POOL_SHARE = 1 / 16  # Of a device's memory.
+_POOL_SHARE = 1 / 16  # The most of a device's memory that lies idle in the pool.
 
 
 def find_adapters() -> list[OpenCLAdapter]:
@@ -81,13 +81,33 @@ class OpenCLAdapter(Adapter):
         ).with_max_group_size(limits.max_group_size)
         self.queues: WeakSet[OpenCLQueue] = WeakSet()
         self._own_queue: OpenCLQueue | None = None
+        self._pool: Any = None
 
     def own_queue(self) -> OpenCLQueue:
         with _driver(self), _registry_lock:
             if self._own_queue is None:
                 context = cl.Context([self.device])  # On Intel, a queue does not keep it alive.
-                self._own_queue = OpenCLQueue(cl.CommandQueue(context))
+                queue = cl.CommandQueue(context)
+                self._pool = cl_tools.MemoryPool(cl_tools.ImmediateAllocator(queue))
+                self._own_queue = OpenCLQueue(queue)
             return self._own_queue
+
+    def pooled(self, queue: cl.CommandQueue, size: int) -> Any:
+        """A buffer for a result, or None. A new one can cost more than a kernel.
+
+        Only the library's own queue gets one, since reuse relies on that queue's order.
+        """
+        own = self._own_queue is not None and queue == self._own_queue.handle
+        if not own or not 0 < size <= self.limits.memory * _POOL_SHARE:
+            return None
+        with _driver(self):
+            self.trim_pool()
+            return self._pool(size)
+
+    def trim_pool(self) -> None:
+        pool = self._pool
+        if pool and pool.managed_bytes - pool.active_bytes > self.limits.memory * _POOL_SHARE:
+            pool.free_held()
 
     def synchronize(self) -> None:
         with _driver(self):
@@ -95,6 +115,7 @@ class OpenCLAdapter(Adapter):
                 queues = list(self.queues)
             for queue in queues:
                 queue.handle.finish()
+            self.trim_pool()
 
 
 def _vendor_features(device: cl.Device, extensions: set[str]) -> dict[str, int]:
@@ -118,6 +139,8 @@ class OpenCLKernel:
 
 
 class OpenCLContext(Context):
+    adapter: OpenCLAdapter
+
     def __init__(self, handle: cl.Context, adapter: OpenCLAdapter) -> None:
         super().__init__(adapter)
         self.handle = handle
@@ -159,17 +182,6 @@ class OpenCLQueue(Queue):
     def allocate(self, size: int) -> Memory:
         return self._buffer(cl.mem_flags.READ_WRITE, size=size)
 
-    def pooled(self, size: int) -> Any:
-        """A pyopencl allocator, for an in-order queue. A new buffer can cost more than a kernel."""
-        limit = self.context.adapter.limits.memory * _POOL_SHARE
-        if self._pool.managed_bytes - self._pool.active_bytes > limit:
-            self._pool.free_held()
-        return self._pool(size) if size <= limit else self.allocate(size).handle
-
-    @cached_property
-    def _pool(self) -> Any:
-        return cl_tools.MemoryPool(cl_tools.ImmediateAllocator(self.handle))
-
     def upload(self, data: Bytes) -> Memory:
         memory = self.allocate(data.size)
         if data.size:
@@ -207,7 +219,9 @@ class OpenCLQueue(Queue):
                 f"an array of {size} bytes is more than {adapter.name} holds in one buffer "
                 f"({adapter.limits.max_buffer} bytes)"
             )
-        with _driver(adapter):  # OpenCL has no empty buffers.
+        with _driver(adapter):
+            adapter.trim_pool()
+            # OpenCL has no empty buffers.
             return Memory(cl.Buffer(self.context.handle, flags, max(size, 1), hostbuf), 0)
 
     def download(self, view: DeviceView, offset: int, data: Bytes) -> None:
@@ -302,5 +316,8 @@ def memory_of(array: cl_array.Array) -> Memory:
 def new_array(
     queue: Any, shape: tuple[int, ...], dtype: DType, *, allocator: Any = None, data: Any = None
 ) -> cl_array.Array:
-    with _driver(_adapter(queue.device)):
+    adapter = _adapter(queue.device)
+    if allocator is None and data is None:
+        data = adapter.pooled(queue, prod(shape) * dtype.itemsize)
+    with _driver(adapter):
         return cl_array.Array(queue, shape, dtype.numpy, allocator=allocator, data=data)

@@ -96,7 +96,7 @@ def _prepare(
     offsets: DType | None = None,
 ) -> tuple[list[_Launch], int]:
     dtypes, strides, misalignments = zip(*operands, strict=True)
-    if operation.activation:
+    if operation.elementwise:
         layout = lay_out_elements(shape, strides)
     else:
         layout = lay_out(shape, axes, strides, operation.lead)

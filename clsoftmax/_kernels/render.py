@@ -8,7 +8,8 @@ from .._backends.base import Target
 from .._dtypes import FLOAT64, UINT8, DType
 from .._operations import Operation
 from .layout import size_names
-from .plan.model import REALS_PER_STATISTIC, Geometry
+from .plan import model
+from .plan.model import Geometry
 
 
 class Variant(NamedTuple):
@@ -70,7 +71,7 @@ def render(variant: Variant) -> str:
         out=outputs[0],
         scalar="double" if outputs[0].dtype is FLOAT64 else "float",
         vector=str(variant.geometry.width) if variant.target.cpu else "",
-        reals_per_statistic=REALS_PER_STATISTIC,
+        planned=model,
     )
 
 

@@ -6,13 +6,14 @@
 ## Offsets on a device are unchecked, so whatever comes from them is clamped before it leads to an address.
 <%include file="cascade.cl"/>
 
-typedef char statistic_fits_its_scratch[sizeof(statistic) <= ${reals_per_statistic} * sizeof(real) ? 1 : -1];
-
 // The place between two chunks. `begin` and `end` are those of the segment that is cut, or else both here.
 typedef struct {
     index segment;  // The last to start here or before.
     index begin, end;
 } cut;
+
+STATIC_ASSERT(cut_fits_its_scratch, sizeof(cut) <= ${planned.CUT_BYTES});
+STATIC_ASSERT(statistic_fits_its_scratch, sizeof(statistic) <= ${planned.REALS_PER_STATISTIC} * sizeof(real));
 
 // Its columns are [start, stop), of which [whole_begin, whole_end) hold the whole segments.
 typedef struct {

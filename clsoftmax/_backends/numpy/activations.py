@@ -55,6 +55,20 @@ def _gelu_logit(x: Any) -> Any:
     return _GELU_SCALE * x * (1 + _GELU_CUBIC * x * x)
 
 
+def _gelu_tail_factor(x: Any) -> Any:
+    """Undoes the logit's rounding, as `logit_error` in cl/activations/gelu_tanh.cl does."""
+    linear, cubic, coarse = 51 / 32, 73 / 1024, np.rint(x * 64) / 64
+    exact = coarse * (linear + cubic * coarse * coarse)
+    of_x = (x - coarse) * (linear + cubic * (x * x + coarse * (x + coarse)))
+    of_constants = x * (0.002019121605730712 + 6.575377260024878e-5 * x * x)
+    return np.where(x < -2, 1 + ((exact - _gelu_logit(x)) + (of_x + of_constants)), 1)
+
+
+def _gelu_gate_slope(x: Any) -> Any:
+    logit_slope = _GELU_SCALE * (1 + 3 * _GELU_CUBIC * x * x)
+    return _sigmoid_slope(_gelu_logit(x)) * logit_slope * _gelu_tail_factor(x)
+
+
 def _gated(gate: Function, gate_slope: Function) -> Activation:
     """x times a gate that rises from 0 to 1."""
     return Activation(
@@ -135,8 +149,7 @@ DEFINITIONS = {
     "softplus": Activation(_softplus, _sigmoid, lambda y: -np.expm1(-y)),
     "gelu": _gated(_normal_cdf, _normal_density),
     "gelu_tanh": _gated(
-        lambda x: _sigmoid(_gelu_logit(x)),
-        lambda x: _sigmoid_slope(_gelu_logit(x)) * _GELU_SCALE * (1 + 3 * _GELU_CUBIC * x * x),
+        lambda x: _sigmoid(_gelu_logit(x)) * _gelu_tail_factor(x), _gelu_gate_slope
     ),
     "silu": _gated(_sigmoid, _sigmoid_slope),
     "mish": _gated(

@@ -9,7 +9,7 @@ from .model import Plan, Problem
 
 
 def plan(problem: Problem, target: Target) -> Plan:
-    if problem.operation.activation:
+    if problem.operation.elementwise:
         planner = cpu.plan_elements if target.cpu else gpu.plan_elements
     elif problem.segmented:
         planner = cpu.plan_segments if target.cpu else gpu.plan_segments

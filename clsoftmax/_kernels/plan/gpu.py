@@ -4,7 +4,16 @@ from math import gcd, isqrt
 
 from ..._backends.base import Target
 from . import thresholds
-from .model import CUT_BYTES, REALS_PER_STATISTIC, Geometry, Plan, Problem, Step, ceil_div
+from .model import (
+    CUT_BYTES,
+    REALS_PER_STATISTIC,
+    SEGMENT_BYTES_PER_LANE,
+    Geometry,
+    Plan,
+    Problem,
+    Step,
+    ceil_div,
+)
 
 
 def plan_rows(problem: Problem, target: Target) -> Plan:
@@ -55,35 +64,19 @@ def plan_elements(problem: Problem, target: Target) -> Plan:
 
 def plan_segments(problem: Problem, target: Target) -> Plan:
     """Five launches, or one where a row is one chunk. cl/strategies/parts/chunks.cl explains."""
-    rows, length = problem.layout.rows, problem.layout.length
-    most = min(
-        thresholds.SEGMENT_GROUP, target.local_memory // thresholds.SEGMENT_LOCAL_BYTES_PER_LANE
-    )
-    group_size = _floor_power_of_two(min(most, target.max_group_size))
-    stored_words = ceil_div(sum(problem.dtypes[i].itemsize for i in problem.element_inputs), 4)
-    words = _ceil_power_of_two(max(problem.words_per_value, stored_words))
-    values = thresholds.WORDS_PER_LANE // words  # At most 32: a lane marks them in one word.
-    most_lanes = group_size // _least_rows(problem, group_size)
-    lanes = min(_ceil_power_of_two(ceil_div(length, values)), most_lanes)
-    chunks = ceil_div(length, lanes * values)
-    sizes = {"chunks": chunks, "chunk_length": lanes * values}
-
-    width = min(_aligned_width(problem), values)
-    chunked = _tiled(
-        "segments/whole", problem, group_size, lanes, values // width, width, ragged=False
-    )
-    within_chunks = Step(chunked, _groups(chunked, rows) * chunks, sizes)
+    whole = _for_whole_segments(problem, target)
+    chunk_length = whole.lanes * (whole.packs * whole.width + whole.singles)
+    rows, chunks = problem.layout.rows, ceil_div(problem.layout.length, chunk_length)
+    sizes = {"chunks": chunks, "chunk_length": chunk_length}
+    within_chunks = Step(whole, _groups(whole, rows) * chunks, sizes)
     if chunks == 1:
         return Plan([within_chunks])
 
-    small_group = min(thresholds.SMALL_GROUP, group_size)
-    locate = Geometry("segments/locate", False, False, 1, small_group)
-    merge = locate._replace(strategy="segments/merge")
-    width = _shared_width(problem)
-    per_lane = thresholds.ELEMENTWISE_PACKS if width > 1 else thresholds.ELEMENTWISE_SINGLES
-    lanes = min(ceil_div(lanes, thresholds.FINISHING_SHARE), small_group)
-    finish = _tiled("segments/finish", problem, small_group, lanes, per_lane, width, ragged=True)
-
+    locate, merge = (
+        Geometry(strategy, across=False, contiguous=False, width=1, group_size=whole.group_size)
+        for strategy in ("segments/locate", "segments/merge")
+    )
+    finish = _for_cut_segments(problem, whole)
     pieces, run = 2 * chunks * rows, isqrt(chunks - 1) + 1
     steps = [
         Step(locate, _groups(locate, chunks), sizes),
@@ -95,6 +88,27 @@ def plan_segments(problem: Problem, target: Target) -> Plan:
         Step(finish, _groups(finish, pieces), sizes),
     ]
     return Plan(steps, chunks * CUT_BYTES + pieces * REALS_PER_STATISTIC * problem.real_bytes)
+
+
+def _for_whole_segments(problem: Problem, target: Target) -> Geometry:
+    by_memory = target.local_memory // SEGMENT_BYTES_PER_LANE
+    group_size = _floor_power_of_two(min(thresholds.SMALL_GROUP, target.max_group_size, by_memory))
+
+    stored_words = ceil_div(sum(problem.dtypes[i].itemsize for i in problem.element_inputs), 4)
+    words = _ceil_power_of_two(max(problem.words_per_value, stored_words))
+    values = thresholds.WORDS_PER_LANE // words  # At most 32: a lane marks them in one word.
+    most_lanes = group_size // _least_rows(problem, group_size)
+    lanes = min(_ceil_power_of_two(ceil_div(problem.layout.length, values)), most_lanes)
+    width = min(_aligned_width(problem), values)
+    per_lane = values // width
+    return _tiled("segments/whole", problem, group_size, lanes, per_lane, width, ragged=False)
+
+
+def _for_cut_segments(problem: Problem, whole: Geometry) -> Geometry:
+    width = _shared_width(problem)
+    per_lane = thresholds.ELEMENTWISE_PACKS if width > 1 else thresholds.ELEMENTWISE_SINGLES
+    lanes = ceil_div(whole.lanes, thresholds.FINISHING_SHARE)
+    return _tiled("segments/finish", problem, whole.group_size, lanes, per_lane, width, ragged=True)
 
 
 def _tiled(

@@ -6,9 +6,10 @@ from ..._dtypes import FLOAT64, DType
 from ..._operations import Operation
 from ..layout import Layout
 
-# What cl/strategies/parts/chunks.cl keeps in scratch memory.
+# What the kernels for segments keep in scratch and in local memory. They assert that it fits.
 CUT_BYTES = 24
 REALS_PER_STATISTIC = 3
+SEGMENT_BYTES_PER_LANE = 272
 
 
 class Problem(NamedTuple):
@@ -39,7 +40,7 @@ class Problem(NamedTuple):
     @property
     def across(self) -> bool:
         """Whether neighbouring rows are nearer in memory than neighbouring columns."""
-        if self.operation.activation:
+        if self.operation.elementwise:
             return False
         row, column = self.layout.row_dims[-1], self.layout.column_dims[-1]
         lead = self.operation.lead

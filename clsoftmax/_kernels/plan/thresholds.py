@@ -21,10 +21,7 @@ MAX_PREFETCHED_BYTES = 104 * 1024
 ELEMENTWISE_PACKS = 2
 ELEMENTWISE_SINGLES = 8
 
-# GPUs, in segments.
-SEGMENT_GROUP = 128
-SEGMENT_LOCAL_BYTES_PER_LANE = 256
-# The pieces of cut segments are mostly short, and get this many times fewer lanes.
+# GPUs, in segments. The pieces of cut ones are mostly short, and get this many times fewer lanes.
 FINISHING_SHARE = 16
 
 # CPUs.

@@ -14,7 +14,7 @@
 typedef union {
     real peak;             // Of the segment that starts here,
     real sums[SUM_COUNT];  // then of the one that ends here,
-    summary summarized;    // and last that one's summary, which must not depend on its peak.
+    summary summarized;    // and last that one's summary.
 } note;
 
 typedef union __attribute__((aligned(16))) {

@@ -17,6 +17,8 @@ typedef struct {
     scan_memory scan;
 } local_memory;
 
+STATIC_ASSERT(local_memory_is_as_planned, sizeof(local_memory) <= ${geometry.group_size * planned.SEGMENT_BYTES_PER_LANE});
+
 // The end of the row counts as a head, so that what lies beyond it stays apart. A barrier must follow.
 FUNCTION void mark_heads(arrays all, chunk k, LOCAL local_memory* shared)
 {
@@ -70,6 +72,16 @@ FUNCTION statistic noted_statistic(LOCAL const note* n, real peak)
     return s;
 }
 
+// `first` is the summary of the segment that ends at the first head. Later heads end whole segments.
+FUNCTION void summarize_notes(summary first, uint heads, LOCAL note* notes, constants c)
+{
+    notes[LOWEST_BIT(heads)].summarized = first;
+    for (uint later = heads & (heads - 1); later; later &= later - 1) {
+        LOCAL note* n = notes + LOWEST_BIT(later);
+        n->summarized = summarize(noted_statistic(n, NAN), 1, c);  // Its peak is gone, and must not matter.
+    }
+}
+
 // Turns terms into results. `s` is the summary of the last segment.
 FUNCTION void sweep_for_results(real* terms, const element* at, summary s, uint heads, LOCAL note* notes, constants c)
 {
@@ -90,7 +102,7 @@ FUNCTION void walk(arrays all, constants c, LOCAL local_memory* shared)
     LOCAL shelf* shelves = shared->shelves[ROW_IN_GROUP];
     LOCAL note* notes = shelves[LANE].notes;
 
-    prefetch_stretch(row);
+    prefetch_stretch(row);  // The data is on its way while the offsets are read.
     const chunk k = open_chunk(all, number);
     mark_heads(all, k, shared);
     shelve_inputs(row, shelves);
@@ -103,6 +115,7 @@ FUNCTION void walk(arrays all, constants c, LOCAL local_memory* shared)
     statistic last = sweep_for_sums(terms, at, first_peak, shared->heads[LANE], notes, c);
     const real last_peak = last.peak;
 
+    // The first and last segments may go on in other lanes, and from the outer lanes in other chunks.
     const uint heads = shared->heads[LANE];
     statistic first = heads ? noted_statistic(notes + LOWEST_BIT(heads), first_peak) : last;
     join_lanes(&first, &last, heads != 0, c, &shared->scan);
@@ -111,14 +124,10 @@ FUNCTION void walk(arrays all, constants c, LOCAL local_memory* shared)
         if (LANE == LANES - 1) *slot(all, row_number, number, TRAILING) = last;
     }
 
-    if (heads) notes[LOWEST_BIT(heads)].summarized = summarize(first, term_scale_for(first_peak, first, c), c);
-    for (uint later = heads & (heads - 1); later; later &= later - 1) {
-        LOCAL note* n = notes + LOWEST_BIT(later);
-        n->summarized = summarize(noted_statistic(n, NAN), 1, c);
-    }
+    if (heads) summarize_notes(summarize(first, term_scale_for(first_peak, first, c), c), heads, notes, c);
     const summary of_last = summarize(last, term_scale_for(last_peak, last, c), c);
     sweep_for_results(terms, at, of_last, shared->heads[LANE], notes, c);
     UNROLL for (int i = 0; i < VALUES; i++) shelves[LANE].results[i] = terms[i];
-    BARRIER();
+    GLOBAL_BARRIER();  // In place, a lane overwrites what another has read.
     if (exists) store_results(shelves, row, (uint)(k.whole_begin - start), (uint)(k.whole_end - start));
 }
