@@ -53,12 +53,20 @@ def wrong_runs(runs: dict[str, Run], peers: list[str], cell: Cell, inputs: list[
         expected = np.full(sample.shape, np.nan)
         sample.compute(*operands, out=expected, device="numpy")
 
-        allowed = RELATIVE_ERRORS[inputs[0].dtype.name] * np.abs(expected)
+        sizes = np.where(np.isfinite(expected), np.abs(expected), 0)  # A sum may be exactly 0.
+        allowed = RELATIVE_ERRORS[inputs[0].dtype.name] * sizes
         if cell.task != "softmax":
-            allowed += CANCELLED * np.abs(expected).max()
+            allowed += CANCELLED * sizes.max()
         for name, run in runs.items():
             if run.fetch:
-                error = np.abs(np.asarray(run.fetch(start, sample.shape), np.float64) - expected)
-                if not (error <= allowed * (PEERS_LEEWAY if name in peers else 1)).all():
+                result = np.asarray(run.fetch(start, sample.shape), np.float64)
+                bounds = allowed * (PEERS_LEEWAY if name in peers else 1)
+                if not _agree(result, expected, bounds):
                     wrong.add(name)
     return sorted(wrong)
+
+
+def _agree(result: Any, expected: Any, bounds: Any) -> bool:
+    finite = np.isfinite(expected)
+    close = (np.abs(result[finite] - expected[finite]) <= bounds[finite]).all()
+    return bool(close) and np.array_equal(result[~finite], expected[~finite], equal_nan=True)

@@ -13,7 +13,7 @@ BREAK_KERNELS = "import clsoftmax._staging as s; s.launch = lambda *_: None; "
 
 def measured(tmp_path, options, preamble=""):
     script = preamble + "import runpy; runpy.run_module('benchmarks', run_name='__main__')"
-    options += " --device 0 --peers torch --dtypes float32 --mebibytes 1"
+    options = f"--device 0 --peers torch --dtypes float32 --mebibytes 1 {options}"
     command = [sys.executable, "-c", script, *options.split(), "--output", tmp_path / "cells.json"]
     done = subprocess.run(command, cwd=ROOT, capture_output=True, text=True)
     assert "Traceback" not in done.stderr, done.stderr
@@ -31,9 +31,13 @@ def test_a_small_grid(tmp_path, preamble, wrong):
 
 @pytest.mark.parametrize(
     ("suite", "choice", "count"),
-    [("relatives", "128", 3), ("activations", "tanh", 3), ("segments", "geometric", 2)],
+    [
+        ("relatives", "2x4096 --dtypes bfloat16", 3),  # Some of these sums are exactly 0.
+        ("activations", "tanh", 3),
+        ("segments", "geometric", 2),
+    ],
 )
 def test_the_other_suites(tmp_path, suite, choice, count):
-    status, cells = measured(tmp_path, f"--suites {suite} --only {choice}")
+    status, cells = measured(tmp_path, f"--suites {suite} --only {choice} --peers")
     assert status == 0
     assert [cell["wrong"] for cell in cells] == [[]] * count
