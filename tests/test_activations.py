@@ -10,6 +10,7 @@ from numpy import inf, nan
 from reference import BFLOAT16, FLOATS, assert_within, logits, widen
 
 import clsoftmax as cs
+from clsoftmax._kernels.plan import thresholds
 
 each_activation = pytest.mark.parametrize("name", VALUES)
 SIZE = 2**16
@@ -115,6 +116,14 @@ def test_lengths_around_a_chunk(engine):
     for chunk in 512, 1024, 2048, 16384:
         for excess in -1, 0, 1, 8:
             forward(engine, "elu", logits(3 * chunk + excess, BFLOAT16))
+
+
+@pytest.mark.parametrize("dtype", [np.float32, np.float64])
+@pytest.mark.parametrize("shift", [0, 1])
+def test_results_that_a_cpu_streams_to_memory(engine, monkeypatch, dtype, shift):
+    monkeypatch.setattr(thresholds, "MIN_STREAMED_BYTES", 0)
+    x = logits(SIZE + 37, dtype)  # No other test has planned this length.
+    forward(engine, "elu", x, out=np.full(len(x) + 9, POISON, dtype)[shift : shift + len(x)])
 
 
 def test_a_broadcast_gradient_accumulates(engine):

@@ -32,12 +32,13 @@ typedef ulong u64;
 <%include file="ptx.cl"/>
 % else:
 #define EXP2_FLUSHING(value) exp2(value)
-#define STORE_STREAMING(carrier, place, value) (*(place) = (value))
 
-// OpenCL's own prefetch() does nothing on PoCL.
+// OpenCL has no streaming store, and its own prefetch() does nothing on PoCL.
 #if defined(__clang__) && (defined(__x86_64__) || defined(__aarch64__))
 #define PREFETCH(pointer, to_write) __builtin_prefetch((const void*)(size_t)(pointer), to_write, 3)
+#define STORE_STREAMING(carrier, place, value) __builtin_nontemporal_store(value, place)
 #else
 #define PREFETCH(pointer, to_write) prefetch(pointer, 1)
+#define STORE_STREAMING(carrier, place, value) (*(place) = (value))
 #endif
 % endif

@@ -11,7 +11,9 @@ def plan_rows(problem: Problem, target: Target) -> Plan:
 
 
 def plan_elements(problem: Problem, target: Target) -> Plan:
-    return Plan([_in_chunks("elements", problem, target)])
+    step = _in_chunks("elements", problem, target)
+    geometry = step.geometry._replace(streaming=_gains_from_streaming(problem))
+    return Plan([step._replace(geometry=geometry)])
 
 
 def plan_segments(problem: Problem, target: Target) -> Plan:
@@ -24,6 +26,17 @@ def plan_segments(problem: Problem, target: Target) -> Plan:
     )
     statistic_bytes = REALS_PER_STATISTIC * thresholds.VECTOR_BYTES
     return Plan([first, finish], 2 * chunks * problem.layout.rows * statistic_bytes)
+
+
+def _gains_from_streaming(problem: Problem) -> bool:
+    """It saves reading the output's old bytes. The 16-bit types are bound by arithmetic."""
+    layout, itemsize = problem.layout, problem.dtypes[-1].itemsize
+    return (
+        itemsize == problem.real_bytes
+        and problem.contiguous
+        and layout.rows == 1
+        and layout.length * itemsize >= thresholds.MIN_STREAMED_BYTES
+    )
 
 
 def _in_chunks(strategy: str, problem: Problem, target: Target) -> Step:

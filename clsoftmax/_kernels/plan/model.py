@@ -67,6 +67,7 @@ class Geometry(NamedTuple):
     rows_ahead: int = 0
     block_steps: int = 0
     kept_blocks: int = 0
+    streaming: bool = False  # A CPU's stores pass its caches by.
 
 
 class Step(NamedTuple):

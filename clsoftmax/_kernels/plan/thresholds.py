@@ -30,3 +30,4 @@ BLOCK_BYTES = 16 * 1024
 MAX_KEPT_BYTES = 512 * 1024
 ITEMS_PER_CORE = 8
 MIN_CHUNK_STEPS = 1024
+MIN_STREAMED_BYTES = 64 * 2**20  # A smaller result may still be in the cache when it is used.

@@ -92,6 +92,16 @@ FUNCTION void store_${name}(strip s, index step, int count, real value)
 % if accumulate:
     value += load_${name}(s, step, count);
 % endif
+% if geometry.streaming:
+    // In 16-byte pieces, because NumPy aligns its arrays no further.
+    if (count == WIDTH && (size_t)s.start.${name} % 16 == 0) {
+        union { real whole; uint4 pieces[sizeof(real) / 16]; } stored;
+        stored.whole = value;
+        UNROLL for (int i = 0; i < sizeof(real) / 16; i++)
+            STORE_STREAMING(uint4, (GLOBAL uint4*)${name}_place(s, step, 0) + i, stored.pieces[i]);
+        return;
+    }
+% endif
     if (${adjacent} && count == WIDTH) {
         ((GLOBAL unaligned*)${name}_place(s, step, 0))->values = ENCODE_${name}(value);
     } else {
