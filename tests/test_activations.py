@@ -4,7 +4,7 @@ from functools import cache, partial
 
 import numpy as np
 import pytest
-from activation_reference import SLOPES_FROM_Y, VALUES, exact_gradient, exact_value
+from activation_reference import SLOPES_FROM_X, SLOPES_FROM_Y, VALUES, exact_gradient, exact_value
 from engines import POISON, poisoned
 from numpy import inf, nan
 from reference import BFLOAT16, FLOATS, assert_within, logits, widen
@@ -48,7 +48,9 @@ def backward(engine, name, dy, source, at, out=None, **options):
 @pytest.mark.parametrize("dtype", FLOATS, ids=str)
 @each_activation
 def test_the_whole_range(engine, name, dtype):
-    if engine.label != "native" and dtype in (np.float16, np.float64):
+    has_16_bit_formulas = name in SLOPES_FROM_X or name == "softplus"
+    distinct = (np.float32, BFLOAT16) if has_16_bit_formulas else (np.float32,)
+    if engine.label != "native" and dtype not in distinct:
         pytest.skip("the formulas are those of the device's own kernels")
     x = whole_range(dtype)
     y = forward(engine, name, x)
