@@ -69,6 +69,7 @@ def test_gradients_are_numerical_derivatives(device, name):
         pytest.skip("the device has no float64")
     x, step = (np.arange(SIZE) - SIZE // 2 + 0.5) / 4096, 2.0**-17  # No kink is within a step.
     y, before, after = (cs.activate(x + shift, name, device=device) for shift in (0, -step, step))
+    assert_within(y, *exact_value(name, x))  # Or zeros would pass, as their own derivative.
     for source in [{"x": x}, {"y": y}][: 1 + (name in SLOPES_FROM_Y)]:
         slope = cs.activate_backward(np.ones(SIZE), name, **source, device=device)
         np.testing.assert_allclose(slope, (after - before) / (2 * step), rtol=1e-7, atol=1e-9)
