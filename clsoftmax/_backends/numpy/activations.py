@@ -71,10 +71,12 @@ def _gelu_gate_slope(x: Any) -> Any:
 
 def _gated(gate: Function, gate_slope: Function) -> Activation:
     """x times a gate that rises from 0 to 1."""
-    return Activation(
-        lambda x: np.maximum(x, -_SATURATED) * gate(_bounded(x)),
-        lambda x: gate(_bounded(x)) + _bounded(x) * gate_slope(_bounded(x)),
-    )
+
+    def slope(x: Any) -> Any:
+        x = _bounded(x)
+        return gate(x) + x * gate_slope(x)
+
+    return Activation(lambda x: np.maximum(x, -_SATURATED) * gate(_bounded(x)), slope)
 
 
 def _bent(above: float, below: float) -> Activation:
