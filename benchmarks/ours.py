@@ -72,7 +72,7 @@ def _copy_on_opencl(destination: Any, source: Any) -> None:
 
 def _copy_on_cuda(destination: Any, source: Any) -> None:
     queue = source._queue
-    with queue.context.current():
+    with queue.context:
         destination._view.memory.handle.copy_from(source._view.memory.handle, stream=queue._stream)
 
 

@@ -9,29 +9,34 @@
 <%include file="/ops/${operation.name}.cl"/>
 <%include file="/strategies/${'cpu' if target.cpu else 'gpu'}/${geometry.strategy}.cl"/>
 
-## The parameters come in the order in which _kernels/launch.py passes them.
+// As _kernels/launch.py packs them. One argument is quicker to pass than many.
+typedef struct {
+% for size in sizes:
+    index ${size};
+% endfor
+    index temperature_exponent;
+    scalar inverse_temperature;
+} scalars;
+
 KERNEL(${geometry.group_size}) ${kernel_name}(
 % for array in arrays:
     ${array.pointer} ${array.name}, index ${array.name}_offset,
 % endfor
-% for size in sizes:
-    index ${size},
-% endfor
-    index temperature_exponent, scalar inverse_temperature)
+    const scalars given)
 {
     SHARED local_memory shared;
 
     arrays all;
 % for array in arrays:
-    all.${array.name} = ${array.name} + ${array.name}_offset;
+    all.${array.name} = (${array.pointer})((GLOBAL char*)${array.name} + ${array.name}_offset);
 % endfor
 % for size in sizes:
-    all.${size} = ${size};
+    all.${size} = given.${size};
 % endfor
 
     constants c;
-    c.temperature_exponent = (int)temperature_exponent;
-    c.inverse_temperature = inverse_temperature;
+    c.temperature_exponent = (int)given.temperature_exponent;
+    c.inverse_temperature = given.inverse_temperature;
 
     walk(all, c, &shared);
 }

@@ -5,14 +5,14 @@ from typing import Any
 from . import _operations as operations
 from ._backends.numpy.activations import ALIASES, DEFINITIONS
 from ._devices import DeviceSpec
-from ._dispatch import Job
+from ._dispatch import dispatch
 
 ACTIVATIONS: tuple[str, ...] = (*DEFINITIONS, *ALIASES)
 
 
 def activate(x: Any, activation: str, *, out: Any = None, device: DeviceSpec = None) -> Any:
     """One of `ACTIVATIONS`, in any letter case, applied to each element of `x`."""
-    return Job(operations.activate(_known(activation)), {"x": x}, out, device).run()
+    return dispatch(operations.activate(_known(activation)), {"x": x}, out, device)
 
 
 def activate_backward(
@@ -30,12 +30,12 @@ def activate_backward(
     With `accumulate`, it is added to `out`.
     """
     operation, source = _backward(activation, x, y)
-    return Job(operation, {"dy": dy, **source}, out, device, accumulate=accumulate).run()
+    return dispatch(operation, {"dy": dy, **source}, out, device, accumulate=accumulate)
 
 
 def activate_array(x: Any, activation: str, *, device: DeviceSpec = None) -> Any:
     """`activate` in place. Returns `x`."""
-    return Job(operations.activate(_known(activation)), {"x": x}, x, device, out_name="x").run()
+    return dispatch(operations.activate(_known(activation)), {"x": x}, x, device, out_name="x")
 
 
 def gradient_array(
@@ -46,7 +46,7 @@ def gradient_array(
     If the input `x` is given, the slope is found from that instead. Returns `delta`.
     """
     operation, source = _backward(activation, x, y)
-    return Job(operation, {"delta": delta, **source}, delta, device, out_name="delta").run()
+    return dispatch(operation, {"delta": delta, **source}, delta, device, out_name="delta")
 
 
 def _known(activation: str) -> str:

@@ -71,16 +71,18 @@ def check_operand(name: str, view: View, shape: tuple[int, ...]) -> None:
         raise ValueError(f"{name} starts at an offset that is no whole {view.dtype.name} element")
 
 
-def check_out(name: str, out: View, dtype: DType, inputs: Mapping[str, View]) -> None:
+def check_out(name: str, out: View, dtype: DType) -> None:
     if out.dtype is not dtype:
         raise TypeError(f"{name} has dtype {out.dtype.name}, but the result is {dtype.name}")
     if not out.writable:
         raise ValueError(f"{name} is read-only")
     if overlaps_itself(out):
         raise ValueError(f"{name} overlaps itself, as a broadcast view does")
-    if isinstance(out, DeviceView):  # On the host, an overlap is got round with a copy.
-        for other, view in inputs.items():
-            if clashes(out, view):
-                raise ValueError(
-                    f"{name} overlaps {other} in part; it must be {other} itself, or apart"
-                )
+
+
+def check_apart(name: str, out: View, inputs: Mapping[str, View]) -> None:
+    for other, view in inputs.items():
+        if clashes(out, view):
+            raise ValueError(
+                f"{name} overlaps {other} in part; it must be {other} itself, or apart"
+            )

@@ -1,5 +1,6 @@
 """What a backend is asked to do."""
 
+from collections.abc import Callable
 from typing import Any, NamedTuple
 
 from ._operations import Operation
@@ -24,3 +25,8 @@ class Call(NamedTuple):
     def shape(self) -> tuple[int, ...]:
         shape: tuple[int, ...] = self.inputs[self.operation.lead].shape
         return shape
+
+    def viewed(self, change: Callable[[Any], Any]) -> "Call":
+        """The same call on another view of each operand."""
+        inputs, outputs = [*map(change, self.inputs)], [*map(change, self.outputs)]
+        return self._replace(inputs=inputs, outputs=outputs)

@@ -5,7 +5,8 @@ from typing import Any, NamedTuple
 from . import _operations as operations
 from ._arguments import Axis
 from ._devices import DeviceSpec
-from ._dispatch import Job
+from ._dispatch import dispatch
+from ._job import Job
 from ._parts import in_batch
 
 
@@ -27,6 +28,8 @@ def normalize(
     `out` takes `y`. With `batch_size`, the later entries along axis 0 are unused slots: whatever
     they hold, their `y` is NaN and their sum 0.
     """
+    if batch_size is None:
+        return Normalized(*dispatch(operations.NORMALIZE, {"x": x}, out, device, axis))
     job = Job(operations.NORMALIZE, {"x": x}, out, device, axis)
     return Normalized(*job.run(*in_batch(job.call, batch_size)))
 
@@ -46,6 +49,8 @@ def normalize_backward(
 
     It is NaN in unused slots. With `accumulate`, it is added to `out`.
     """
-    arrays = {"dy": dy, "y": y, "sums": sums}
-    job = Job(operations.NORMALIZE_BACKWARD, arrays, out, device, axis, accumulate=accumulate)
+    operation, arrays = operations.NORMALIZE_BACKWARD, {"dy": dy, "y": y, "sums": sums}
+    if batch_size is None:
+        return dispatch(operation, arrays, out, device, axis, accumulate=accumulate)
+    job = Job(operation, arrays, out, device, axis, accumulate=accumulate)
     return job.run(*in_batch(job.call, batch_size))

@@ -1,6 +1,5 @@
 """Cuts a call's arrays into groups, into segments, or into used and unused batch slots."""
 
-from collections.abc import Callable
 from typing import Any
 
 import numpy as np
@@ -9,7 +8,6 @@ from numpy.typing import NDArray
 from ._arguments import check_operand, checked_int
 from ._arrays import kind_of
 from ._arrays.host import HostView
-from ._arrays.kind import View
 from ._call import Call
 from ._dtypes import INT64
 from ._operations import for_unused_slots
@@ -27,13 +25,11 @@ def in_groups(call: Call, groups: int) -> Call:
             f"groups={groups} must be positive and divide {call.shape[axis]}, "
             f"the length of axis {axis}"
         )
-    return _viewed(call, lambda view: view.split(axis, groups))._replace(axes=(axis + 1,))
+    return call.viewed(lambda view: view.split(axis, groups))._replace(axes=(axis + 1,))
 
 
-def in_batch(call: Call, batch_size: int | None) -> list[Call]:
+def in_batch(call: Call, batch_size: int) -> list[Call]:
     """One call for the slots that are used, and one for the rest."""
-    if batch_size is None:
-        return [call]
     used = checked_int("batch_size", batch_size)
     if not call.shape or 0 in call.axes:
         raise ValueError(f"batch_size={used} needs an axis 0 that is not summed over")
@@ -42,8 +38,8 @@ def in_batch(call: Call, batch_size: int | None) -> list[Call]:
         raise ValueError(f"batch_size={used} must be from 0 to {slots}, the length of axis 0")
     unused = call._replace(operation=for_unused_slots(call.operation))
     return [
-        _viewed(call, lambda view: view.sliced(0, used)),
-        _viewed(unused, lambda view: view.sliced(used, slots)),
+        call.viewed(lambda view: view.sliced(0, used)),
+        unused.viewed(lambda view: view.sliced(used, slots)),
     ]
 
 
@@ -85,7 +81,3 @@ def _only_axis(call: Call, argument: str) -> int:
     if len(call.axes) != 1:
         raise ValueError(f"{argument} needs exactly one axis to cut, not the axes {call.axes}")
     return call.axes[0]
-
-
-def _viewed(call: Call, change: Callable[[View], View]) -> Call:
-    return call._replace(inputs=[*map(change, call.inputs)], outputs=[*map(change, call.outputs)])

@@ -1,6 +1,7 @@
 """Decides where a call runs."""
 
 import logging
+import sys
 import warnings
 from collections.abc import Mapping, Sequence
 from math import prod
@@ -75,8 +76,16 @@ def _first_able(views: Sequence[HostView]) -> Device:
     if why not in _warned:
         _warned.add(why)
         message = f"running on NumPy, which is slow, because {why}. To mend this, {_INSTALL_HINT}."
-        warnings.warn(message, FallbackWarning, stacklevel=5)
+        warnings.warn(message, FallbackWarning, stacklevel=_callers_level())
     return numpy
+
+
+def _callers_level() -> int:
+    """The `stacklevel` at which our caller's warning names the first frame outside the library."""
+    frame, level = sys._getframe(1), 1
+    while frame.f_back and frame.f_globals.get("__name__", "").startswith(f"{__package__}."):
+        frame, level = frame.f_back, level + 1
+    return level
 
 
 def _objection(device: Device, views: Sequence[HostView]) -> str | None:

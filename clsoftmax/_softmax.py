@@ -5,8 +5,9 @@ from typing import Any
 from . import _operations as operations
 from ._arguments import Axis
 from ._devices import DeviceSpec
-from ._dispatch import Job
-from ._parts import in_groups, in_segments
+from ._dispatch import dispatch
+from ._job import Job
+from ._parts import in_segments
 
 
 def softmax(
@@ -25,8 +26,7 @@ def softmax(
     or nothing but -inf makes its row NaN. `groups` cuts the axis into equal consecutive pieces,
     each with its own softmax.
     """
-    job = Job(operations.SOFTMAX, {"x": x}, out, device, axis, temperature)
-    return job.run(in_groups(job.call, groups))
+    return dispatch(operations.SOFTMAX, {"x": x}, out, device, axis, temperature, groups)
 
 
 def log_softmax(
@@ -39,8 +39,7 @@ def log_softmax(
     device: DeviceSpec = None,
 ) -> Any:
     """The logarithm of `softmax`, accurate also for probabilities close to 0 or to 1."""
-    job = Job(operations.LOG_SOFTMAX, {"x": x}, out, device, axis, temperature)
-    return job.run(in_groups(job.call, groups))
+    return dispatch(operations.LOG_SOFTMAX, {"x": x}, out, device, axis, temperature, groups)
 
 
 def logsumexp(
@@ -57,8 +56,9 @@ def logsumexp(
     A row that is empty or all -inf gives -inf, one with a +inf gives +inf, and one with a NaN
     gives NaN.
     """
-    job = Job(operations.LOGSUMEXP, {"x": x}, out, device, axis, temperature, keepdims=keepdims)
-    return job.run()
+    return dispatch(
+        operations.LOGSUMEXP, {"x": x}, out, device, axis, temperature, keepdims=keepdims
+    )
 
 
 def softmax_backward(
@@ -77,8 +77,9 @@ def softmax_backward(
     With `accumulate`, it is added to `out`.
     """
     operation, arrays = operations.SOFTMAX_BACKWARD, {"dy": dy, "y": y}
-    job = Job(operation, arrays, out, device, axis, temperature, accumulate=accumulate)
-    return job.run(in_groups(job.call, groups))
+    return dispatch(
+        operation, arrays, out, device, axis, temperature, groups, accumulate=accumulate
+    )
 
 
 def log_softmax_backward(
@@ -97,8 +98,9 @@ def log_softmax_backward(
     With `accumulate`, it is added to `out`.
     """
     operation, arrays = operations.LOG_SOFTMAX_BACKWARD, {"dy": dy, "y": y}
-    job = Job(operation, arrays, out, device, axis, temperature, accumulate=accumulate)
-    return job.run(in_groups(job.call, groups))
+    return dispatch(
+        operation, arrays, out, device, axis, temperature, groups, accumulate=accumulate
+    )
 
 
 def logsumexp_backward(
@@ -118,9 +120,9 @@ def logsumexp_backward(
     `accumulate`, the gradient is added to `out`.
     """
     operation, arrays = operations.LOGSUMEXP_BACKWARD, {"dy": dy, "x": x}
-    return Job(
+    return dispatch(
         operation, arrays, out, device, axis, temperature, keepdims=keepdims, accumulate=accumulate
-    ).run()
+    )
 
 
 def segment_softmax(

@@ -8,24 +8,36 @@ from ._backends.base import Bytes, DeviceView, Memory, Queue
 from ._call import Call
 from ._dtypes import FLOAT32, FLOAT64
 from ._kernels.launch import launch
+from ._pipeline import cut_into_pieces, run_pieces
 
 
 def run_on(queue: Queue, call: Call) -> None:
+    if isinstance(call.outputs[0], DeviceView):
+        _run_placed(queue, call)
+        return
+    call = call._replace(inputs=[narrowed_for(queue, view) for view in call.inputs])
+    clashing = [any(clashes(out, view) for view in call.inputs) for out in call.outputs]
+    # A CPU works on the arrays where they lie.
+    if not (queue.context.target.cpu or any(clashing)) and (pieces := cut_into_pieces(call)):
+        run_pieces(queue.context, pieces, _run_placed)
+    else:
+        _run_whole(queue, call, clashing)
+
+
+def _run_placed(queue: Queue, call: Call) -> None:
+    """For operands that are on the device. The offsets need not be."""
     if isinstance(call.offsets, HostView):
         offsets, data = _dense(call.offsets)
         with queue.sent(data) as memory:
-            run_on(queue, call._replace(offsets=_in_memory(queue, memory, offsets)))
-    elif isinstance(call.outputs[0], HostView):
-        _run_staged(queue, call)
+            placed = DeviceView.like(offsets.data, offsets.dtype, queue, memory)
+            launch(queue, call._replace(offsets=placed))
     else:
         launch(queue, call)
 
 
-def _run_staged(queue: Queue, call: Call) -> None:
-    sources = [_dense(narrowed_for(queue, view)) for view in call.inputs]
-    results = [
-        _dense(out, copy=any(clashes(out, view) for view, _ in sources)) for out in call.outputs
-    ]
+def _run_whole(queue: Queue, call: Call, clashing: list[bool]) -> None:
+    sources = [_dense(view) for view in call.inputs]
+    results = [_dense(out, copy) for out, copy in zip(call.outputs, clashing, strict=True)]
 
     # An array that is given twice, as in place, must become one buffer.
     mirrors: dict[tuple[int, int], Memory] = {}
@@ -34,21 +46,16 @@ def _run_staged(queue: Queue, call: Call) -> None:
         place = data.ctypes.data, data.size
         if place not in mirrors:
             mirrors[place] = queue.mirror(data, read=read)
-        return _in_memory(queue, mirrors[place], view)
+        return DeviceView.like(view.data, view.dtype, queue, mirrors[place])
 
     inputs = [on_device(view, data, read=True) for view, data in sources]
     outputs = [on_device(view, data, read=call.accumulate) for view, data in results]
-    launch(queue, call._replace(inputs=inputs, outputs=outputs))
+    _run_placed(queue, call._replace(inputs=inputs, outputs=outputs))
     for out, written, (result, data) in zip(call.outputs, outputs, results, strict=True):
         if data.size:
             queue.download(written, 0, data)
         if result is not out:
             out.data[...] = result.data
-
-
-def _in_memory(queue: Queue, memory: Memory, view: HostView) -> DeviceView:
-    strides = tuple([stride // view.dtype.itemsize for stride in view.data.strides])
-    return DeviceView(queue, memory, 0, view.shape, strides, view.dtype)
 
 
 def narrowed_for(queue: Queue, view: HostView) -> HostView:

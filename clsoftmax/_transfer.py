@@ -35,9 +35,7 @@ def to_device(x: Any, device: DeviceSpec = None) -> Any:
     if queue.context.adapter.backend == "cuda":
         return CudaArray(queue, memory, view.shape, view.dtype)
 
-    from ._backends.opencl import new_array
-
-    return new_array(queue.handle, view.shape, view.dtype, data=memory.handle)
+    return queue.array_in(memory, view.shape, view.dtype)
 
 
 def to_numpy(x: Any) -> NDArray[Any]:

@@ -41,14 +41,18 @@ class Engine:
         if self.device.backend == "numpy":
             yield self
             return
-        context, before = self.context, self.context.target
+        before = self.context.target
         target = before._replace(**self.disguise | more)
         limit = min(target.max_group_size, self.device.limits.max_group_size)
-        context.target = target.with_max_group_size(limit)
+        self._describe(target.with_max_group_size(limit))
         try:
             yield self
         finally:
-            context.target = before
+            self._describe(before)
+
+    def _describe(self, target):
+        self.context.target = target
+        self.context.replays.clear()
 
     def require(self, dtype):
         if dtype == np.float64 and not self.device.limits.float64:

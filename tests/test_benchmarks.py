@@ -8,7 +8,7 @@ from pathlib import Path
 import pytest
 
 ROOT = Path(__file__).parents[1]
-BREAK_KERNELS = "import clsoftmax._staging as s; s.launch = lambda *_: None; "
+BREAK_KERNELS = "from clsoftmax._kernels.launch import Program; Program.run = lambda *_: None; "
 
 
 def measured(tmp_path, options, preamble=""):

@@ -31,8 +31,8 @@ def compiles(
     target = Target("cuda", False, 1024, 48 * 1024, 132, True, 32, capability, 65536)
     strides = (shape[1] * shape[2], shape[2], 1)
     operands = tuple((DTYPES[name], strides, 0) for name in dtypes)
-    launches, _ = _prepare(target, operation, (1,), accumulate, extreme, shape, operands, offsets)
-    cubins = [bytes(compile_cubin(render(each.variant), capability).code) for each in launches]
+    *_, variants = _prepare(target, operation, (1,), accumulate, extreme, shape, operands, offsets)
+    cubins = [bytes(compile_cubin(render(variant), capability).code) for variant in variants]
     return all(
         cubin.startswith(b"\x7fELF") and operation.name.encode() in cubin for cubin in cubins
     )

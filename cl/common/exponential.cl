@@ -1,5 +1,6 @@
-## Three exponentials, all of which pass NaN on and give exactly 0 for -inf:
+## Exponentials, all of which pass NaN on and give exactly 0 for -inf:
 ##   exp_full(d)          any d; keeps subnormal results, for sums in which many of them add up
+##   exp_scaled(a, scale) the same for d = a scale
 ##   exp_decay(a)         e^-|a|; the same, and faster on a CPU
 ##   exp_weight(a, scale) e^(a scale) for a <= 0; may flush subnormal results, and is faster for it
 #define LOG2_E 1.44269504f
@@ -40,6 +41,8 @@ FUNCTION real exp_full(real d)
     return shifted_exp(d, d < 0 ? (real)(24) : (real)(-24)) * (d < 0 ? (real)(0x1p-24f) : (real)(0x1p24f));
 }
 
+FUNCTION real exp_scaled(real a, scalar scale) { return exp_full(a * scale); }
+
 FUNCTION real exp_decay(real a)
 {
     return shifted_exp(larger(-fabs(a), -104.6f), 24) * 0x1p-24f;
@@ -48,13 +51,16 @@ FUNCTION real exp_decay(real a)
 // Rounding d * log2(e) costs |d| / 2 float32 ulps, which a 16-bit result cannot show.
 FUNCTION real exp_weight(real a, scalar scale) { return EXP2_FLUSHING(a * (scale * LOG2_E)); }
 
-FUNCTION real exp_full(real d)
+FUNCTION real exp_scaled(real a, scalar scale)
 {
-    const real root = EXP2_FLUSHING(d * (LOG2_E / 2));
+    const real root = exp_weight(a, scale / 2);
     return root * root;
 }
+
+FUNCTION real exp_full(real d) { return exp_scaled(d, 1); }
 % else:
 FUNCTION real exp_weight(real a, scalar scale) { return exp(a * scale); }
+FUNCTION real exp_scaled(real a, scalar scale) { return exp(a * scale); }
 FUNCTION real exp_full(real d) { return exp(d); }
 % endif
 % if not (scalar == "float" and vector):

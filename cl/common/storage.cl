@@ -34,9 +34,13 @@ FUNCTION ${floats} from_bfloat16(${bits} bits)
 // Rounds to nearest, ties to even. A NaN is set apart, or the carry could turn it into a number.
 FUNCTION ${bits} to_bfloat16(${floats} value)
 {
+% if target.ptx >= 80:
+    return (ushort)ptx_to_bfloat16_pair(value, 0);
+% else:
     ${words} word = as_${words}(value);
     ${words} rounded = (word + 0x7fffu + ((word >> 16) & 1u)) >> 16;
     return convert_${bits}(value == value ? rounded : (${words})(0x7fc0u));
+% endif
 }
 
 % endif

@@ -9,6 +9,8 @@
 #define BARRIER() __syncthreads()
 #define GLOBAL_BARRIER() __syncthreads()
 #define ATOMIC_OR(place, bits) atomicOr((uint*)(place), bits)
+#define ATOMIC_MIN(place, value) atomicMin(place, value)
+#define ATOMIC_SWAP_IF(place, expected, value) atomicCAS(place, expected, value)
 #define ZERO(type) type()
 #define LOCAL_ID ((uint)threadIdx.x)
 #define GROUP_ID ((index)blockIdx.x)

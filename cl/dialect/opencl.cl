@@ -20,6 +20,8 @@
 #define BARRIER() barrier(CLK_LOCAL_MEM_FENCE)
 #define GLOBAL_BARRIER() barrier(CLK_LOCAL_MEM_FENCE | CLK_GLOBAL_MEM_FENCE)
 #define ATOMIC_OR(place, bits) atomic_or(place, bits)
+#define ATOMIC_MIN(place, value) atomic_min(place, value)
+#define ATOMIC_SWAP_IF(place, expected, value) atomic_cmpxchg(place, expected, value)
 #define ZERO(type) ((type)(0))
 #define LOCAL_ID ((uint)get_local_id(0))
 #define GROUP_ID ((index)get_group_id(0))
@@ -32,6 +34,8 @@ typedef ulong u64;
 <%include file="ptx.cl"/>
 % else:
 #define EXP2_FLUSHING(value) exp2(value)
+#define OPAQUE(number) (number)
+#define ATOMIC_LOAD(place) atomic_or(place, 0)
 
 // OpenCL has no streaming store, and its own prefetch() does nothing on PoCL.
 #if defined(__clang__) && (defined(__x86_64__) || defined(__aarch64__))

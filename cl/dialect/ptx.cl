@@ -52,11 +52,31 @@ FUNCTION void store_streaming_uint4(GLOBAL uint4* place, uint4 v)
 
 #define STORE_STREAMING(carrier, place, value) store_streaming_##carrier(place, value)
 
+% for carrier, suffix, letter, parts in ("ushort", "u16", "h", [""]), ("float", "f32", "f", [""]), ("double", "f64", "d", [""]), ("uint", "u32", "r", [""]), ("uint2", "v2.u32", "r", [".x", ".y"]), ("uint4", "v4.u32", "r", [".x", ".y", ".z", ".w"]):
+FUNCTION ${carrier} load_if_${carrier}(GLOBAL const ${carrier}* place, bool wanted, ${carrier} v)
+{
+    asm volatile("{ .reg .pred p; setp.ne.u32 p, %${len(parts) + 1}, 0; @p ld.global.${suffix} {${", ".join(f"%{i}" for i in range(len(parts)))}}, [%${len(parts)}]; }"
+        : ${", ".join(f'"+{letter}"(v{part})' for part in parts)} : "l"(place), "r"((uint)wanted));
+    return v;
+}
+% endfor
+
+#define ATOMIC_LOAD(place) (*(volatile GLOBAL uint*)(place))
+
 #define PREFETCH(pointer, to_write) asm volatile("prefetch.global.L2 [%0];" :: "l"(pointer))
 
 // Keeps the compiler from putting off a value's arithmetic, whose operands would all need registers meanwhile.
 #define COMPUTE_BY_NOW_float(value) asm volatile("" :: "f"(value))
 #define COMPUTE_BY_NOW_double(value) asm volatile("" :: "d"(value))
+
+// The same number, but the compiler no longer knows where it came from.
+FUNCTION i64 ptx_opaque(i64 number)
+{
+    asm("" : "+l"(number));
+    return number;
+}
+
+#define OPAQUE(number) ptx_opaque(number)
 
 FUNCTION float ptx_from_float16(ushort bits)
 {

@@ -11,7 +11,7 @@ FUNCTION real peak_candidate(element e)
 
 FUNCTION real term_of(element e, real peak, constants c)
 {
-    return exp_full(below_peak(e.x, peak, c));
+    return exp_scaled(gap(e.x, peak, c), gap_scale(c));
 }
 
 FUNCTION statistic fold(statistic s, element e, real term)
@@ -30,7 +30,7 @@ FUNCTION statistic add(statistic a, statistic b)
 
 FUNCTION statistic rebase(statistic s, real peak, constants c)
 {
-    real lowered = (s.sums[AT_PEAK] + s.sums[REST]) * exp_full(below_peak(s.peak, peak, c));
+    real lowered = (s.sums[AT_PEAK] + s.sums[REST]) * exp_scaled(gap(s.peak, peak, c), gap_scale(c));
     s.sums[AT_PEAK] = s.peak == peak ? s.sums[AT_PEAK] : (real)(0);
     s.sums[REST] = s.peak == peak ? s.sums[REST] : lowered;
     s.peak = peak;

@@ -7,12 +7,13 @@ from typing import Any
 
 import numpy as np
 
-from .cuda import DLPACK_CUDA, CudaKind
+from .cuda import DLPACK_CUDA, CudaArray, CudaKind
 from .kind import Kind
 from .numpy import NumPyKind
 
 NUMPY = NumPyKind()
 _CUDA = CudaKind()
+KNOWN_KINDS: dict[type, Kind] = {np.ndarray: NUMPY, CudaArray: _CUDA}
 
 # (a library's module, its array class, our module, our class). None is imported to find out.
 _LIBRARIES = (
@@ -23,11 +24,13 @@ _LIBRARIES = (
 
 
 def kind_of(array: Any) -> Kind:
+    if known := KNOWN_KINDS.get(type(array)):
+        return known
     if isinstance(array, np.ndarray):
         return NUMPY
     for library, array_class, module, kind_class in _LIBRARIES:
         if isinstance(array, getattr(sys.modules.get(library), array_class, ())):
-            return _load(module, kind_class)
+            return KNOWN_KINDS.setdefault(type(array), _load(module, kind_class))
     if hasattr(array, "__dlpack_device__") and array.__dlpack_device__()[0] == DLPACK_CUDA:
         return _CUDA
     return NUMPY

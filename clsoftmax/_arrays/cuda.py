@@ -2,15 +2,18 @@
 
 from __future__ import annotations
 
+from collections.abc import Callable
+from functools import cache
 from math import prod
+from operator import attrgetter
 from typing import TYPE_CHECKING, Any, cast
 
 import numpy as np
 
-from .._backends.base import DeviceView, Memory, Queue
+from .._backends.base import WIDEST_ACCESS, DeviceView, Memory, Queue
 from .._dtypes import DType, dtype_of
 from .._errors import DeviceError
-from .kind import Kind, contiguous_strides
+from .kind import DeviceKind, Form, contiguous_strides
 
 if TYPE_CHECKING:
     from .._backends.cuda import CudaQueue
@@ -19,6 +22,7 @@ DLPACK_CUDA = 2
 _DLPACK_NO_SYNC = -1
 
 
+@cache
 def cuda_queue(name: str, ordinal: int, stream: int = 0) -> CudaQueue:
     try:
         from .._backends import cuda
@@ -60,7 +64,9 @@ class CudaArray:
         return f"<{self._view.dtype.name} array of shape {self.shape} on cuda:{ordinal}>"
 
 
-class CudaKind(Kind):
+class CudaKind(DeviceKind):
+    place = attrgetter("_view.address")
+
     def view(self, name: str, array: Any) -> DeviceView:
         if isinstance(array, CudaArray):
             return array._view
@@ -77,6 +83,16 @@ class CudaKind(Kind):
             writable=not loan.readonly,
             tracker=loan,
         )
+
+    def form(self, array: Any) -> Form:
+        if type(array) is not CudaArray:
+            raise TypeError
+        view = array._view
+        return view.queue, view.shape, view.strides, view.dtype, view.address % WIDEST_ACCESS
+
+    def maker(self, model: Any) -> Callable[[Any], Any]:
+        shape, dtype = model.shape, model._view.dtype
+        return lambda like: self.empty(like, like._view, shape, dtype)
 
     def empty(self, like: Any, view: DeviceView, shape: tuple[int, ...], dtype: DType) -> Any:
         queue = view.queue

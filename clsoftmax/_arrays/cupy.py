@@ -1,22 +1,42 @@
 """CuPy arrays."""
 
+from collections.abc import Callable
+from operator import attrgetter
 from typing import Any
 
 import cupy
 
-from .._backends.base import DeviceView, Memory
+from .._backends.base import WIDEST_ACCESS, DeviceView, Memory
 from .._dtypes import DType, dtype_of
 from .cuda import cuda_queue
-from .kind import Kind, element_strides
+from .kind import DeviceKind, Form, element_strides
 
 
-class CuPyKind(Kind):
+class CuPyKind(DeviceKind):
+    place = attrgetter("data.ptr")
+
     def view(self, name: str, array: Any) -> DeviceView:
         dtype = dtype_of(name, array.dtype)
         ordinal = array.device.id
         queue = cuda_queue(name, ordinal, cupy.cuda.get_current_stream(ordinal).ptr)
         strides = element_strides(name, array.strides, dtype)
         return DeviceView(queue, Memory(array, array.data.ptr), 0, array.shape, strides, dtype)
+
+    def form(self, array: Any) -> Form:
+        if type(array) is not cupy.ndarray:
+            raise TypeError
+        ordinal = array.data.device_id
+        queue = cuda_queue("a CuPy array", ordinal, cupy.cuda.get_current_stream(ordinal).ptr)
+        return queue, array.shape, array.strides, array.dtype, array.data.ptr % WIDEST_ACCESS
+
+    def maker(self, model: Any) -> Callable[[Any], Any]:
+        shape, dtype, strides, size = model.shape, model.dtype, model.strides, model.nbytes
+
+        def make(like: Any) -> Any:
+            with like.device:
+                return cupy.ndarray(shape, dtype, cupy.cuda.alloc(size), strides)
+
+        return make
 
     def empty(self, like: Any, view: DeviceView, shape: tuple[int, ...], dtype: DType) -> Any:
         with like.device:

@@ -27,6 +27,9 @@ class HostView:
     def writable(self) -> bool:
         return self.data.flags.writeable
 
+    def expanded(self, axes: tuple[int, ...]) -> HostView:
+        return replace(self, data=np.expand_dims(self.data, axes))
+
     def transposed(self, order: tuple[int, ...]) -> HostView:
         return HostView(self.data.transpose(order), self.dtype)
 

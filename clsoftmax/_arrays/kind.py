@@ -1,6 +1,8 @@
 """What the library needs from each kind of array."""
 
 from abc import ABC, abstractmethod
+from collections.abc import Callable
+from functools import lru_cache
 from typing import Any
 
 from .._backends.base import DeviceView
@@ -8,6 +10,9 @@ from .._dtypes import DType
 from .host import HostView
 
 View = HostView | DeviceView
+
+# An array's queue, or None on the host, and then all else that checks and plans depend on.
+Form = tuple[Any, ...]
 
 
 class Kind(ABC):
@@ -19,6 +24,10 @@ class Kind(ABC):
         return self.view(name, array)
 
     @abstractmethod
+    def form(self, array: Any) -> Form:
+        """Quickly. A TypeError says that it has none, as for an array of another kind."""
+
+    @abstractmethod
     def empty(self, like: Any, view: Any, shape: tuple[int, ...], dtype: DType) -> Any:
         """A new array for the result of a call on `like`, whose view is `view`."""
 
@@ -28,6 +37,20 @@ class Kind(ABC):
 
     def note_written(self, array: Any) -> None:  # noqa: B027
         """Tells the owner that the array was changed in place."""
+
+
+class DeviceKind(Kind):
+    """What replaying a call on a device needs besides. These take arrays that have a form."""
+
+    place: Callable[[Any], Any]  # What `Queue.enqueue` takes for an array.
+
+    @abstractmethod
+    def maker(self, model: Any) -> Callable[[Any], Any]:
+        """Makes new arrays like `model`, given the input that `empty` had for `like`."""
+
+    def distance(self, a: Any, b: Any) -> float:
+        """Between the first elements, in bytes."""
+        return abs(self.place(a) - self.place(b))  # type: ignore[no-any-return]
 
 
 def is_from_python(view: View) -> bool:
@@ -42,6 +65,7 @@ def element_strides(name: str, byte_strides: tuple[int, ...], dtype: DType) -> t
     return tuple([int(stride) // dtype.itemsize for stride in byte_strides])
 
 
+@lru_cache(maxsize=1024)
 def contiguous_strides(shape: tuple[int, ...]) -> tuple[int, ...]:
     strides, step = [], 1
     for extent in reversed(shape):

@@ -1,14 +1,23 @@
 """pyopencl arrays, in their owner's context and queue."""
 
+import math
+from collections.abc import Callable
+from operator import attrgetter
 from typing import Any
 
+from pyopencl import Buffer
+from pyopencl.array import Array
+from pyopencl.tools import PooledBuffer
+
 from .._backends import opencl
-from .._backends.base import DeviceView
+from .._backends.base import WIDEST_ACCESS, DeviceView
 from .._dtypes import DType, dtype_of
-from .kind import Kind, element_strides
+from .kind import DeviceKind, Form, element_strides
 
 
-class OpenCLKind(Kind):
+class OpenCLKind(DeviceKind):
+    place = attrgetter("base_data", "offset", "events")
+
     def view(self, name: str, array: Any) -> DeviceView:
         dtype = dtype_of(name, array.dtype)
         if not array.dtype.isnative:
@@ -25,5 +34,32 @@ class OpenCLKind(Kind):
             tracker=array,
         )
 
+    def form(self, array: Any) -> Form:
+        # A buffer is always aligned, and a pointer to shared virtual memory may not be.
+        if type(array) is not Array or type(array.base_data) not in (Buffer, PooledBuffer):
+            raise TypeError
+        queue = opencl.queue_at(array.queue.int_ptr) if array.queue else None
+        return queue, array.shape, array.strides, array.dtype, array.offset % WIDEST_ACCESS
+
+    def distance(self, a: Any, b: Any) -> float:
+        first, second = opencl.memory_of(a), opencl.memory_of(b)
+        apart = first.address + a.offset - second.address - b.offset
+        return abs(apart) if first.space == second.space else math.inf
+
     def empty(self, like: Any, view: DeviceView, shape: tuple[int, ...], dtype: DType) -> Any:
-        return opencl.new_array(like.queue, shape, dtype, allocator=like.allocator)
+        queue = opencl.queue_at(like.queue.int_ptr)
+        data = queue.for_result(math.prod(shape) * dtype.itemsize, like.allocator)
+        return Array(like.queue, shape, dtype.numpy, allocator=like.allocator, data=data)
+
+    def maker(self, model: Any) -> Callable[[Any], Any]:
+        fields, size = vars(model) | {"base_data": None, "events": None}, model.nbytes
+        allocate = opencl.queue_at(model.queue.int_ptr).for_result
+
+        def make(like: Any) -> Any:
+            array = object.__new__(Array)  # The constructor takes longer than a launch.
+            array.__dict__ = fields.copy()
+            array.allocator = like.allocator
+            array.base_data, array.events = allocate(size, like.allocator), []
+            return array
+
+        return make

@@ -7,6 +7,7 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
+from .._backends.base import DeviceView
 from .host import HostView
 from .kind import View
 
@@ -37,6 +38,16 @@ def overlaps_itself(view: View) -> bool:
             return True
         reach += step * (extent - 1)
     return False
+
+
+def safe_distance(*views: DeviceView) -> int:
+    """Arrays like these cannot meet if their first elements lie this many bytes apart."""
+    above, below = 0, 0
+    for view in views:
+        spans = [(extent - 1) * step for extent, step in zip(view.shape, view.strides, strict=True)]
+        above = max(above, (1 + sum(span for span in spans if span > 0)) * view.dtype.itemsize)
+        below = max(below, -sum(span for span in spans if span < 0) * view.dtype.itemsize)
+    return above + below
 
 
 def _space(view: View) -> Hashable:

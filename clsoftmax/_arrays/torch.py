@@ -1,17 +1,23 @@
 """PyTorch tensors, on the CPU or on CUDA."""
 
+from collections.abc import Callable
 from typing import Any
 
 import torch
 
-from .._backends.base import DeviceView, Memory
+from .._backends.base import WIDEST_ACCESS, DeviceView, Memory
 from .._dtypes import BFLOAT16, DType, dtype_of
 from .cuda import cuda_queue
 from .host import HostView
-from .kind import Kind, View
+from .kind import DeviceKind, Form, View
+
+# As Triton finds it: torch.cuda.current_stream takes as long as a launch. CPU builds lack it.
+_current_stream: Any = getattr(torch._C, "_cuda_getCurrentRawStream", None)
 
 
-class TorchKind(Kind):
+class TorchKind(DeviceKind):
+    place = staticmethod(torch.Tensor.data_ptr)
+
     def view(self, name: str, array: Any) -> View:
         if array.requires_grad and torch.is_grad_enabled():
             raise ValueError(
@@ -25,8 +31,7 @@ class TorchKind(Kind):
         dtype = dtype_of(name, array.dtype)
 
         if array.is_cuda:
-            stream = torch.cuda.current_stream(array.device).cuda_stream
-            queue = cuda_queue(name, array.device.index, stream)
+            queue = cuda_queue(name, array.get_device(), _current_stream(array.get_device()))
             memory = Memory(array, array.data_ptr())
             return DeviceView(queue, memory, 0, tuple(array.shape), array.stride(), dtype)
         if not array.is_cpu:
@@ -34,6 +39,21 @@ class TorchKind(Kind):
         if dtype is BFLOAT16:
             return HostView(array.detach().view(torch.int16).numpy().view(dtype.storage), dtype)
         return HostView(array.detach().numpy(), dtype)
+
+    def form(self, array: Any) -> Form:
+        if type(array) is not torch.Tensor or array.layout is not torch.strided or array.is_nested:
+            raise TypeError
+        flags = array.requires_grad and torch.is_grad_enabled(), array.is_neg()
+        if not array.is_cuda:
+            return None, array.shape, array.stride(), array.dtype, flags, array.is_cpu
+        ordinal = array.get_device()
+        queue = cuda_queue("a tensor", ordinal, _current_stream(ordinal))
+        misalignment = array.data_ptr() % WIDEST_ACCESS
+        return queue, array.shape, array.stride(), array.dtype, flags, misalignment
+
+    def maker(self, model: Any) -> Callable[[Any], Any]:
+        shape, strides, options = model.shape, model.stride(), {"dtype": model.dtype}
+        return lambda like: like.new_empty_strided(shape, strides, **options)
 
     def empty(self, like: Any, view: View, shape: tuple[int, ...], dtype: DType) -> Any:
         return like.new_empty(shape, dtype=getattr(torch, dtype.name))

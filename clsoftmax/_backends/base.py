@@ -5,7 +5,7 @@ from __future__ import annotations
 import os
 import threading
 from abc import ABC, abstractmethod
-from collections.abc import Hashable, Sequence
+from collections.abc import Hashable
 from contextlib import AbstractContextManager
 from dataclasses import dataclass, replace
 from typing import Any, NamedTuple, Protocol
@@ -17,6 +17,8 @@ from .._dtypes import DType
 from .._errors import DeviceError
 
 Bytes = NDArray[np.uint8]
+
+WIDEST_ACCESS = 16  # In bytes. No kernel depends on an alignment beyond it.
 
 
 @dataclass(frozen=True)
@@ -50,7 +52,8 @@ class Target(NamedTuple):
         return self._replace(max_group_size=size, wave=1)
 
 
-class Memory(NamedTuple):
+@dataclass(slots=True)
+class Memory:
     """An allocation. Holding it keeps it alive."""
 
     handle: Any
@@ -70,6 +73,14 @@ class DeviceView:
     dtype: DType
     writable: bool = True
     tracker: Any = None  # What the backend must consult or hold while work is in flight.
+
+    @staticmethod
+    def like(
+        data: NDArray[Any], dtype: DType, queue: Queue, memory: Memory, offset: int = 0
+    ) -> DeviceView:
+        """A view of `memory` that is laid out as a host array without gaps is."""
+        strides = tuple([stride // dtype.itemsize for stride in data.strides])
+        return DeviceView(queue, memory, offset, data.shape, strides, dtype)
 
     @property
     def address(self) -> int:
@@ -92,38 +103,68 @@ class Kernel(Protocol):
     def max_group_size(self) -> int: ...
 
 
+class Launch(NamedTuple):
+    kernel: Any
+    groups: int
+    group_size: int
+    scalars: bytes
+    first_written: int  # The arrays before this one are only read.
+
+
 class Context(ABC):
-    """A device's memory space, and the kernels built for it."""
+    """A device's memory space, and what the layers above keep for as long as it lasts."""
 
     def __init__(self, adapter: Adapter) -> None:
         self.adapter = adapter
         self.target = adapter.target
         self.kernels: dict[Hashable, Kernel] = {}
         self.build_lock = threading.Lock()
+        self.replays: dict[Hashable, Any] = {}
+        self.idle_stages: list[Any] = []
 
     @abstractmethod
     def build(self, source: str, name: str) -> Kernel: ...
 
+    @abstractmethod
+    def new_queue(self) -> Queue: ...
+
 
 class Queue(ABC):
-    """A command queue or stream. Only `upload` and `download` wait for the device."""
+    """A command queue or stream. Only `upload`, `write` and `download` wait for the device."""
 
     context: Context
+    scratch_lock: threading.Lock
 
     @abstractmethod
     def allocate(self, size: int) -> Memory: ...
 
     @abstractmethod
+    def pinned(self, size: int) -> Bytes:
+        """Host memory that the device reaches directly. It lasts as long as this queue."""
+
+    @abstractmethod
+    def write(self, memory: Memory, data: Bytes) -> None: ...
+
     def upload(self, data: Bytes) -> Memory:
         """A copy of `data` in new memory."""
+        memory = self.allocate(data.size)
+        self.write(memory, data)
+        return memory
 
     def mirror(self, data: Bytes, *, read: bool) -> Memory:
         """Memory that stands for `data` in a call. Unless it is to be `read`, it may be blank."""
         return self.upload(data) if read else self.allocate(data.size)
 
     @abstractmethod
-    def scratch(self, size: int) -> AbstractContextManager[DeviceView]:
-        """Bytes that only the launches in the `with` block use, one after another."""
+    def scratch(self, size: int, zeroed: bool) -> DeviceView:
+        """For one call, which holds it and `scratch_lock` until its launches are enqueued."""
+
+    @abstractmethod
+    def new_scratch(self, size: int) -> DeviceView:
+        """At least `size` bytes to keep."""
+
+    @abstractmethod
+    def clear(self, view: DeviceView) -> None: ...
 
     @abstractmethod
     def sent(self, data: Bytes) -> AbstractContextManager[Memory]:
@@ -134,16 +175,16 @@ class Queue(ABC):
         """Fills `data` from `offset` bytes into the view's memory, once that is ready."""
 
     @abstractmethod
-    def launch(
-        self,
-        kernel: Any,
-        groups: int,
-        group_size: int,
-        read: Sequence[DeviceView],
-        written: Sequence[DeviceView],
-        scalars: Sequence[int | np.floating[Any]],
-    ) -> None:
-        """Passes each view as a pointer and an offset, then the scalars. Ints have 64 bits."""
+    def ordering(self, views: list[DeviceView]) -> AbstractContextManager[None]:
+        """Puts the launches in the `with` block in order with the views' own queues."""
+
+    @abstractmethod
+    def place_of(self, view: DeviceView) -> Any:
+        """The little that `enqueue` needs of an array."""
+
+    @abstractmethod
+    def enqueue(self, launch: Launch, places: list[Any]) -> None:
+        """Passes each array as a pointer and an offset in bytes, then the scalars as a struct."""
 
 
 class Adapter(ABC):

@@ -4,11 +4,10 @@ from __future__ import annotations
 
 import threading
 import warnings
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass, field
-from math import prod
-from typing import Any
+from typing import Any, cast
 from weakref import WeakSet, WeakValueDictionary
 
 import numpy as np
@@ -18,7 +17,19 @@ import pyopencl.tools as cl_tools
 
 from .._dtypes import UINT8, DType
 from .._errors import DeviceError
-from .base import Adapter, Bytes, Context, DeviceView, Limits, Memory, Queue, Target, claim_drivers
+from .base import (
+    Adapter,
+    Bytes,
+    Context,
+    DeviceView,
+    Launch,
+    Limits,
+    Memory,
+    Queue,
+    Target,
+    claim_drivers,
+)
+from .scratch import KeptScratch
 
 _KINDS: dict[int, str] = {cl.device_type.GPU: "gpu", cl.device_type.CPU: "cpu"}
 
@@ -50,7 +61,11 @@ def _driver(adapter: Adapter) -> Iterator[None]:
     try:
         yield
     except cl.Error as error:
-        raise DeviceError(f"OpenCL failed on {adapter.name}: {error}") from error
+        raise _failure(adapter, error) from error
+
+
+def _failure(adapter: Adapter, error: Exception) -> DeviceError:
+    return DeviceError(f"OpenCL failed on {adapter.name}: {error}")
 
 
 class OpenCLAdapter(Adapter):
@@ -81,32 +96,24 @@ class OpenCLAdapter(Adapter):
         ).with_max_group_size(limits.max_group_size)
         self.queues: WeakSet[OpenCLQueue] = WeakSet()
         self._own_queue: OpenCLQueue | None = None
-        self._pool: Any = None
+        self.pool: Any = None
+        self.most_pooled = limits.memory * _POOL_SHARE
 
     def own_queue(self) -> OpenCLQueue:
         with _driver(self), _registry_lock:
             if self._own_queue is None:
                 context = cl.Context([self.device])  # On Intel, a queue does not keep it alive.
                 queue = cl.CommandQueue(context)
-                self._pool = cl_tools.MemoryPool(cl_tools.ImmediateAllocator(queue))
+                self.pool = cl_tools.MemoryPool(cl_tools.ImmediateAllocator(queue))
                 self._own_queue = OpenCLQueue(queue)
             return self._own_queue
 
-    def pooled(self, queue: cl.CommandQueue, size: int) -> Any:
-        """A buffer for a result, or None. A new one can cost more than a kernel.
-
-        Only the library's own queue gets one, since reuse relies on that queue's order.
-        """
-        own = self._own_queue is not None and queue == self._own_queue.handle
-        if not own or not 0 < size <= self.limits.memory * _POOL_SHARE:
-            return None
-        with _driver(self):
-            self.trim_pool()
-            return self._pool(size)
+    def owns(self, queue: cl.CommandQueue) -> bool:
+        return self._own_queue is not None and queue == self._own_queue.handle
 
     def trim_pool(self) -> None:
-        pool = self._pool
-        if pool and pool.managed_bytes - pool.active_bytes > self.limits.memory * _POOL_SHARE:
+        pool = self.pool
+        if pool and pool.managed_bytes - pool.active_bytes > self.most_pooled:
             pool.free_held()
 
     def synchronize(self) -> None:
@@ -158,6 +165,10 @@ class OpenCLContext(Context):
             limit: Any = kernel.get_work_group_info(query, self.device)
             return OpenCLKernel(kernel, limit)
 
+    def new_queue(self) -> OpenCLQueue:
+        with _driver(self.adapter):
+            return OpenCLQueue(cl.CommandQueue(self.handle, self.device))
+
 
 class OpenCLQueue(Queue):
     """Here a view's `tracker` is its pyopencl array, whose events are waited for and added to."""
@@ -167,9 +178,11 @@ class OpenCLQueue(Queue):
     def __init__(self, handle: cl.CommandQueue) -> None:
         self.handle = handle
         self._latest: cl.Event | None = None
-        self._scratch: cl_array.Array | None = None
-        self._scratch_lock = threading.Lock()
+        self.scratch_lock = threading.Lock()
+        self._kept = KeptScratch(self)
         adapter = _adapter(handle.device)
+        # Reuse relies on a queue's order, and so is for the library's own queue only.
+        self._pool = adapter.pool if adapter.owns(handle) else None
         with _registry_lock:
             self.context = _contexts.setdefault(
                 (handle.context, handle.device), OpenCLContext(handle.context, adapter)
@@ -182,30 +195,59 @@ class OpenCLQueue(Queue):
     def allocate(self, size: int) -> Memory:
         return self._buffer(cl.mem_flags.READ_WRITE, size=size)
 
-    def upload(self, data: Bytes) -> Memory:
-        memory = self.allocate(data.size)
+    def pinned(self, size: int) -> Bytes:
+        buffer = self._buffer(cl.mem_flags.READ_WRITE | cl.mem_flags.ALLOC_HOST_PTR, size).handle
+        access: Any = cl.map_flags.READ | cl.map_flags.WRITE
+        with _driver(self.context.adapter):
+            data, _ = cl.enqueue_map_buffer(self.handle, buffer, access, 0, (size,), UINT8.numpy)
+        return cast(Bytes, data)
+
+    def write(self, memory: Memory, data: Bytes) -> None:
         if data.size:
             with _driver(self.context.adapter):
                 cl.enqueue_copy(self.handle, memory.handle, data)
-        return memory
+
+    def array_in(self, memory: Memory, shape: tuple[int, ...], dtype: DType) -> cl_array.Array:
+        return cl_array.Array(self.handle, shape, dtype.numpy, data=memory.handle)
+
+    def for_result(self, size: int, allocator: Any) -> Any:
+        """From the caller's allocator, or the pool. A new buffer can cost more than a kernel."""
+        adapter = self.context.adapter
+        claim_drivers()
+        try:
+            if not size:
+                return None
+            if allocator:
+                return allocator(size)
+            if self._pool and size <= adapter.most_pooled:
+                adapter.trim_pool()
+                return self._pool.allocate(size)
+            return cl.Buffer(self.context.handle, cl.mem_flags.READ_WRITE, size)
+        except cl.Error as error:
+            raise _failure(adapter, error) from error
 
     def mirror(self, data: Bytes, *, read: bool) -> Memory:
         if self.context.adapter.kind != "cpu" or not data.size:
             return super().mirror(data, read=read)
         access = cl.mem_flags.READ_WRITE if data.flags.writeable else cl.mem_flags.READ_ONLY
         memory = self._buffer(access | cl.mem_flags.USE_HOST_PTR, hostbuf=data)
-        return memory._replace(address=data.ctypes.data)
+        return Memory(memory.handle, data.ctypes.data)
 
-    @contextmanager
-    def scratch(self, size: int) -> Iterator[DeviceView]:
-        # A new buffer can cost more than a kernel, so one is kept. Its events order its users.
-        with self._scratch_lock:
-            if self._scratch is None or self._scratch.size < size:
-                self._scratch = new_array(
-                    self.handle, (size,), UINT8, data=self.allocate(size).handle
-                )
-            memory = Memory(self._scratch.base_data, 0)
-            yield DeviceView(self, memory, 0, (size,), (1,), UINT8, tracker=self._scratch)
+    def scratch(self, size: int, zeroed: bool) -> DeviceView:
+        return self._kept.take(size, zeroed)
+
+    def new_scratch(self, size: int) -> DeviceView:
+        memory = self.allocate(size)
+        tracker = self.array_in(memory, (size,), UINT8)  # Its events order its users.
+        return DeviceView(self, memory, 0, (size,), (1,), UINT8, tracker=tracker)
+
+    def clear(self, view: DeviceView) -> None:
+        buffer, zero, events = view.memory.handle, np.zeros(1, np.uint32), view.tracker.events
+        with _driver(self.context.adapter):
+            size = view.shape[0]
+            events[:] = [
+                cl.enqueue_fill_buffer(self.handle, buffer, zero, 0, size, wait_for=events)
+            ]
 
     @contextmanager
     def sent(self, data: Bytes) -> Iterator[Memory]:
@@ -225,58 +267,50 @@ class OpenCLQueue(Queue):
             return Memory(cl.Buffer(self.context.handle, flags, max(size, 1), hostbuf), 0)
 
     def download(self, view: DeviceView, offset: int, data: Bytes) -> None:
-        with _driver(self.context.adapter):
-            events, source = self._events_of([view]), view.memory.handle
+        source, _, events = self.place_of(view)
+        with self.ordering([view]), _driver(self.context.adapter):
             if isinstance(source, cl.SVMPointer):  # Its copies take no offset.
                 part = np.frombuffer(source.buf, np.uint8, data.size, offset)
                 cl.enqueue_copy(self.handle, data, cl.SVM(part), wait_for=events)
             else:
                 cl.enqueue_copy(self.handle, data, source, src_offset=offset, wait_for=events)
 
-    def launch(
-        self,
-        kernel: OpenCLKernel,
-        groups: int,
-        group_size: int,
-        read: Sequence[DeviceView],
-        written: Sequence[DeviceView],
-        scalars: Sequence[int | np.floating[Any]],
-    ) -> None:
-        views = [*read, *written]
-        arguments: list[Any] = []
-        for view in views:
-            arguments += view.memory.handle, view.offset // view.dtype.itemsize
+    @contextmanager
+    def ordering(self, views: list[DeviceView]) -> Iterator[None]:
         with _driver(self.context.adapter):
+            for view in views:
+                if view.tracker is not None and view.queue is not self:
+                    view.tracker.queue.flush()  # OpenCL waits only for events that were flushed.
+        yield
+
+    def place_of(self, view: DeviceView) -> tuple[Any, int, list[cl.Event]]:
+        return view.memory.handle, view.offset, [] if view.tracker is None else view.tracker.events
+
+    def enqueue(self, launch: Launch, places: list[Any]) -> None:
+        kernel, groups, group_size, scalars, first_written = launch
+        arguments, wait_for = [self.handle, (groups * group_size,), (group_size,)], []
+        for buffer, offset, events in places:
+            arguments += buffer, offset
+            wait_for += events
+        claim_drivers()
+        try:  # `_driver` would add a tenth to a small call.
             with kernel.lock:
                 if not kernel.typed:  # Untyped scalars are many times slower to pass.
-                    types = [np.int64 if isinstance(s, int) else type(s) for s in scalars]
-                    kernel.handle.set_scalar_arg_dtypes([None, np.int64] * len(views) + types)
+                    struct = np.dtype((np.void, len(scalars)))
+                    kernel.handle.set_scalar_arg_dtypes([None, np.int64] * len(places) + [struct])
                     kernel.typed = True
-                event = kernel.handle(
-                    self.handle,
-                    (groups * group_size,),
-                    (group_size,),
-                    *arguments,
-                    *scalars,
-                    wait_for=self._events_of(views),
-                )
+                self._latest = event = kernel.handle(*arguments, scalars, wait_for=wait_for)
             self.handle.flush()
-            self._latest = event
-            for array in (view.tracker for view in written if view.tracker is not None):
+            for _, _, events in places[first_written:]:
                 # `add_event` would block once a dozen are pending. Ours comes after all of them, so
                 # it replaces them, but for those that keep a host array alive in a transfer.
-                events = array.events
-                kept = [e for e in events if isinstance(e, cl.NannyEvent) and not _has_ended(e)]
-                events[:] = [*kept, event]
-
-    def _events_of(self, views: Sequence[DeviceView]) -> list[cl.Event]:
-        events: list[cl.Event] = []
-        for view in views:
-            if view.tracker is not None:
-                events += view.tracker.events
-                if view.queue is not self:  # OpenCL waits only for events that were flushed.
-                    view.tracker.queue.flush()
-        return events
+                if events:
+                    events[:] = [
+                        e for e in events if type(e) is cl.NannyEvent and not _has_ended(e)
+                    ]
+                events.append(event)
+        except cl.Error as error:
+            raise _failure(self.context.adapter, error) from error
 
 
 def _has_ended(event: cl.Event) -> bool:
@@ -296,6 +330,8 @@ def _adapter(device: cl.Device) -> OpenCLAdapter:
 
 def queue_at(pointer: int) -> OpenCLQueue:
     """A caller's queue. Retaining it keeps `pointer` from being used again."""
+    if queue := _callers_queues.get(pointer):
+        return queue
     with _registry_lock:
         if pointer not in _callers_queues:
             for old in list(_callers_queues)[:-_REMEMBERED_QUEUES]:
@@ -307,17 +343,9 @@ def queue_at(pointer: int) -> OpenCLQueue:
 
 def memory_of(array: cl_array.Array) -> Memory:
     data: Any = array.base_data
+    if type(data) is cl_tools.PooledBuffer:
+        return Memory(data, 0, data.int_ptr)
     if data is None or isinstance(data, cl.SVMPointer):
         return Memory(data, 0 if data is None else data.svm_ptr)
     whole = data.get_info(cl.mem_info.ASSOCIATED_MEMOBJECT) or data  # It may be a sub-buffer.
     return Memory(data, data.get_info(cl.mem_info.OFFSET), space=whole.int_ptr)
-
-
-def new_array(
-    queue: Any, shape: tuple[int, ...], dtype: DType, *, allocator: Any = None, data: Any = None
-) -> cl_array.Array:
-    adapter = _adapter(queue.device)
-    if allocator is None and data is None:
-        data = adapter.pooled(queue, prod(shape) * dtype.itemsize)
-    with _driver(adapter):
-        return cl_array.Array(queue, shape, dtype.numpy, allocator=allocator, data=data)

@@ -2,19 +2,18 @@
 
 import logging
 import math
+import struct
 import time
 from functools import lru_cache
 from typing import Any, NamedTuple
 
-import numpy as np
-
-from .._backends.base import Context, DeviceView, Kernel, Queue, Target
+from .._backends.base import Context, Kernel, Launch, Queue, Target
 from .._call import Call
 from .._dtypes import FLOAT64, DType
 from .._operations import Operation
 from .layout import lay_out, lay_out_elements
 from .plan import plan
-from .plan.model import Problem, Step
+from .plan.model import Plan, Problem, Step
 from .plan.thresholds import PACK_BYTES
 from .render import Variant, render
 
@@ -24,14 +23,37 @@ _log = logging.getLogger("clsoftmax")
 _ORDINARY_TEMPERATURES = 2.0**60
 
 
-class _Launch(NamedTuple):
-    step: Step
-    variant: Variant
-    sizes: tuple[int, ...]
+class Program(NamedTuple):
+    """A call's launches. They serve any arrays of the same shapes, strides and alignment."""
+
+    steps: list[Step]
+    launches: list[Launch]
+    scratch_bytes: int
+    zeroed: bool
+
+    def run(self, queue: Queue, places: list[Any]) -> None:
+        if not self.scratch_bytes:
+            for each in self.launches:
+                queue.enqueue(each, places)
+            return
+        with queue.scratch_lock:
+            scratch = queue.scratch(self.scratch_bytes, self.zeroed)
+            places.append(queue.place_of(scratch))
+            for each in self.launches:
+                queue.enqueue(each, places)
 
 
 def launch(queue: Queue, call: Call) -> None:
     """Enqueues a call whose views are all on the device."""
+    program = program_for(queue.context, call)
+    for step in program.steps:
+        _log.debug("plan: %s", step)
+    views = [*call.inputs, *([call.offsets] if call.offsets else []), *call.outputs]
+    with queue.ordering(views):
+        program.run(queue, [queue.place_of(view) for view in views])
+
+
+def program_for(context: Context, call: Call) -> Program:
     inverse, exponent = _split_inverse(call.temperature)
     views, offsets = call.inputs + call.outputs, call.offsets
     signature = (
@@ -43,36 +65,31 @@ def launch(queue: Queue, call: Call) -> None:
         tuple([(view.dtype, view.strides, view.address % PACK_BYTES) for view in views]),
         offsets and offsets.dtype,
     )
-    launches, kernels, scratch_bytes = _built(queue.context, signature)
-    real = np.float64 if views[-1].dtype is FLOAT64 else np.float32
+    planned, layout_sizes, kernels = _built(context, signature)
+    segments = (offsets.shape[0] - 1, offsets.strides[0]) if offsets else ()
+    real = "d" if views[-1].dtype is FLOAT64 else "f4x"
 
-    def enqueue(read: list[DeviceView], written: list[DeviceView], *segments: int) -> None:
-        for (step, _, sizes), kernel in zip(launches, kernels, strict=True):
-            _log.debug("plan: %s", step)
-            scalars = (*sizes, *segments, exponent, real(inverse))
-            queue.launch(kernel, step.groups, step.geometry.group_size, read, written, scalars)
-
-    if offsets is None:
-        enqueue(call.inputs, call.outputs)
-    else:
-        with queue.scratch(scratch_bytes) as scratch:
-            segments = offsets.shape[0] - 1, offsets.strides[0]
-            enqueue([*call.inputs, offsets], [*call.outputs, scratch], *segments)
+    launches, read = [], len(call.inputs) + bool(offsets)
+    for step, kernel in zip(planned.steps, kernels, strict=True):
+        sizes = *layout_sizes, *step.sizes.values(), *segments, exponent
+        scalars = struct.pack(f"{len(sizes)}q{real}", *sizes, inverse)  # As cl/kernel.cl has them.
+        launches.append(Launch(kernel, step.groups, step.geometry.group_size, scalars, read))
+    return Program(planned.steps, launches, planned.scratch_bytes, planned.zeroed)
 
 
-def _built(context: Context, signature: Any) -> tuple[list[_Launch], list[Kernel], int]:
+def _built(context: Context, signature: Any) -> tuple[Plan, tuple[int, ...], list[Kernel]]:
     target = context.target
     while True:
-        launches, scratch_bytes = _prepare(target, *signature)
-        kernels = [_kernel(context, each.variant) for each in launches]
+        planned, layout_sizes, variants = _prepare(target, *signature)
+        kernels = [_kernel(context, variant) for variant in variants]
         # A kernel's own limit may be below the device's, and is known only once it is built.
         exceeded = [
             kernel.max_group_size
-            for kernel, each in zip(kernels, launches, strict=True)
-            if kernel.max_group_size < each.step.geometry.group_size
+            for kernel, variant in zip(kernels, variants, strict=True)
+            if kernel.max_group_size < variant.geometry.group_size
         ]
         if not exceeded:
-            return launches, kernels, scratch_bytes
+            return planned, layout_sizes, kernels
         target = target.with_max_group_size(min(exceeded))
 
 
@@ -94,26 +111,23 @@ def _prepare(
     shape: tuple[int, ...],
     operands: tuple[tuple[DType, tuple[int, ...], int], ...],
     offsets: DType | None = None,
-) -> tuple[list[_Launch], int]:
+) -> tuple[Plan, tuple[int, ...], list[Variant]]:
     dtypes, strides, misalignments = zip(*operands, strict=True)
     if operation.elementwise:
         layout = lay_out_elements(shape, strides)
     else:
         layout = lay_out(shape, axes, strides, operation.lead)
     problem = Problem(operation, layout, dtypes, misalignments, segmented=offsets is not None)
-    steps, scratch_bytes = plan(problem, target)
+    planned = plan(problem, target)
 
     ranks = len(layout.row_dims), len(layout.column_dims)
-    common = dtypes, offsets, *ranks, accumulate, extreme_temperature
-    launches = [
-        _Launch(
-            step,
-            Variant(target, operation, step.geometry, tuple(step.sizes), *common),
-            (*layout.sizes, *step.sizes.values()),
-        )
-        for step in steps
+    scratch = bool(planned.scratch_bytes)
+    common = dtypes, offsets, scratch, *ranks, accumulate, extreme_temperature
+    variants = [
+        Variant(target, operation, step.geometry, tuple(step.sizes), *common)
+        for step in planned.steps
     ]
-    return launches, scratch_bytes
+    return planned, layout.sizes, variants
 
 
 def _kernel(context: Context, variant: Variant) -> Kernel:

@@ -21,6 +21,7 @@ class Variant(NamedTuple):
     step_sizes: tuple[str, ...]
     dtypes: tuple[DType, ...]
     offsets: DType | None
+    scratch: bool
     row_rank: int
     column_rank: int
     accumulate: bool
@@ -50,18 +51,17 @@ def render(variant: Variant) -> str:
         for i, (each, dtype) in enumerate(zip(operation.operands, variant.dtypes, strict=True))
     ]
     inputs, outputs = operands[: len(operation.inputs)], operands[len(operation.inputs) :]
-    arrays = operands
+    offsets = [_Array("offsets", variant.offsets, False)] if variant.offsets else []
+    scratch = [_Array("scratch", UINT8, True)] if variant.scratch else []
     sizes = [*size_names(operation, variant.row_rank, variant.column_rank), *variant.step_sizes]
     if variant.offsets:
-        offsets, scratch = _Array("offsets", variant.offsets, False), _Array("scratch", UINT8, True)
-        arrays = [*inputs, offsets, *outputs, scratch]
         sizes += "segments", "offsets_stride"
 
     return _render(
         "/kernel.cl",
         **variant._asdict(),
         kernel_name=variant.name,
-        arrays=arrays,
+        arrays=[*inputs, *offsets, *outputs, *scratch],
         sizes=sizes,
         operands=operands,
         element_operands=[operand for operand in operands if not operand.per_row],

@@ -1,39 +1,28 @@
-## For GPUs, when a row fits in the registers of its lanes: one read and one write.
+## For GPUs, when a row fits in the registers of a group: one read and one write.
 <%include file="parts/lanes.cl"/>
 <%include file="parts/merge_lanes.cl"/>
-<%include file="parts/tile_statistic.cl"/>
-
-% if geometry.rows_ahead:
-// A row that fills a compute unit's registers leaves no other group there to load while this one
-// computes. So the row that will run next in its place is fetched into the cache meanwhile.
-FUNCTION void prefetch_row(arrays all, index number)
-{
-    if (number >= all.rows) return;
-    const arrays row = at_row(all, number);
-% for operand in element_inputs:
-<% per_line = 128 // operand.dtype.itemsize %>\
-    UNROLL for (int i = 0; i * ${per_line} < VALUES; i++) {
-        const int column = (i * LANES + LANE) * ${per_line};
-        if (column < all.length) PREFETCH(row.${operand.name} + column, 0);
-    }
-% endfor
-}
-
+<%include file="parts/tile_results.cl"/>
+% if geometry.groups_ahead:
+<%include file="parts/prefetch.cl"/>
 % endif
+
+typedef merge_memory local_memory;
+
 FUNCTION void walk(arrays all, constants c, LOCAL local_memory* shared)
 {
-    const row_span row = open_row(all, ROW, &c);
+    const index row_number = row_in_band(all, GROUP_ID);
+    const row_span row = open_row(all, row_number);
     tile t;
-    load_tile(&t, row, 0);
-    const statistic own = fold_tile(&t, c);
-% if geometry.rows_ahead:
-    UNROLL for (int i = 0; i < SUM_COUNT; i++) COMPUTE_BY_NOW_${scalar}(own.sums[i]);
-    prefetch_row(all, ROW + ${geometry.rows_ahead});
+    load_tile(t.at, row, 0);
+    statistic own[DEPTH], whole[DEPTH];
+    EACH_ROW(r) own[r] = fold_tile(&t, r, c);
+% if geometry.groups_ahead:
+    UNROLL for (int i = 0; i < SUM_COUNT; i++) COMPUTE_BY_NOW_${scalar}(own[0].sums[i]);
+    prefetch_chunk(all, row_number + ${geometry.groups_ahead}, 0, 1);
 % endif
-    const statistic whole = merge_lanes(own, c, shared);
-    const summary s = summarize(whole, term_scale_for(own.peak, whole, c), c);
+    merge_lanes(whole, own, c, shared);
 % if not out.per_row:
-    write_tile(&t, row, 0, s, c);
+    write_folded_tile(&t, row, 0, own, whole, c);
 % endif
-    if (LANE == 0 && ROW < all.rows) write_summary(row, s);
+    if (LANE == 0 && row_number < all.rows) write_summaries(row, whole, c);
 }

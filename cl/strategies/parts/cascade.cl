@@ -1,6 +1,6 @@
 ## Merges a sequence of statistics pairwise, as a binary counter carries, so that rounding errors grow
 ## with the logarithm of a row's length.
-#define CASCADE_LEVELS 40
+#define CASCADE_LEVELS 32
 
 // Level k holds 2^k statistics, merged, while bit k of the number pushed is set.
 FUNCTION void cascade_push(statistic* levels, index pushed, statistic s, constants c)
@@ -19,4 +19,13 @@ FUNCTION statistic cascade_total(const statistic* levels, index pushed, constant
     while (pushed >> ++level)
         if ((pushed >> level) & 1) s = merge(levels[level], s, c);
     return s;
+}
+
+// Every `stride`th statistic from `begin` to `end`, of which there may be none.
+FUNCTION statistic merge_stored(GLOBAL const statistic* stored, index begin, index end, index stride, constants c)
+{
+    statistic levels[CASCADE_LEVELS];
+    index pushed = 0;
+    for (index i = begin; i < end; i += stride) cascade_push(levels, pushed++, stored[i], c);
+    return pushed ? cascade_total(levels, pushed, c) : empty_statistic(LOWEST);
 }

@@ -20,7 +20,7 @@ def plan_segments(problem: Problem, target: Target) -> Plan:
     first = _in_chunks("segments/whole", problem, target)
     chunks = first.sizes["chunks"]
     if chunks == 1:
-        return Plan([first])
+        return Plan([first], 1)  # The kernel takes scratch memory, used or not.
     finish = first._replace(
         geometry=first.geometry._replace(strategy="segments/finish", kept_blocks=0)
     )

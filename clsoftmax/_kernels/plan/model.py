@@ -6,9 +6,11 @@ from ..._dtypes import FLOAT64, DType
 from ..._operations import Operation
 from ..layout import Layout
 
-# What the kernels for segments keep in scratch and in local memory. They assert that it fits.
+# What kernels keep in scratch and in local memory. They assert that it fits.
+MODE = 1
 CUT_BYTES = 24
 REALS_PER_STATISTIC = 3
+REALS_PER_LETTER = 4
 SEGMENT_BYTES_PER_LANE = 272
 
 
@@ -34,6 +36,15 @@ class Problem(NamedTuple):
         return 8 if self.dtypes[-1] is FLOAT64 else 4
 
     @property
+    def lead_itemsize(self) -> int:
+        return self.dtypes[self.operation.lead].itemsize
+
+    @property
+    def input_bytes(self) -> int:
+        """What the inputs store for one element."""
+        return sum(self.dtypes[i].itemsize for i in self.element_inputs)
+
+    @property
     def words_per_value(self) -> int:
         return len(self.element_inputs) * self.real_bytes // 4
 
@@ -52,6 +63,19 @@ class Problem(NamedTuple):
         dims = self.layout.row_dims[-1:] if self.across else self.layout.column_dims
         return len(dims) == 1 and all(dims[0].strides[i] == 1 for i in self.element_operands)
 
+    @property
+    def slab_rows(self) -> int:
+        """How many rows interleave, if every array is a sequence of such slabs, and else 0."""
+        *outer, inner = self.layout.row_dims
+        rows, length = inner.extent if self.across else 1, self.layout.length
+        slabs = [dim for dim in (outer if self.across else [*outer, inner]) if dim.extent > 1]
+        dims = *slabs, *self.layout.column_dims
+        dense = [length * rows] * len(slabs) + [rows]
+        strides = [[dim.strides[i] for dim in dims] for i in self.element_operands]
+        return (
+            rows if self.contiguous and len(slabs) < 2 and all(s == dense for s in strides) else 0
+        )
+
 
 class Geometry(NamedTuple):
     """What a kernel is compiled for. The templates in cl/strategies/ explain each field."""
@@ -64,10 +88,18 @@ class Geometry(NamedTuple):
     lanes: int = 1
     packs: int = 0
     singles: int = 0
-    rows_ahead: int = 0
+    skewed: bool = False
+    sure_singles: int = 0
+    held_tiles: int = 0
+    groups_ahead: int = 0
     block_steps: int = 0
     kept_blocks: int = 0
     streaming: bool = False  # A CPU's stores pass its caches by.
+
+    @property
+    def depth(self) -> int:
+        """How many rows a GPU's lane works on."""
+        return self.width if self.across and self.strategy != "slabs" else 1
 
 
 class Step(NamedTuple):
@@ -91,6 +123,7 @@ class Step(NamedTuple):
 class Plan(NamedTuple):
     steps: list[Step]
     scratch_bytes: int = 0
+    zeroed: bool = False  # The scratch memory must start as zeros.
 
 
 def ceil_div(a: int, b: int) -> int:

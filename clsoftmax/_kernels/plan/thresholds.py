@@ -1,28 +1,65 @@
 """Every number that a plan depends on, besides the device's own limits."""
 
+from ..._backends.base import WIDEST_ACCESS
+
 # GPUs. A lane is one of the work-items that share a row, and a word is a 32-bit register.
-PACK_BYTES = 16
+PACK_BYTES = WIDEST_ACCESS
 MIN_RAGGED_PACKS = 16  # In shorter rows the ragged ends would cost more than narrower packs do.
+MIN_SKEWED_PACKS = 32
 SMALL_GROUP = 128
 LARGEST_GROUP = 1024
 LOCAL_BYTES_PER_LANE = 32
-ROWS_FOR_COALESCING = 32
 WORDS_PER_LANE = 32
+SCRATCH_SHARE = 1 / 120  # Of the inputs' size.
+PREFETCHING_PTX = 90  # From this compute capability on, the L2 cache has room to fetch ahead.
+MAX_WORDS_PER_GROUP = 1 << 20
+
+# GPUs, along rows in registers.
 # A row gets more lanes until each has so few bytes to load: (up to this many lanes, bytes).
 LOADS_PER_LANE = ((128, 32), (512, 64))
 # Where a device reports its registers, a group of this size can fill them with one row.
 ROOMY_GROUP = 512
 WORKING_WORDS = 24
-# From this compute capability on, the L2 cache has room for a row of this size a compute unit.
-PREFETCHING_PTX = 90
-MAX_PREFETCHED_BYTES = 104 * 1024
+MAX_PREFETCHED_BYTES = 104 * 1024  # For each compute unit.
+
+# GPUs, across rows. A band is the neighbouring rows of one group, measured along a column.
+BAND_BYTES = 128
+NARROWEST_BAND_BYTES = 32
+EXCHANGE_BAND_BYTES = 64
+ACROSS_BYTES_PER_LANE = 128
+MAX_LENGTH_FOR_TWO_WORDS = 256  # Longer rows have packs of one word, and so more lanes.
+LONG_ROW_DEPTH = 4
+
+# GPUs, in slabs.
+MAX_SLAB_LENGTH = 256
+MIN_ALIGNED_PACKS = 2  # Aligned rows of so many packs need no slabs.
+MAX_SLAB_SIDE_BYTES = 512
+SLAB_VALUES_PER_LANE = 16
+SLAB_GROUPS = ((128, 2), (256, 4))  # (work-items, packs for each). The first that holds a slab.
+BANKS = 32
+ROWS_PER_BANK = 4
+
+# GPUs, in an exchange.
+EXCHANGE_GROUPS = (128, 256)  # The first that has a lane for each chunk.
+EXCHANGE_PACKS = 4
+CHUNK_BYTES = 32 * 1024
+RUNNING_GROUPS_PER_UNIT = 2  # So many can be counted on to run at once.
+CHUNKS_AHEAD_PER_UNIT = 0.5
+
+# GPUs, in sweeps.
+SWEEP_GROUP = 256
+SWEEP_GROUPS_PER_UNIT = 64
+VALUES_PER_MERGE = 8  # Each chunk merges the statistics of all, which must stay small beside it.
 
 # GPUs, element by element.
 ELEMENTWISE_PACKS = 2
 ELEMENTWISE_SINGLES = 8
 
-# GPUs, in segments. The pieces of cut ones are mostly short, and get this many times fewer lanes.
-FINISHING_SHARE = 16
+# GPUs, in segments.
+ROWS_FOR_COALESCING = 32
+FINISHING_SHARE = (
+    16  # The pieces of cut ones are mostly short, and get this many times fewer lanes.
+)
 
 # CPUs.
 VECTOR_BYTES = 64

@@ -1,6 +1,6 @@
 ## The last launch for segments on a GPU: some lanes write the results of each piece of a cut segment.
 <%include file="/strategies/gpu/parts/lanes.cl"/>
-<%include file="/strategies/gpu/parts/tile_statistic.cl"/>
+<%include file="/strategies/gpu/parts/tile_results.cl"/>
 <%include file="/strategies/parts/chunks.cl"/>
 
 typedef char local_memory;
@@ -12,6 +12,7 @@ FUNCTION void walk(arrays all, constants c, LOCAL local_memory* shared)
     if (p.begin >= p.end) return;
 
     const index number = ROW % all.rows;
-    const row_span row = open_row(between(all, p.begin, p.end), number, &c);
-    write_row(row, *slot_of(all, number, p, 0), c);
+    const row_span row = open_row(between(all, p.begin, p.end), number);
+    const statistic whole = *slot_of(all, number, p, 0);
+    write_tiles(row, 0, tile_count(row.length), &whole, c);
 }

@@ -1,0 +1,87 @@
+## For GPUs, when a row is too long for one group: still one read and one write. Each group holds one of the
+## row's `chunks` in local memory, posts its statistic, and waits for those of the others.
+##
+## No device promises that the others are running. So a group waits only so long, and then works out what is
+## missing by itself, which gives the same bits. In place, it may then read a chunk that its owner is
+## overwriting; but an owner writes only after it has posted, and only the first letter counts.
+<%include file="parts/lanes.cl"/>
+<%include file="parts/merge_lanes.cl"/>
+<%include file="parts/tile_results.cl"/>
+<%include file="parts/mailbox.cl"/>
+<%include file="parts/held_tiles.cl"/>
+% if geometry.groups_ahead:
+<%include file="parts/prefetch.cl"/>
+% endif
+
+#define PATIENCE 64  // Looks into a mailbox, of about a microsecond each.
+#define NONE LANES   // A row has no more chunks than lanes.
+
+typedef struct {
+    merge_memory merging;
+    int lowest;
+    held_tile held[HELD_TILES];
+} local_memory;
+
+// The whole group must call it.
+FUNCTION int lowest_in_group(int candidate, LOCAL local_memory* shared)
+{
+    if (LOCAL_ID == 0) shared->lowest = NONE;
+    BARRIER();
+    if (candidate != NONE) ATOMIC_MIN(&shared->lowest, candidate);
+    BARRIER();
+    const int lowest = shared->lowest;
+    BARRIER();
+    return lowest;
+}
+
+FUNCTION void walk(arrays all, constants c, LOCAL local_memory* shared)
+{
+    const uint chunks = (uint)all.chunks, band = (uint)GROUP_ID / chunks;
+    const int own = (uint)GROUP_ID - band * chunks;
+    const index row_number = row_in_band(all, band);
+    const row_span row = open_row(all, row_number);
+% if geometry.groups_ahead:
+    const uint later = own + ${geometry.groups_ahead};
+    prefetch_chunk(all, row_number + later / chunks, later % chunks, HELD_TILES);
+% endif
+
+    // Lane n is to have the statistics of chunk n.
+    statistic of_chunk[DEPTH], merged[DEPTH];
+    EACH_ROW(r) of_chunk[r] = empty_statistic(LOWEST);
+    bool has_them = LANE >= chunks || row_number >= all.rows;
+
+    tile t;
+    int tiles;
+    for (int number = own, looks = PATIENCE;; looks = 1) {
+        hold_tiles(shared->held, row, number * HELD_TILES);
+        tiles = min((int)tile_count(all.length) - number * HELD_TILES, HELD_TILES);
+        NO_UNROLL for (int i = 0; i < tiles; i++) {
+            take_tile(t.at, shared->held + i, row, number * HELD_TILES + i);
+            EACH_ROW(r) {
+                const statistic s = fold_tile(&t, r, c);
+                merged[r] = i ? merge(merged[r], s, c) : s;
+            }
+        }
+        merge_lanes(merged, merged, c, &shared->merging);
+
+        if (LANE == number && !has_them) {
+            EACH_ROW(r) of_chunk[r] = post(mailbox(all, row_number + r, LANE), merged[r]);
+            has_them = true;
+        }
+        for (; looks && !has_them; looks--) {
+            has_them = true;
+            EACH_ROW(r) has_them &= receive(mailbox(all, row_number + r, LANE), of_chunk + r);
+        }
+
+        const int missing = lowest_in_group(has_them ? NONE : LANE, shared);
+        if (missing == NONE && number == own) break;
+        number = missing == NONE ? own : missing;
+    }
+
+    merge_lanes(merged, of_chunk, c, &shared->merging);
+    NO_UNROLL for (int i = 0; i < tiles; i++) {
+        take_tile(t.at, shared->held + i, row, own * HELD_TILES + i);
+        write_tile(t.at, row, own * HELD_TILES + i, merged, c);
+    }
+    if (LANE == 0 && own == 0 && row_number < all.rows) write_summaries(row, merged, c);
+}

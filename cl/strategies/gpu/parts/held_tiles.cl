@@ -1,0 +1,36 @@
+## Keeps consecutive tiles in local memory, as they are stored. Each work-item has places of its own there, and
+## so needs no barrier.
+<%
+    pieces = [
+        (f"{operand.name}_packs", ".whole", f"{operand.name}_carrier", "PACKS") for operand in element_inputs if geometry.packs
+    ] + [
+        (f"{operand.name}_singles", "", operand.dtype.c_name, "SINGLES") for operand in element_inputs if geometry.singles
+    ]
+%>\
+#define HELD_TILES ${geometry.held_tiles}
+
+typedef struct {
+% for field, _, carrier, count in pieces:
+    ${carrier} ${field}[${count}][${geometry.group_size}];
+% endfor
+} held_tile;
+
+FUNCTION void hold_tiles(LOCAL held_tile* held, row_span row, index first)
+{
+    stored_tile stored[HELD_TILES];
+    UNROLL for (int n = 0; n < HELD_TILES; n++) fetch_tile(stored + n, row, first + n);
+    UNROLL for (int n = 0; n < HELD_TILES; n++) {
+% for field, whole, _, count in pieces:
+        UNROLL for (int i = 0; i < ${count}; i++) held[n].${field}[i][LOCAL_ID] = stored[n].${field}[i]${whole};
+% endfor
+    }
+}
+
+FUNCTION void take_tile(element* at, LOCAL const held_tile* held, row_span row, index number)
+{
+    stored_tile stored;
+% for field, whole, _, count in pieces:
+    UNROLL for (int i = 0; i < ${count}; i++) stored.${field}[i]${whole} = held->${field}[i][LOCAL_ID];
+% endfor
+    decode_tile(at, &stored, row, number);
+}

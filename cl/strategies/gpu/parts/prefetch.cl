@@ -1,0 +1,16 @@
+## Groups that fill a compute unit leave no room for others, which could load while these compute or wait.
+## So each asks the cache for what a group that is `groups_ahead` later will load: chunk `number`, of so many tiles.
+FUNCTION void prefetch_chunk(arrays all, index row_number, index number, const int tiles)
+{
+    if (row_number >= all.rows) return;
+    const int lane_columns = tiles * PACKS * WIDTH;
+    const arrays rest = between(at_row(all, row_number), number * LANES * lane_columns, all.length);
+    const int columns = (int)fewer(rest.length, LANES * lane_columns);
+% for operand in element_inputs:
+<% per_line = 128 // operand.dtype.itemsize %>\
+    UNROLL for (int i = 0; i * ${per_line} < lane_columns; i++) {
+        const int column = (i * LANES + LANE) * ${per_line};
+        if (column < columns) PREFETCH(rest.${operand.name} + column, 0);
+    }
+% endfor
+}

@@ -1,0 +1,99 @@
+## Which columns a lane takes. A row is cut into numbered tiles, and in each the lanes interleave, so that a
+## wave's accesses are adjacent. Singles are what packs cannot cover: a row's ragged ends, or all of a strided one.
+<%include file="packs.cl"/>
+
+// How many columns a pack spans.
+#define PACK_COLUMNS (WIDTH / DEPTH)
+
+// Columns [0, head) come before the first aligned address, and whole packs follow.
+typedef struct {
+    arrays start;
+    index length;
+    index head;
+    index packs;
+% for operand in row_inputs:
+    real ${operand.name}[DEPTH];
+% endfor
+} row_span;
+
+// A row past the last one is empty. Its lanes still take part in shuffles and barriers.
+FUNCTION row_span open_row(arrays all, index number)
+{
+    const bool exists = number < all.rows;
+    row_span row;
+    row.start = at_row(all, exists ? number : 0);
+    row.length = exists ? all.length : 0;
+% if geometry.packs and geometry.singles:
+<% anchor = "row.start." + element_operands[-1].name %>\
+    // A skewed input is read from the aligned packs on either side, and those too must lie within the row.
+    const int margin = ${"WIDTH" if geometry.skewed else 0};
+    row.head = fewer(row.length, (WIDTH - (size_t)${anchor} / sizeof(*${anchor}) % WIDTH) % WIDTH + margin);
+    row.packs = (u64)more(row.length - row.head - margin, 0) / WIDTH;
+% else:
+    row.head = 0;
+    row.packs = PACKS ? (u64)row.length / PACK_COLUMNS : 0;
+% endif
+% for name in (operand.name for operand in row_inputs):
+    EACH_ROW(r) row.${name}[r] = DECODE_${name}(row.start.${name}[r * all.${name}_row_stride${row_rank - 1}]);
+% endfor
+    return row;
+}
+
+FUNCTION constants with_row_inputs(constants c, row_span row, const int r)
+{
+% for operand in row_inputs:
+    c.${operand.name} = row.${operand.name}[r];
+% endfor
+    return c;
+}
+
+// At least one, so that an empty row has a statistic too.
+FUNCTION index tile_count(index length)
+{
+    return more(length - 1, 0) / (LANES * (PACKS ? PACKS * PACK_COLUMNS : SINGLES)) + 1;
+}
+
+// Of `total` pieces, dealt `each` to a lane and tile, does this lane get its piece `i` of tile `number`?
+FUNCTION bool is_among(int i, const int each, index total, index number)
+{
+    const index left = fewer(total - number * each * LANES, each * LANES);
+    return i * LANES < (left < 0 ? 0 : (int)left) - LANE;
+}
+
+FUNCTION bool has_pack(row_span row, index number, int p)
+{
+    return is_among(p, PACKS, row.packs, number);
+}
+
+FUNCTION bool has_single(row_span row, index number, int i)
+{
+    return is_among(i, SINGLES, row.length - row.packs * PACK_COLUMNS, number);
+}
+
+% for operand in element_operands:
+<% name = operand.name %>\
+FUNCTION ${operand.pointer} ${name}_beyond(row_span row, index column, int further)
+{
+% if geometry.contiguous and not geometry.across:
+    return row.start.${name} + column + further;
+% elif column_rank == 1:
+    // The compiler would join the two terms, and multiply anew for each piece of a tile.
+    const index step = OPAQUE(${name}_column(row.start, 1) * (index)sizeof(*row.start.${name}));
+    return (${operand.pointer})((GLOBAL char*)(row.start.${name} + ${name}_column(row.start, column)) + further * step);
+% else:
+    return row.start.${name} + ${name}_column(row.start, column + further);
+% endif
+}
+
+FUNCTION ${operand.pointer} ${name}_pack_place(row_span row, index number, int p)
+{
+    return ${name}_beyond(row, row.head + (number * PACKS * LANES + LANE) * PACK_COLUMNS, p * LANES * PACK_COLUMNS);
+}
+
+FUNCTION ${operand.pointer} ${name}_single_place(row_span row, index number, int i)
+{
+    const index first = number * SINGLES * LANES + LANE;
+    return ${name}_beyond(row, PACKS && first + i * LANES >= row.head ? first + row.packs * WIDTH : first, i * LANES);
+}
+
+% endfor

@@ -1,0 +1,48 @@
+## From the statistics of a lane's rows to their results.
+<%include file="tile_transfer.cl"/>
+<%include file="/strategies/parts/tile.cl"/>
+
+FUNCTION void write_summaries(row_span row, const statistic* whole, constants c)
+{
+% for name in (operand.name for operand in row_outputs):
+    EACH_ROW(r) {
+        const summary s = summarize(whole[r], 1, with_row_inputs(c, row, r));
+        row.start.${name}[r * row.start.${name}_row_stride${row_rank - 1}] = ENCODE_${name}(s);
+    }
+% endfor
+}
+
+% if not out.per_row:
+// From the terms that `fold_tile` left, and the statistics that it gave.
+FUNCTION void write_folded_tile(const tile* t, row_span row, index number, const statistic* own, const statistic* whole, constants c)
+{
+    real results[VALUES];
+    EACH_ROW(r) {
+        c = with_row_inputs(c, row, r);
+        const summary s = summarize(whole[r], term_scale_for(own[r].peak, whole[r], c), c);
+        UNROLL for (int i = r; i < VALUES; i += DEPTH) results[i] = result(t->at[i], t->term[i], s, c);
+    }
+    store_tile(results, row, number);
+}
+
+FUNCTION void write_tile(const element* at, row_span row, index number, const statistic* whole, constants c)
+{
+    real results[VALUES];
+    EACH_ROW(r) {
+        c = with_row_inputs(c, row, r);
+        const summary s = summarize(whole[r], 1, c);
+        UNROLL for (int i = r; i < VALUES; i += DEPTH) results[i] = result(at[i], term_of(at[i], whole[r].peak, c), s, c);
+    }
+    store_tile(results, row, number);
+}
+
+// Reads the tiles again. Backwards, because what was read last is the likeliest to be in the cache still.
+FUNCTION void write_tiles(row_span row, index begin, index end, const statistic* whole, constants c)
+{
+    for (index number = end - 1; number >= begin; number--) {
+        element at[VALUES];
+        load_tile(at, row, number);
+        write_tile(at, row, number, whole, c);
+    }
+}
+% endif

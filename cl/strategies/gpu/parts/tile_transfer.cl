@@ -1,0 +1,122 @@
+## Moves a lane's tile between memory and registers.
+<%! STORED_MINUS_INFINITY = {"float16": "0xfc00", "bfloat16": "0xff80"} %>\
+<%include file="row_span.cl"/>
+
+// A tile's inputs as they are stored, which for the 16-bit types is in half the registers.
+typedef struct {
+% for operand in element_inputs:
+% if geometry.packs:
+    ${operand.name}_pack ${operand.name}_packs[PACKS];
+% endif
+% if geometry.singles:
+    ${operand.dtype.c_name} ${operand.name}_singles[SINGLES];
+% endif
+% endfor
+} stored_tile;
+
+% if geometry.skewed:
+// The 16 bytes that start `skew` bytes into `low`, and go on in `high`.
+FUNCTION void join_packs(uint* joined, uint4 low, uint4 high, uint skew)
+{
+    uint words[8] = {low.x, low.y, low.z, low.w, high.x, high.y, high.z, high.w};
+    UNROLL for (int i = 0; i < 6; i++) words[i] = skew & 8 ? words[i + 2] : words[i];
+    UNROLL for (int i = 0; i < 5; i++) words[i] = skew & 4 ? words[i + 1] : words[i];
+    UNROLL for (int i = 0; i < 4; i++)
+        joined[i] = WIDTH > 4 ? (uint)(((u64)words[i + 1] << 32 | words[i]) >> (skew & 2) * 8) : words[i];
+}
+
+% endif
+// Nothing here waits for a load before the next is issued, so all are in flight together.
+FUNCTION void fetch_tile(stored_tile* t, row_span row, index number)
+{
+% for operand in element_inputs:
+<%
+    name = operand.name
+    pads_itself = operand.holds_logits and operand.dtype.is_float
+    padding = STORED_MINUS_INFINITY.get(operand.dtype.name, "-INFINITY") if pads_itself else 0
+%>\
+% if geometry.packs:
+    ${name}_pack ${name}_padding;
+    UNROLL for (int i = 0; i < WIDTH; i++) ${name}_padding.at[i] = ${padding};
+    const uint ${name}_skew = ${f"(size_t)(row.start.{name} + row.head) % 16" if geometry.skewed else 0};
+    UNROLL for (int p = 0; p < PACKS; p++) {
+        GLOBAL const ${name}_carrier* place =
+            (GLOBAL const ${name}_carrier*)(${name}_pack_place(row, number, p) - ${name}_skew / ${operand.dtype.itemsize});
+% if planned.MODE == 2 and target.ptx:
+        t->${name}_packs[p].whole = load_if_${ {4: "uint", 8: "uint2", 16: "uint4"}[geometry.width * operand.dtype.itemsize]}(place, has_pack(row, number, p), ${name}_padding.whole);
+% else:
+        ${name}_carrier loaded = ${name}_padding.whole;
+        if (has_pack(row, number, p)) loaded = *place;
+        t->${name}_packs[p].whole = loaded;
+% endif
+    }
+% endif
+% if geometry.singles:
+    UNROLL for (int i = 0; i < SINGLES; i++) {
+        GLOBAL const ${operand.dtype.c_name}* place = ${name}_single_place(row, number, i);
+% if planned.MODE == 2 and target.ptx and operand.dtype.is_float:
+        t->${name}_singles[i] = load_if_${operand.dtype.c_name}(place, has_single(row, number, i), ${padding});
+% else:
+        t->${name}_singles[i] = has_single(row, number, i) ? *place : ${0 if planned.MODE == 1 else padding};
+% endif
+    }
+% endif
+% endfor
+% if geometry.skewed:
+
+    // The rest of each pack is in the next one, which another lane has just brought into the cache.
+% for name in (operand.name for operand in element_inputs):
+    if (${name}_skew) UNROLL for (int p = 0; p < PACKS; p++) {
+        GLOBAL const uint4* place = (GLOBAL const uint4*)((GLOBAL const char*)${name}_pack_place(row, number, p) - ${name}_skew);
+        uint4 high = ${name}_padding.whole;
+% if planned.MODE == 2 and target.ptx:
+        high = load_if_uint4(place + 1, has_pack(row, number, p), high);
+% else:
+        if (has_pack(row, number, p)) high = place[1];
+% endif
+        join_packs(t->${name}_packs[p].words, t->${name}_packs[p].whole, high, ${name}_skew);
+    }
+% endfor
+% endif
+}
+
+FUNCTION void decode_tile(element* at, const stored_tile* t, row_span row, index number)
+{
+% for operand in element_inputs:
+<% name = operand.name %>\
+% if geometry.packs:
+    UNROLL for (int i = 0; i < PACKS * WIDTH; i++) at[i].${name} = unpack_${name}(t->${name}_packs[i / WIDTH], i % WIDTH);
+% endif
+% if geometry.singles:
+    UNROLL for (int i = 0; i < SINGLES; i++) {
+        at[PACKS * WIDTH + i].${name} = DECODE_${name}(t->${name}_singles[i]);
+% if not operand.dtype.is_float or planned.MODE == 1:
+        if (!has_single(row, number, i)) at[PACKS * WIDTH + i].${name} = PADDING_${name};
+% endif
+    }
+% endif
+% endfor
+}
+
+FUNCTION void load_tile(element* at, row_span row, index number)
+{
+    stored_tile stored;
+    fetch_tile(&stored, row, number);
+    decode_tile(at, &stored, row, number);
+}
+
+% if not out.per_row:
+FUNCTION void store_tile(real* results, row_span row, index number)
+{
+% if geometry.packs:
+    UNROLL for (int p = 0; p < PACKS; p++) {
+        GLOBAL ${out.dtype.c_name}* place = out_pack_place(row, number, p);
+        if (has_pack(row, number, p)) store_pack(place, results + p * WIDTH);
+    }
+% endif
+    UNROLL for (int i = 0; i < SINGLES; i++) {
+        GLOBAL ${out.dtype.c_name}* place = out_single_place(row, number, i);
+        if (has_single(row, number, i)) store_single(place, results[PACKS * WIDTH + i]);
+    }
+}
+% endif

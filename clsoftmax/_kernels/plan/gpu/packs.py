@@ -1,0 +1,68 @@
+"""How many values one access can move, given where the arrays and their rows start."""
+
+from math import gcd
+from typing import NamedTuple
+
+from .. import thresholds
+from ..model import Problem
+
+
+class Packing(NamedTuple):
+    width: int
+    ragged: bool = False  # Rows have ends that no pack covers.
+    skewed: bool = False  # The inputs' packs start at other columns than the output's.
+
+
+def packing_along(problem: Problem) -> Packing:
+    length, widest = problem.layout.length, widest_pack(problem)
+    width, aligned = shared_width(problem), aligned_width(problem)
+    itemsizes = {problem.dtypes[i].itemsize for i in problem.element_operands}
+    if width < widest and len(itemsizes) == 1 and length >= thresholds.MIN_SKEWED_PACKS * widest:
+        return Packing(widest, ragged=True, skewed=True)
+    while width > aligned or length % width:
+        if length >= thresholds.MIN_RAGGED_PACKS * width:
+            return Packing(width, ragged=True)
+        width //= 2
+    return Packing(width)
+
+
+def shared_width(problem: Problem) -> int:
+    """The widest pack whose boundaries fall at the same columns in every array."""
+    differences = [shift - entry[0] for entry in _row_shifts(problem) for shift in entry]
+    return gcd(widest_pack(problem), *differences)
+
+
+def aligned_width(problem: Problem) -> int:
+    """The widest pack at whose boundary every row starts."""
+    return gcd(widest_pack(problem), *(shift for entry in _row_shifts(problem) for shift in entry))
+
+
+def widest_pack(problem: Problem) -> int:
+    return 1 if problem.across else _adjacent_values(problem)
+
+
+def width_across(problem: Problem) -> int:
+    """The most neighbouring rows that make an aligned pack at every column."""
+    *outer, inner = problem.layout.row_dims
+    dims = *outer, *problem.layout.column_dims
+    strides = [dim.strides[i] for dim in dims for i in problem.element_operands]
+    return gcd(_adjacent_values(problem), inner.extent, *_starts(problem), *strides)
+
+
+def _adjacent_values(problem: Problem) -> int:
+    dtypes = [problem.dtypes[i] for i in problem.element_operands]
+    if not problem.contiguous or not all(dtype.is_float for dtype in dtypes):
+        return 1
+    return thresholds.PACK_BYTES // max(dtype.itemsize for dtype in dtypes)
+
+
+def _starts(problem: Problem) -> list[int]:
+    operands = problem.element_operands
+    return [problem.misalignments[i] // problem.dtypes[i].itemsize for i in operands]
+
+
+def _row_shifts(problem: Problem) -> list[list[int]]:
+    """Each entry lists, for every array, something that moves the start of a row."""
+    operands = problem.element_operands
+    strides = [[dim.strides[i] for i in operands] for dim in problem.layout.row_dims]
+    return [_starts(problem), *strides]

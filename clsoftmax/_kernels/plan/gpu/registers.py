@@ -1,0 +1,76 @@
+"""Plans for rows that fit in the registers of one group. Each is None where they do not."""
+
+from ...._backends.base import Target
+from .. import thresholds
+from ..model import Geometry, Plan, Problem, ceil_div
+from .bands import in_bands, most_pieces_per_lane, pieces_per_row, side_by_side
+from .packs import Packing, packing_along, width_across
+from .tiles import bucket, ceil_power_of_two, floor_power_of_two, largest_group, tiled
+
+
+def plan_along(problem: Problem, target: Target) -> Plan | None:
+    packing = packing_along(problem)
+    pieces, most_pieces = pieces_per_row(problem, packing), most_pieces_per_lane(problem, packing)
+    most_lanes, roomy_group = largest_group(target), thresholds.ROOMY_GROUP
+    roomy_words = target.group_registers // roomy_group - thresholds.WORKING_WORDS
+    roomy_pieces = roomy_words // (packing.width * problem.words_per_value)
+    if problem.layout.length * problem.words_per_value > thresholds.MAX_WORDS_PER_GROUP:
+        return None
+
+    if pieces <= most_lanes * most_pieces:
+        needed = ceil_power_of_two(ceil_div(pieces, most_pieces))
+        lanes = min(max(_lanes_to_load(problem, packing), needed), most_lanes)
+        per_lane = bucket(ceil_div(pieces, lanes))
+    elif packing.width > 1 and most_lanes >= roomy_group and pieces <= roomy_group * roomy_pieces:
+        lanes, per_lane = roomy_group, roomy_pieces
+    else:
+        return None
+
+    group_size = min(max(lanes, thresholds.SMALL_GROUP), most_lanes)
+    geometry = tiled("registers", problem, group_size, lanes, per_lane, packing)
+    if _is_alone_on_its_unit(problem, target, geometry):
+        geometry = geometry._replace(groups_ahead=target.compute_units)
+    return Plan([in_bands(problem, geometry)])
+
+
+def plan_across(problem: Problem, target: Target) -> Plan | None:
+    packing = _packing_across(problem)
+    length, most_lanes = problem.layout.length, largest_group(target, packing.width)
+    lanes = ceil_power_of_two(ceil_div(length, most_pieces_per_lane(problem, packing)))
+    if lanes * side_by_side(problem, packing, thresholds.NARROWEST_BAND_BYTES) > most_lanes:
+        return None
+    wanted = lanes * side_by_side(problem, packing, thresholds.BAND_BYTES)
+    group_size = min(max(wanted, thresholds.SMALL_GROUP), most_lanes)
+    per_lane = bucket(ceil_div(length, lanes))
+    geometry = tiled("registers", problem, group_size, lanes, per_lane, packing)
+    return Plan([in_bands(problem, geometry)])
+
+
+def _packing_across(problem: Problem) -> Packing:
+    """Each row of a pack has a statistic to merge, so packs are wide only where columns are few."""
+    length = max(problem.layout.length, 1)
+    filling = thresholds.WORDS_PER_LANE // (problem.words_per_value * length)
+    pack_bytes = 8 if length <= thresholds.MAX_LENGTH_FOR_TWO_WORDS else 4
+    wanted = max(filling, pack_bytes // problem.lead_itemsize, 1)
+    return Packing(min(floor_power_of_two(wanted), width_across(problem)))
+
+
+def _lanes_to_load(problem: Problem, packing: Packing) -> int:
+    pieces = pieces_per_row(problem, packing)
+    size = pieces * packing.width * problem.lead_itemsize
+    lanes = min(pieces, 2)  # A lone lane's 16 bytes would be half of a memory sector.
+    for most_lanes, load in thresholds.LOADS_PER_LANE:
+        while lanes < most_lanes and size > lanes * load:
+            lanes *= 2
+    return lanes
+
+
+def _is_alone_on_its_unit(problem: Problem, target: Target, geometry: Geometry) -> bool:
+    """And whether the cache has room to fetch the next row meanwhile."""
+    values = geometry.lanes * geometry.packs * geometry.width
+    registers = values * problem.words_per_value + geometry.lanes * thresholds.WORKING_WORDS
+    return (
+        target.ptx >= thresholds.PREFETCHING_PTX
+        and 2 * registers > target.group_registers
+        and values * problem.input_bytes <= thresholds.MAX_PREFETCHED_BYTES
+    )

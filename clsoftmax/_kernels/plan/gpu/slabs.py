@@ -1,0 +1,50 @@
+"""Plans for short rows that go through local memory. cl/strategies/gpu/slabs.cl explains."""
+
+from math import gcd
+
+from ...._backends.base import Target
+from .. import thresholds
+from ..model import REALS_PER_STATISTIC, Geometry, Plan, Problem, Step, ceil_div
+from .packs import packing_along, widest_pack, width_across
+from .tiles import bucket, ceil_power_of_two, largest_group
+
+
+def plan_slabs(problem: Problem, target: Target) -> Plan | None:
+    """None where the rows have no slabs that fit, or do better without."""
+    length, slab_rows = problem.layout.length, problem.slab_rows
+    if not slab_rows or _packs_suit(problem):
+        return None
+
+    itemsizes = [problem.dtypes[i].itemsize for i in problem.element_operands]
+    width = thresholds.PACK_BYTES // max(itemsizes)
+    lanes = ceil_power_of_two(ceil_div(length, thresholds.SLAB_VALUES_PER_LANE))
+    if not problem.across:  # Rows that start in one bank of local memory would wait for each other.
+        lanes = max(lanes, gcd(length, thresholds.BANKS) // thresholds.ROWS_PER_BANK)
+    values = bucket(ceil_div(length, lanes))
+    sure = values * 2 // 3 if values % 3 == 0 else values * 3 // 4  # The next smaller bucket.
+
+    for wanted, packs in thresholds.SLAB_GROUPS:
+        group_size = min(wanted, largest_group(target))
+        capacity = group_size * packs * width
+        merging = group_size * REALS_PER_STATISTIC * problem.real_bytes
+        spans = sum(capacity * itemsize + 2 * thresholds.PACK_BYTES for itemsize in itemsizes)
+        slabs = capacity // (length * slab_rows)
+        if slabs and lanes <= group_size and spans + merging <= target.local_memory:
+            geometry = Geometry(
+                "slabs", problem.across, True, width, group_size, lanes, packs, values
+            )._replace(sure_singles=sure)
+            groups = ceil_div(problem.layout.rows, slabs * slab_rows)
+            return Plan([Step(geometry, groups, {"slab_rows": slab_rows, "group_slabs": slabs})])
+    return None
+
+
+def _packs_suit(problem: Problem) -> bool:
+    length, itemsize = problem.layout.length, problem.lead_itemsize
+    if problem.across:
+        fills_words = width_across(problem) * itemsize >= 4
+        return fills_words and problem.slab_rows * itemsize >= thresholds.MAX_SLAB_SIDE_BYTES
+    width, ragged, _ = packing_along(problem)
+    whole_packs = width == widest_pack(problem) and not ragged
+    return length > thresholds.MAX_SLAB_LENGTH or (
+        whole_packs and length >= thresholds.MIN_ALIGNED_PACKS * width
+    )

@@ -1,0 +1,117 @@
+"""Takes host arrays through a device with memory of its own, a piece at a time.
+
+Several threads each copy a piece into pinned memory, upload it, run it, download it and copy it
+out. So those stages overlap, and the slowest, the host's copying, is spread over its cores.
+"""
+
+import os
+from collections.abc import Callable, Iterator
+from concurrent.futures import ThreadPoolExecutor
+from dataclasses import replace
+from itertools import accumulate
+from typing import Any, NamedTuple
+
+import numpy as np
+
+from ._arrays.host import HostView
+from ._backends.base import Bytes, Context, DeviceView, Memory, Queue
+from ._call import Call
+
+PIECE_BYTES = 16 * 2**20  # Of all of a piece's arrays together.
+_LEAST_PIECE_BYTES = 2**20
+_MOST_THREADS = 8
+_ALIGNMENT = 256
+_PADDING = 16 * _ALIGNMENT  # Enough to align more arrays than any call has.
+
+Runner = Callable[[Queue, Call], None]
+
+
+class _Stage(NamedTuple):
+    """What one thread needs. Pinning memory is slow, so the context keeps the idle ones."""
+
+    queue: Queue
+    pinned: Bytes
+    memory: Memory
+
+
+def cut_into_pieces(call: Call) -> list[Call] | None:
+    """None if a single row is too much for a piece."""
+    rank = len(call.shape)
+    call = call.viewed(lambda view: view if len(view.shape) == rank else view.expanded(call.axes))
+    size = min(max(_size(call) // _threads(), _LEAST_PIECE_BYTES), PIECE_BYTES)
+    strides = call.inputs[call.operation.lead].data.strides
+    free = [axis for axis in range(rank) if call.operation.elementwise or axis not in call.axes]
+    pieces = list(_cut(call, sorted(free, key=lambda axis: -abs(strides[axis])), size))
+    return pieces if _size(pieces[0]) <= PIECE_BYTES else None
+
+
+def run_pieces(context: Context, pieces: list[Call], run: Runner) -> None:
+    """`run` is given each piece on the device."""
+
+    def through_a_stage(piece: Call) -> None:
+        try:
+            stage = context.idle_stages.pop()
+        except IndexError:
+            stage = _new_stage(context)
+        _run_piece(stage, piece, run)
+        context.idle_stages.append(stage)  # After a failure it may still be in use.
+
+    if len(pieces) == 1:
+        through_a_stage(pieces[0])
+    else:
+        with ThreadPoolExecutor(_threads()) as pool:
+            list(pool.map(through_a_stage, pieces))
+
+
+def _cut(call: Call, axes: list[int], size: int) -> Iterator[Call]:
+    if not axes or _size(call) <= size:
+        yield call
+        return
+    axis, *inner_axes = axes
+    step = max(call.shape[axis] * size // _size(call), 1)
+    for start in range(0, call.shape[axis], step):
+        part = (slice(None),) * axis + (slice(start, start + step),)
+        piece = call.viewed(lambda view: replace(view, data=view.data[part]))  # noqa: B023
+        yield from _cut(piece, inner_axes, size)
+
+
+def _new_stage(context: Context) -> _Stage:
+    queue, size = context.new_queue(), PIECE_BYTES + _PADDING
+    return _Stage(queue, queue.pinned(size), queue.allocate(size))
+
+
+def _run_piece(stage: _Stage, piece: Call, run: Runner) -> None:
+    views, first_output = piece.inputs + piece.outputs, len(piece.inputs)
+    starts = [0, *accumulate(view.data.nbytes + -view.data.nbytes % _ALIGNMENT for view in views)]
+    copies = [_like(view, stage.pinned, start) for view, start in zip(views, starts, strict=False)]
+
+    read = len(views) if piece.accumulate else first_output
+    for copy, view in zip(copies[:read], views, strict=False):
+        copy[...] = view.data
+    stage.queue.write(stage.memory, stage.pinned[: starts[read]])
+
+    placed = [
+        DeviceView.like(copy, view.dtype, stage.queue, stage.memory, start)
+        for copy, view, start in zip(copies, views, starts, strict=False)
+    ]
+    run(stage.queue, piece._replace(inputs=placed[:first_output], outputs=placed[first_output:]))
+
+    begin = starts[first_output]
+    stage.queue.download(placed[first_output], begin, stage.pinned[begin : starts[-1]])
+    for copy, view in zip(copies[first_output:], piece.outputs, strict=True):
+        view.data[...] = copy
+
+
+def _like(view: HostView, memory: Bytes, start: int) -> Any:
+    """An array in `memory` without gaps, whose axes are in the view's order."""
+    order = sorted(range(len(view.shape)), key=lambda axis: -abs(view.data.strides[axis]))
+    array = np.ndarray([view.shape[axis] for axis in order], view.dtype.storage, memory, start)
+    return array.transpose(sorted(range(len(order)), key=order.__getitem__))
+
+
+def _size(call: Call) -> int:
+    return sum(view.data.nbytes for view in call.inputs + call.outputs)
+
+
+def _threads() -> int:
+    return min(os.cpu_count() or 1, _MOST_THREADS)
