@@ -18,8 +18,8 @@ _OUT = Operand("out")
 class Operation:
     """`name` is that of a template in cl/ops/ and of a formula in _backends/numpy/.
 
-    `reuses_terms` says that results are made from the terms of the statistic, which are then worth
-    keeping.
+    `reuses_terms` says that results are made from the terms of the statistic and not from the
+    elements, so that the terms are worth keeping.
     """
 
     name: str

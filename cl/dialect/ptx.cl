@@ -52,15 +52,6 @@ FUNCTION void store_streaming_uint4(GLOBAL uint4* place, uint4 v)
 
 #define STORE_STREAMING(carrier, place, value) store_streaming_##carrier(place, value)
 
-% for carrier, suffix, letter, parts in ("ushort", "u16", "h", [""]), ("float", "f32", "f", [""]), ("double", "f64", "d", [""]), ("uint", "u32", "r", [""]), ("uint2", "v2.u32", "r", [".x", ".y"]), ("uint4", "v4.u32", "r", [".x", ".y", ".z", ".w"]):
-FUNCTION ${carrier} load_if_${carrier}(GLOBAL const ${carrier}* place, bool wanted, ${carrier} v)
-{
-    asm volatile("{ .reg .pred p; setp.ne.u32 p, %${len(parts) + 1}, 0; @p ld.global.${suffix} {${", ".join(f"%{i}" for i in range(len(parts)))}}, [%${len(parts)}]; }"
-        : ${", ".join(f'"+{letter}"(v{part})' for part in parts)} : "l"(place), "r"((uint)wanted));
-    return v;
-}
-% endfor
-
 #define ATOMIC_LOAD(place) (*(volatile GLOBAL uint*)(place))
 
 #define PREFETCH(pointer, to_write) asm volatile("prefetch.global.L2 [%0];" :: "l"(pointer))

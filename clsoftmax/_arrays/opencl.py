@@ -42,9 +42,9 @@ class OpenCLKind(DeviceKind):
         return queue, array.shape, array.strides, array.dtype, array.offset % WIDEST_ACCESS
 
     def distance(self, a: Any, b: Any) -> float:
-        first, second = opencl.memory_of(a), opencl.memory_of(b)
-        apart = first.address + a.offset - second.address - b.offset
-        return abs(apart) if first.space == second.space else math.inf
+        if opencl.allocation_of(a.base_data) != opencl.allocation_of(b.base_data):
+            return math.inf
+        return abs(self.view("", a).address - self.view("", b).address)
 
     def empty(self, like: Any, view: DeviceView, shape: tuple[int, ...], dtype: DType) -> Any:
         queue = opencl.queue_at(like.queue.int_ptr)

@@ -205,16 +205,24 @@ class Adapter(ABC):
     def synchronize(self) -> None: ...
 
 
-_driver_process: int | None = None
+_drivers_started = _drivers_inherited = False
 
 
 def claim_drivers() -> None:
     """Called before any use of a driver: one that was started before a fork would hang."""
-    global _driver_process
-    if _driver_process is None:
-        _driver_process = os.getpid()
-    elif _driver_process != os.getpid():
+    global _drivers_started
+    if _drivers_inherited:
         raise DeviceError(
             "OpenCL and CUDA cannot be used in a process forked after their first use; "
             'start processes with multiprocessing\'s "spawn" method'
         )
+    _drivers_started = True
+
+
+def _note_fork() -> None:
+    global _drivers_inherited
+    _drivers_inherited = _drivers_started
+
+
+if hasattr(os, "register_at_fork"):
+    os.register_at_fork(after_in_child=_note_fork)

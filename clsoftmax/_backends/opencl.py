@@ -33,6 +33,9 @@ from .scratch import KeptScratch
 
 _KINDS: dict[int, str] = {cl.device_type.GPU: "gpu", cl.device_type.CPU: "cpu"}
 
+_PARENT = cl.mem_info.ASSOCIATED_MEMOBJECT
+_OUT_OF_ORDER = cl.command_queue_properties.OUT_OF_ORDER_EXEC_MODE_ENABLE
+
 _NVIDIA_WAVE = 32
 _OLDEST_PTX = 50
 _INTEL_WAVE = 16  # The one size that every Intel device offers.
@@ -178,6 +181,7 @@ class OpenCLQueue(Queue):
     def __init__(self, handle: cl.CommandQueue) -> None:
         self.handle = handle
         self._latest: cl.Event | None = None
+        self._in_order = not handle.properties & _OUT_OF_ORDER
         self.scratch_lock = threading.Lock()
         self._kept = KeptScratch(self)
         adapter = _adapter(handle.device)
@@ -292,6 +296,8 @@ class OpenCLQueue(Queue):
         for buffer, offset, events in places:
             arguments += buffer, offset
             wait_for += events
+        if self._in_order and wait_for.count(self._latest) == len(wait_for):
+            wait_for = []  # The driver would spend longer on finding that out.
         claim_drivers()
         try:  # `_driver` would add a tenth to a small call.
             with kernel.lock:
@@ -343,9 +349,11 @@ def queue_at(pointer: int) -> OpenCLQueue:
 
 def memory_of(array: cl_array.Array) -> Memory:
     data: Any = array.base_data
-    if type(data) is cl_tools.PooledBuffer:
-        return Memory(data, 0, data.int_ptr)
     if data is None or isinstance(data, cl.SVMPointer):
         return Memory(data, 0 if data is None else data.svm_ptr)
-    whole = data.get_info(cl.mem_info.ASSOCIATED_MEMOBJECT) or data  # It may be a sub-buffer.
-    return Memory(data, data.get_info(cl.mem_info.OFFSET), space=whole.int_ptr)
+    return Memory(data, data.get_info(cl.mem_info.OFFSET), allocation_of(data))
+
+
+def allocation_of(buffer: Any) -> int:
+    """Tells allocations apart. A sub-buffer is part of its parent's."""
+    return (buffer.get_info(_PARENT) or buffer).int_ptr  # type: ignore[no-any-return]

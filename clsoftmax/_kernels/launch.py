@@ -117,7 +117,7 @@ def _prepare(
         layout = lay_out_elements(shape, strides)
     else:
         layout = lay_out(shape, axes, strides, operation.lead)
-    problem = Problem(operation, layout, dtypes, misalignments, segmented=offsets is not None)
+    problem = Problem(operation, layout, dtypes, misalignments, offsets is not None, accumulate)
     planned = plan(problem, target)
 
     ranks = len(layout.row_dims), len(layout.column_dims)

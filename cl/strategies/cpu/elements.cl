@@ -1,23 +1,36 @@
 ## For CPUs, when there is no statistic. A work-item takes consecutive chunks of rows.
 <%namespace name="loops" file="parts/sweep.cl"/>\
-<%include file="parts/vectors.cl"/>
+<%include file="parts/strips.cl"/>
 
 #define STEPS_AHEAD 32
 
 typedef char local_memory;
 
+FUNCTION void store_result(strip s, index step, int count, real value)
+{
+% if geometry.streaming:
+    // In 16-byte pieces, because NumPy aligns its arrays no further.
+    if (count == WIDTH && (size_t)s.start.out % 16 == 0) {
+        union { real whole; uint4 pieces[sizeof(real) / 16]; } stored;
+        stored.whole = value;
+        UNROLL for (int i = 0; i < sizeof(real) / 16; i++)
+            STORE_STREAMING(uint4, (GLOBAL uint4*)out_place(s, step, 0) + i, stored.pieces[i]);
+        return;
+    }
+% endif
+    store_out(s, step, count, value);
+}
+
 FUNCTION void walk(arrays all, constants c, LOCAL local_memory* shared)
 {
     const index units = all.rows * all.chunks;
     for (index unit = SHARE_BEGIN(units); unit < SHARE_END(units); unit++) {
-        const index start = unit % all.chunks * all.chunk_length;
-        const index stop = fewer(start + all.chunk_length, all.length);
-        const strip s = open_strip(between(all, start, stop), unit / all.chunks);
+        const strip s = open_chunk_of_strip(all, unit);
         <%loops:sweep begin="0" end="s.steps">
 % for operand in element_inputs if geometry.streaming else operands:
             PREFETCH(${operand.name}_place(s, step + STEPS_AHEAD, 0), ${int(operand.written)});
 % endfor
-            store_out(s, step, count, result(e, c));
+            store_result(s, step, count, result(e, c));
         </%loops:sweep>
     }
 }

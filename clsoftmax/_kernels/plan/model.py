@@ -7,7 +7,6 @@ from ..._operations import Operation
 from ..layout import Layout
 
 # What kernels keep in scratch and in local memory. They assert that it fits.
-MODE = 1
 CUT_BYTES = 24
 REALS_PER_STATISTIC = 3
 REALS_PER_LETTER = 4
@@ -22,6 +21,7 @@ class Problem(NamedTuple):
     dtypes: tuple[DType, ...]
     misalignments: tuple[int, ...]  # The first element's address, modulo PACK_BYTES.
     segmented: bool = False
+    accumulate: bool = False
 
     @property
     def element_operands(self) -> list[int]:
@@ -94,6 +94,7 @@ class Geometry(NamedTuple):
     groups_ahead: int = 0
     block_steps: int = 0
     kept_blocks: int = 0
+    terms_in_out: bool = False
     streaming: bool = False  # A CPU's stores pass its caches by.
 
     @property

@@ -1,6 +1,11 @@
 ## A strip is taken in blocks that fit the first-level cache: one sweep finds a block's peak and a second
-## its sums. Then the results are written, from the terms that were kept in local memory as far as that reaches.
+## its sums. Then the results are written, from the terms of the first `kept_blocks`, and from new ones beyond.
+## Terms are kept in local memory, or else in the output. With `streaming`, a row's results take the place of its
+## terms, and drain from there just ahead of the next row's.
 <%namespace name="loops" file="sweep.cl"/>\
+% if geometry.streaming:
+<%include file="backlog.cl"/>
+% endif
 
 // In steps. Runs are summed one by one, then a block's runs, and blocks are left to the cascade.
 #define RUN 16
@@ -8,8 +13,13 @@
 #define KEPT_BLOCKS ${geometry.kept_blocks}
 
 typedef struct {
+% if not geometry.terms_in_out:
     real terms[KEPT_BLOCKS * BLOCK + 1];
+% endif
     real peaks[KEPT_BLOCKS + 1];
+% if geometry.streaming:
+    backlog results;
+% endif
 } local_memory;
 
 ## Along a row, all components belong together. These swizzles pair them off until each has met all.
@@ -39,6 +49,9 @@ FUNCTION statistic fold_block(strip s, strip next, index block, constants c, LOC
     const real peak = HAS_PEAK ? find_peak(s, begin, end) : LOWEST;
     if (block < KEPT_BLOCKS) shared->peaks[block] = peak;
 
+% if geometry.streaming:
+    backlog results = shared->results;
+% endif
     statistic total = empty_statistic(peak);
     for (index first = begin; first < end; first += RUN) {
         statistic run = empty_statistic(peak);
@@ -46,27 +59,34 @@ FUNCTION statistic fold_block(strip s, strip next, index block, constants c, LOC
 % for operand in element_inputs:
             PREFETCH(${operand.name}_place(ahead, step + distance, 0), 0);
 % endfor
-% if not out.per_row:
-            PREFETCH(out_place(s, step, 0), 1);
+% if geometry.streaming:
+            drain(&results, 1);
+% elif not out.per_row:
+            PREFETCH(out_place(ahead, step + distance, 0), 1);
 % endif
             const real term = term_of(e, peak, c);
-            if (block < KEPT_BLOCKS) shared->terms[step] = term;
+            if (block < KEPT_BLOCKS) ${"store_out(s, step, count, term)" if geometry.terms_in_out else "shared->terms[step] = term"};
             run = fold(run, e, term);
         </%loops:sweep>
         total = add(total, run);
     }
+% if geometry.streaming:
+    shared->results = results;
+% endif
     return total;
 }
 
 FUNCTION statistic fold_strip(strip s, strip next, constants c, LOCAL local_memory* shared)
 {
-    statistic levels[CASCADE_LEVELS];
+    statistic levels[CASCADE_LEVELS], whole;
     index blocks = 0;
     do {  // An empty row has one block too, and that an empty statistic.
-        cascade_push(levels, blocks, fold_block(s, next, blocks, c, shared), c);
+        whole = fold_block(s, next, blocks, c, shared);
+        if (s.steps > BLOCK) cascade_push(levels, blocks, whole, c);
     } while (++blocks * BLOCK < s.steps);
+    if (s.steps > BLOCK) whole = cascade_total(levels, blocks, c);
 
-    statistic whole = cascade_total(levels, blocks, c), other = whole;
+    statistic other = whole;
 % for swizzle in swizzles:
     UNROLL for (int i = 0; i < SUM_COUNT; i++) other.sums[i] = whole.sums[i].${swizzle};
     whole = add(whole, other);
@@ -74,18 +94,34 @@ FUNCTION statistic fold_strip(strip s, strip next, constants c, LOCAL local_memo
     return whole;
 }
 
-FUNCTION void write_strip(strip s, statistic whole, constants c, LOCAL local_memory* shared)
+FUNCTION constants with_row_inputs(constants c, strip s)
+{
+% for operand in row_inputs:
+    c.${operand.name} = load_${operand.name}(s, 0, ${"s.remainder" if geometry.across else "WIDTH"});
+% endfor
+    return c;
+}
+
+FUNCTION void write_summaries(strip s, statistic whole, constants c)
 {
 % for operand in row_outputs:
     store_${operand.name}(s, 0, ${"s.remainder" if geometry.across else 1}, summarize(whole, 1, c));
 % endfor
+}
+
+FUNCTION void write_strip(strip s, statistic whole, constants c, LOCAL local_memory* shared)
+{
 % if not out.per_row:
     for (index block = 0; block * BLOCK < s.steps; block++) {
         const bool kept = block < KEPT_BLOCKS;
-        const summary row = summarize(whole, kept ? term_scale_for(shared->peaks[block], whole, c) : (real)(1), c);
+        const summary row = summarize(whole, kept && s.steps > BLOCK ? term_scale_for(shared->peaks[block], whole, c) : (real)(1), c);
         <%loops:sweep begin="block * BLOCK" end="fewer((block + 1) * BLOCK, s.steps)">
-            const real term = kept ? shared->terms[step] : term_of(e, whole.peak, c);
+            const real term = kept ? ${"load_out(s, step, count)" if geometry.terms_in_out else "shared->terms[step]"} : term_of(e, whole.peak, c);
+% if geometry.streaming:
+            shared->terms[step] = result(e, term, row, c);
+% else:
             store_out(s, step, count, result(e, term, row, c));
+% endif
         </%loops:sweep>
     }
 % endif

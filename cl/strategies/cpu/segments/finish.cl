@@ -1,5 +1,5 @@
 ## Writes the pieces of cut segments. A CPU has so few that each can merge its segment's statistics itself.
-<%include file="/strategies/cpu/parts/vectors.cl"/>
+<%include file="/strategies/cpu/parts/strips.cl"/>
 <%include file="/strategies/parts/chunks.cl"/>
 <%include file="/strategies/cpu/parts/blocks.cl"/>
 

@@ -1,5 +1,5 @@
 ## A work-item takes consecutive chunks, and each segment in them as a short strip.
-<%include file="/strategies/cpu/parts/vectors.cl"/>
+<%include file="/strategies/cpu/parts/strips.cl"/>
 <%include file="/strategies/parts/chunks.cl"/>
 <%include file="/strategies/cpu/parts/blocks.cl"/>
 

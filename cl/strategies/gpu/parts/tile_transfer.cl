@@ -42,23 +42,15 @@ FUNCTION void fetch_tile(stored_tile* t, row_span row, index number)
     UNROLL for (int p = 0; p < PACKS; p++) {
         GLOBAL const ${name}_carrier* place =
             (GLOBAL const ${name}_carrier*)(${name}_pack_place(row, number, p) - ${name}_skew / ${operand.dtype.itemsize});
-% if planned.MODE == 2 and target.ptx:
-        t->${name}_packs[p].whole = load_if_${ {4: "uint", 8: "uint2", 16: "uint4"}[geometry.width * operand.dtype.itemsize]}(place, has_pack(row, number, p), ${name}_padding.whole);
-% else:
         ${name}_carrier loaded = ${name}_padding.whole;
         if (has_pack(row, number, p)) loaded = *place;
         t->${name}_packs[p].whole = loaded;
-% endif
     }
 % endif
 % if geometry.singles:
     UNROLL for (int i = 0; i < SINGLES; i++) {
         GLOBAL const ${operand.dtype.c_name}* place = ${name}_single_place(row, number, i);
-% if planned.MODE == 2 and target.ptx and operand.dtype.is_float:
-        t->${name}_singles[i] = load_if_${operand.dtype.c_name}(place, has_single(row, number, i), ${padding});
-% else:
-        t->${name}_singles[i] = has_single(row, number, i) ? *place : ${0 if planned.MODE == 1 else padding};
-% endif
+        t->${name}_singles[i] = has_single(row, number, i) ? *place : ${padding};
     }
 % endif
 % endfor
@@ -69,11 +61,7 @@ FUNCTION void fetch_tile(stored_tile* t, row_span row, index number)
     if (${name}_skew) UNROLL for (int p = 0; p < PACKS; p++) {
         GLOBAL const uint4* place = (GLOBAL const uint4*)((GLOBAL const char*)${name}_pack_place(row, number, p) - ${name}_skew);
         uint4 high = ${name}_padding.whole;
-% if planned.MODE == 2 and target.ptx:
-        high = load_if_uint4(place + 1, has_pack(row, number, p), high);
-% else:
         if (has_pack(row, number, p)) high = place[1];
-% endif
         join_packs(t->${name}_packs[p].words, t->${name}_packs[p].whole, high, ${name}_skew);
     }
 % endfor
@@ -90,7 +78,7 @@ FUNCTION void decode_tile(element* at, const stored_tile* t, row_span row, index
 % if geometry.singles:
     UNROLL for (int i = 0; i < SINGLES; i++) {
         at[PACKS * WIDTH + i].${name} = DECODE_${name}(t->${name}_singles[i]);
-% if not operand.dtype.is_float or planned.MODE == 1:
+% if not operand.dtype.is_float:
         if (!has_single(row, number, i)) at[PACKS * WIDTH + i].${name} = PADDING_${name};
 % endif
     }

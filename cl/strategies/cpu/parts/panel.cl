@@ -1,0 +1,76 @@
+## A panel is a copy of many rows in local memory, in which a vector holds one column of WIDTH rows. So nothing
+## is merged between components. The results take the place of the first input.
+<%include file="vectors.cl"/>
+<%include file="runs.cl"/>
+<%include file="/strategies/parts/cascade.cl"/>
+
+#define PANEL_STEPS ${geometry.block_steps}
+#define RUN 16
+#define RESULTS ${element_inputs[0].name}
+
+typedef struct {
+% for operand in element_inputs:
+    real ${operand.name}[PANEL_STEPS + WIDTH];
+% endfor
+    real terms[PANEL_STEPS];
+} panel;
+
+// WIDTH rows of a panel, of which the first `count` exist.
+typedef struct {
+    int start, pitch;  // Where their first column lies in the panel, and how far apart columns lie.
+    index first_row;
+    int row_step, count;
+} panel_rows;
+
+FUNCTION element element_at(LOCAL const panel* p, int place)
+{
+    element e;
+% for operand in element_inputs:
+    e.${operand.name} = p->${operand.name}[place];
+% endfor
+    return e;
+}
+
+// The arithmetic hides the fetching of what is to be read next: a vector for each column, from `ahead` on.
+FUNCTION statistic fold_panel_rows(LOCAL panel* p, panel_rows rows, arrays ahead, constants c)
+{
+    const int length = (int)ahead.length;
+    real peak = LOWEST;
+    for (int i = 0; i < length; i++) peak = larger(peak, peak_candidate(element_at(p, rows.start + i * rows.pitch)));
+
+    statistic levels[CASCADE_LEVELS];
+    int runs = 0;
+    for (int first = 0; first < length; first += RUN) {
+        statistic run = empty_statistic(peak);
+        for (int i = first; i < min(first + RUN, length); i++) {
+% for operand in element_inputs:
+            PREFETCH(ahead.${operand.name} + i * WIDTH, 0);
+% endfor
+            const element e = element_at(p, rows.start + i * rows.pitch);
+            const real term = p->terms[i] = term_of(e, peak, c);
+            run = fold(run, e, term);
+        }
+        cascade_push(levels, runs++, run, c);
+    }
+    return cascade_total(levels, runs, c);
+}
+
+FUNCTION void work_on(LOCAL panel* p, panel_rows rows, arrays all, arrays ahead, constants c)
+{
+% for name in (operand.name for operand in row_inputs):
+    components_${name} ${name};
+    for (int i = 0; i < WIDTH; i++)
+        ${name}.at[i] = i < rows.count ? *at_row(all, rows.first_row + i * rows.row_step).${name} : 0;
+    c.${name} = DECODE_${name}(${name}.whole);
+% endfor
+    const summary s = summarize(fold_panel_rows(p, rows, ahead, c), 1, c);
+% for name in (operand.name for operand in row_outputs):
+    components_${name} ${name};
+    ${name}.whole = ENCODE_${name}(s);
+    for (int i = 0; i < rows.count; i++) *at_row(all, rows.first_row + i * rows.row_step).${name} = ${name}.at[i];
+% endfor
+% if not out.per_row:
+    for (int i = 0, place = rows.start; i < all.length; i++, place += rows.pitch)
+        p->RESULTS[place] = result(element_at(p, place), p->terms[i], s, c);
+% endif
+}

@@ -1,0 +1,114 @@
+## A strip is what a work-item takes at a time, a vector a step: either one row, or WIDTH neighbouring rows,
+## a column a step.
+<% inner = row_rank - 1 %>\
+<%include file="vectors.cl"/>
+
+// The first `whole_steps` fill a vector. The other steps have `remainder` values each.
+typedef struct {
+    arrays start;
+    index steps;
+    index whole_steps;
+    int remainder;
+} strip;
+
+% if geometry.across:
+// No strip crosses the end of the innermost dimension, so that its rows lie evenly apart.
+FUNCTION index strips_per_dimension(arrays all)
+{
+    return (all.row_extent${inner} + WIDTH - 1) / WIDTH;
+}
+
+FUNCTION index strip_count(arrays all)
+{
+    return all.rows / all.row_extent${inner} * strips_per_dimension(all);
+}
+
+FUNCTION strip open_strip(arrays all, index number)
+{
+    const index outer = number / strips_per_dimension(all);
+    const index inner = number % strips_per_dimension(all) * WIDTH;
+    strip s;
+    s.start = at_row(all, outer * all.row_extent${inner} + inner);
+    s.steps = all.length;
+    s.remainder = (int)fewer(all.row_extent${inner} - inner, WIDTH);
+    s.whole_steps = s.remainder == WIDTH ? s.steps : 0;
+    return s;
+}
+% else:
+FUNCTION index strip_count(arrays all)
+{
+    return all.rows;
+}
+
+FUNCTION strip open_strip(arrays all, index number)
+{
+    strip s;
+    s.start = at_row(all, number);
+    s.steps = (all.length + WIDTH - 1) / WIDTH;
+    s.whole_steps = all.length / WIDTH;
+    s.remainder = (int)(all.length % WIDTH);
+    return s;
+}
+% endif
+% if "chunk_length" in sizes:
+
+// Each strip is cut into `chunks`, and they are all numbered through.
+FUNCTION strip open_chunk_of_strip(arrays all, index number)
+{
+    const index start = number % all.chunks * all.chunk_length;
+    return open_strip(between(all, start, fewer(start + all.chunk_length, all.length)), number / all.chunks);
+}
+% endif
+
+% for operand in operands:
+<%
+    name = operand.name
+    adjacent = geometry.contiguous and not operand.per_row
+%>\
+// Where component `i` of a step lies.
+FUNCTION ${operand.pointer} ${name}_place(strip s, index step, int i)
+{
+% if geometry.across:
+    ${operand.pointer} row = s.start.${name} + i * s.start.${name}_row_stride${inner};
+    return ${"row" if operand.per_row else f"row + {name}_column(s.start, step)"};
+% elif operand.per_row:
+    return s.start.${name};
+% else:
+    return s.start.${name} + ${name}_column(s.start, step * WIDTH + i);
+% endif
+}
+
+FUNCTION real load_${name}(strip s, index step, int count)
+{
+% if adjacent:
+    return load_adjacent_${name}(${name}_place(s, step, 0), count);
+% else:
+    components_${name} stored;
+    for (int i = 0; i < WIDTH; i++) stored.at[i] = i < count ? *${name}_place(s, step, i) : 0;
+    return DECODE_${name}(stored.whole);
+% endif
+}
+
+% if operand.written:
+FUNCTION void store_${name}(strip s, index step, int count, real value)
+{
+% if adjacent:
+    store_adjacent_${name}(${name}_place(s, step, 0), count, value);
+% else:
+    components_${name} stored;
+    stored.whole = ENCODE_${name}(value${f" + load_{name}(s, step, count)" if accumulate else ""});
+    for (int i = 0; i < count; i++) *${name}_place(s, step, i) = stored.at[i];
+% endif
+}
+
+% endif
+% endfor
+FUNCTION element load_element(strip s, index step, int count)
+{
+    element e;
+% for name in (operand.name for operand in element_inputs):
+    e.${name} = load_${name}(s, step, count);
+    if (count < WIDTH) e.${name} = COMPONENT < (scalar)count ? e.${name} : PADDING_${name};
+% endfor
+    return e;
+}
