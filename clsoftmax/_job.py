@@ -42,7 +42,7 @@ class Job:
                 check_apart(name, view, inputs)
 
         like, lead = [*zip(arrays.values(), inputs.values(), strict=True)][operation.lead]
-        self._out, self._kind = out, kind_of(like)
+        self.like, self._out, self._kind = like, out, kind_of(like)
         empty = self._kind.empty_like if operation.elementwise else self._kind.empty
         self.new = [empty(like, lead, shape, self.recipe.dtype) for shape in self.recipe.new_shapes]
         outputs = [*given.values(), *(self._kind.view("out", array) for array in self.new)]

@@ -30,8 +30,8 @@ def replay_of(job: Job, call: Call, kind: Kind) -> Replay | None:
 def _on_device(job: Job, call: Call, kind: DeviceKind) -> Replay:
     first_output, lead = len(call.inputs), call.operation.lead
     queue, place = call.inputs[lead].queue, kind.place
-    program = program_for(queue.context, call)
-    makers = [kind.maker(array) for array in job.new]
+    run = program_for(queue.context, call).runner(queue)
+    makers = [kind.maker(array, job.like) for array in job.new]
     has_out, several = len(makers) < len(call.outputs), len(call.outputs) > 1
     distances = [safe_distance(call.outputs[0], view) for view in call.inputs]
 
@@ -44,7 +44,7 @@ def _on_device(job: Job, call: Call, kind: DeviceKind) -> Replay:
             kind.note_written(out)
         for make in makers:
             arrays.append(make(arrays[lead]))
-        program.run(queue, [*map(place, arrays)])
+        run([*map(place, arrays)])
         return arrays[first_output:] if several else arrays[-1]
 
     return replay

@@ -8,7 +8,7 @@ from pathlib import Path
 import pytest
 
 ROOT = Path(__file__).parents[1]
-BREAK_KERNELS = "from clsoftmax._kernels.launch import Program; Program.run = lambda *_: None; "
+BREAK_KERNELS = "from clsoftmax._kernels.launch import Program; Program.runner = lambda *_: len; "
 
 
 def measured(tmp_path, options, preamble=""):

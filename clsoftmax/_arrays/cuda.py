@@ -36,8 +36,8 @@ def cuda_queue(name: str, ordinal: int, stream: int = 0) -> CudaQueue:
 class CudaArray:
     """A contiguous array on a CUDA device. Other libraries take it with their `from_dlpack`."""
 
-    def __init__(self, queue: Queue, memory: Memory, shape: tuple[int, ...], dtype: DType) -> None:
-        self._view = DeviceView(queue, memory, 0, shape, contiguous_strides(shape), dtype)
+    def __init__(self, view: DeviceView) -> None:
+        self._view = view
 
     @property
     def _queue(self) -> CudaQueue:
@@ -90,10 +90,12 @@ class CudaKind(DeviceKind):
         view = array._view
         return view.queue, view.shape, view.strides, view.dtype, view.address % WIDEST_ACCESS
 
-    def maker(self, model: Any) -> Callable[[Any], Any]:
-        shape, dtype = model.shape, model._view.dtype
-        return lambda like: self.empty(like, like._view, shape, dtype)
+    def maker(self, model: Any, like: Any) -> Callable[[Any], Any]:
+        view = model._view
+        queue, layout = view.queue, (0, view.shape, view.strides, view.dtype)
+        size = prod(view.shape) * view.dtype.itemsize
+        return lambda _: CudaArray(DeviceView(queue, queue.allocate(size), *layout))
 
     def empty(self, like: Any, view: DeviceView, shape: tuple[int, ...], dtype: DType) -> Any:
-        queue = view.queue
-        return CudaArray(queue, queue.allocate(prod(shape) * dtype.itemsize), shape, dtype)
+        memory = view.queue.allocate(prod(shape) * dtype.itemsize)
+        return CudaArray(DeviceView(view.queue, memory, 0, shape, contiguous_strides(shape), dtype))

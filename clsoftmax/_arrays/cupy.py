@@ -29,7 +29,7 @@ class CuPyKind(DeviceKind):
         queue = cuda_queue("a CuPy array", ordinal, cupy.cuda.get_current_stream(ordinal).ptr)
         return queue, array.shape, array.strides, array.dtype, array.data.ptr % WIDEST_ACCESS
 
-    def maker(self, model: Any) -> Callable[[Any], Any]:
+    def maker(self, model: Any, like: Any) -> Callable[[Any], Any]:
         shape, dtype, strides, size = model.shape, model.dtype, model.strides, model.nbytes
 
         def make(like: Any) -> Any:

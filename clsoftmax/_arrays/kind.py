@@ -45,8 +45,8 @@ class DeviceKind(Kind):
     place: Callable[[Any], Any]  # What `Queue.enqueue` takes for an array.
 
     @abstractmethod
-    def maker(self, model: Any) -> Callable[[Any], Any]:
-        """Makes new arrays like `model`, given the input that `empty` had for `like`."""
+    def maker(self, model: Any, like: Any) -> Callable[[Any], Any]:
+        """Makes, for inputs of the form of `like`, what `empty` made for it: `model`."""
 
     def distance(self, a: Any, b: Any) -> float:
         """Between the first elements, in bytes."""

@@ -51,7 +51,7 @@ class OpenCLKind(DeviceKind):
         data = queue.for_result(math.prod(shape) * dtype.itemsize, like.allocator)
         return Array(like.queue, shape, dtype.numpy, allocator=like.allocator, data=data)
 
-    def maker(self, model: Any) -> Callable[[Any], Any]:
+    def maker(self, model: Any, like: Any) -> Callable[[Any], Any]:
         fields, size = vars(model) | {"base_data": None, "events": None}, model.nbytes
         allocate = opencl.queue_at(model.queue.int_ptr).for_result
 

@@ -43,7 +43,7 @@ class TorchKind(DeviceKind):
     def form(self, array: Any) -> Form:
         if type(array) is not torch.Tensor or array.layout is not torch.strided or array.is_nested:
             raise TypeError
-        flags = array.requires_grad and torch.is_grad_enabled(), array.is_neg()
+        flags = (array.requires_grad and torch.is_grad_enabled()) or array.is_neg()
         if not array.is_cuda:
             return None, array.shape, array.stride(), array.dtype, flags, array.is_cpu
         ordinal = array.get_device()
@@ -51,8 +51,10 @@ class TorchKind(DeviceKind):
         misalignment = array.data_ptr() % WIDEST_ACCESS
         return queue, array.shape, array.stride(), array.dtype, flags, misalignment
 
-    def maker(self, model: Any) -> Callable[[Any], Any]:
+    def maker(self, model: Any, like: Any) -> Callable[[Any], Any]:
         shape, strides, options = model.shape, model.stride(), {"dtype": model.dtype}
+        if (like.shape, like.stride(), like.dtype) == (shape, strides, model.dtype):
+            return torch.empty_like  # It is quicker.
         return lambda like: like.new_empty_strided(shape, strides, **options)
 
     def empty(self, like: Any, view: View, shape: tuple[int, ...], dtype: DType) -> Any:

@@ -3,7 +3,7 @@
 from .._dtypes import UINT8
 from .base import WIDEST_ACCESS, DeviceView, Queue
 
-_LEAST_BYTES = 4096
+_LEAST_BYTES = 2**16
 
 
 class KeptScratch:

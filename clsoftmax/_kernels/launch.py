@@ -4,7 +4,8 @@ import logging
 import math
 import struct
 import time
-from functools import lru_cache
+from collections.abc import Callable
+from functools import lru_cache, partial
 from typing import Any, NamedTuple
 
 from .._backends.base import Context, Kernel, Launch, Queue, Target
@@ -31,11 +32,14 @@ class Program(NamedTuple):
     scratch_bytes: int
     zeroed: bool
 
-    def run(self, queue: Queue, places: list[Any]) -> None:
-        if not self.scratch_bytes:
-            for each in self.launches:
-                queue.enqueue(each, places)
-            return
+    def runner(self, queue: Queue) -> Callable[[list[Any]], None]:
+        """It takes the arrays' places."""
+        if self.scratch_bytes:
+            return partial(self._run_with_scratch, queue)
+        (only,) = self.launches  # Launches hand results on through scratch memory.
+        return partial(queue.enqueue, only)
+
+    def _run_with_scratch(self, queue: Queue, places: list[Any]) -> None:
         with queue.scratch_lock:
             scratch = queue.scratch(self.scratch_bytes, self.zeroed)
             places.append(queue.place_of(scratch))
@@ -50,7 +54,7 @@ def launch(queue: Queue, call: Call) -> None:
         _log.debug("plan: %s", step)
     views = [*call.inputs, *([call.offsets] if call.offsets else []), *call.outputs]
     with queue.ordering(views):
-        program.run(queue, [queue.place_of(view) for view in views])
+        program.runner(queue)([queue.place_of(view) for view in views])
 
 
 def program_for(context: Context, call: Call) -> Program:

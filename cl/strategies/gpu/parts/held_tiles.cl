@@ -1,5 +1,6 @@
 ## Keeps consecutive tiles in local memory, as they are stored. Each work-item has places of its own there, and
 ## so needs no barrier.
+<%namespace name="unrolled" file="unrolled.cl"/>\
 <%
     pieces = [
         (f"{operand.name}_packs", ".whole", f"{operand.name}_carrier", "PACKS") for operand in element_inputs if geometry.packs
@@ -18,12 +19,15 @@ typedef struct {
 FUNCTION void hold_tiles(LOCAL held_tile* held, row_span row, index first)
 {
     stored_tile stored[HELD_TILES];
-    UNROLL for (int n = 0; n < HELD_TILES; n++) fetch_tile(stored + n, row, first + n);
-    UNROLL for (int n = 0; n < HELD_TILES; n++) {
+    <%unrolled:each variable="n" count="${geometry.held_tiles}">
+        fetch_tile(stored + n, row, first + n);
+    </%unrolled:each>
+    <%unrolled:each variable="n" count="${geometry.held_tiles}">
+        complete_tile(stored + n, row, first + n);
 % for field, whole, _, count in pieces:
         UNROLL for (int i = 0; i < ${count}; i++) held[n].${field}[i][LOCAL_ID] = stored[n].${field}[i]${whole};
 % endfor
-    }
+    </%unrolled:each>
 }
 
 FUNCTION void take_tile(element* at, LOCAL const held_tile* held, row_span row, index number)

@@ -1,5 +1,6 @@
 ## Moves a lane's tile between memory and registers.
 <%! STORED_MINUS_INFINITY = {"float16": "0xfc00", "bfloat16": "0xff80"} %>\
+<%namespace name="unrolled" file="unrolled.cl"/>\
 <%include file="row_span.cl"/>
 
 // A tile's inputs as they are stored, which for the 16-bit types is in half the registers.
@@ -14,6 +15,49 @@ typedef struct {
 % endfor
 } stored_tile;
 
+% for operand in element_inputs:
+<%
+    name = operand.name
+    pads_itself = operand.holds_logits and operand.dtype.is_float
+%>\
+#define STORED_PADDING_${name} ${STORED_MINUS_INFINITY.get(operand.dtype.name, "-INFINITY") if pads_itself else 0}
+% if geometry.packs:
+
+// How many bytes the input's packs lie past aligned ones.
+FUNCTION uint ${name}_skew(row_span row)
+{
+    return ${f"(size_t)(row.start.{name} + row.head) % 16" if geometry.skewed else 0};
+}
+
+// The aligned pack in which pack `p` starts, or the `next` one.
+FUNCTION ${name}_carrier fetch_${name}_pack(row_span row, index number, const int p, const int next)
+{
+    GLOBAL const ${name}_carrier* place =
+        (GLOBAL const ${name}_carrier*)(${name}_pack_place(row, number, p) - ${name}_skew(row) / ${operand.dtype.itemsize});
+    ${name}_pack padding;
+    UNROLL for (int i = 0; i < WIDTH; i++) padding.at[i] = STORED_PADDING_${name};
+    ${name}_carrier loaded = padding.whole;
+    if (has_pack(row, number, p)) loaded = place[next];
+    return loaded;
+}
+% endif
+
+% endfor
+// Nothing here waits for a load before the next is issued, so all are in flight together.
+FUNCTION void fetch_tile(stored_tile* t, row_span row, index number)
+{
+% for operand in element_inputs:
+<% name = operand.name %>\
+    <%unrolled:each variable="p" count="${geometry.packs}">
+        t->${name}_packs[p].whole = fetch_${name}_pack(row, number, p, 0);
+    </%unrolled:each>
+    <%unrolled:each variable="i" count="${geometry.singles}">
+        GLOBAL const ${operand.dtype.c_name}* place = ${name}_single_place(row, number, i);
+        t->${name}_singles[i] = has_single(row, number, i) ? *place : STORED_PADDING_${name};
+    </%unrolled:each>
+% endfor
+}
+
 % if geometry.skewed:
 // The 16 bytes that start `skew` bytes into `low`, and go on in `high`.
 FUNCTION void join_packs(uint* joined, uint4 low, uint4 high, uint skew)
@@ -26,46 +70,17 @@ FUNCTION void join_packs(uint* joined, uint4 low, uint4 high, uint skew)
 }
 
 % endif
-// Nothing here waits for a load before the next is issued, so all are in flight together.
-FUNCTION void fetch_tile(stored_tile* t, row_span row, index number)
+// The rest of a skewed pack is in the next aligned one, which another lane has just brought into the cache.
+FUNCTION void complete_tile(stored_tile* t, row_span row, index number)
 {
-% for operand in element_inputs:
-<%
-    name = operand.name
-    pads_itself = operand.holds_logits and operand.dtype.is_float
-    padding = STORED_MINUS_INFINITY.get(operand.dtype.name, "-INFINITY") if pads_itself else 0
-%>\
-% if geometry.packs:
-    ${name}_pack ${name}_padding;
-    UNROLL for (int i = 0; i < WIDTH; i++) ${name}_padding.at[i] = ${padding};
-    const uint ${name}_skew = ${f"(size_t)(row.start.{name} + row.head) % 16" if geometry.skewed else 0};
-    UNROLL for (int p = 0; p < PACKS; p++) {
-        GLOBAL const ${name}_carrier* place =
-            (GLOBAL const ${name}_carrier*)(${name}_pack_place(row, number, p) - ${name}_skew / ${operand.dtype.itemsize});
-        ${name}_carrier loaded = ${name}_padding.whole;
-        if (has_pack(row, number, p)) loaded = *place;
-        t->${name}_packs[p].whole = loaded;
-    }
-% endif
-% if geometry.singles:
-    UNROLL for (int i = 0; i < SINGLES; i++) {
-        GLOBAL const ${operand.dtype.c_name}* place = ${name}_single_place(row, number, i);
-        t->${name}_singles[i] = has_single(row, number, i) ? *place : ${padding};
-    }
-% endif
-% endfor
-% if geometry.skewed:
-
-    // The rest of each pack is in the next one, which another lane has just brought into the cache.
-% for name in (operand.name for operand in element_inputs):
-    if (${name}_skew) UNROLL for (int p = 0; p < PACKS; p++) {
-        GLOBAL const uint4* place = (GLOBAL const uint4*)((GLOBAL const char*)${name}_pack_place(row, number, p) - ${name}_skew);
-        uint4 high = ${name}_padding.whole;
-        if (has_pack(row, number, p)) high = place[1];
-        join_packs(t->${name}_packs[p].words, t->${name}_packs[p].whole, high, ${name}_skew);
+% for name in (operand.name for operand in element_inputs if geometry.skewed):
+    if (${name}_skew(row)) {
+    <%unrolled:each variable="p" count="${geometry.packs}">
+        ${name}_pack* pack = t->${name}_packs + p;
+        join_packs(pack->words, pack->whole, fetch_${name}_pack(row, number, p, 1), ${name}_skew(row));
+    </%unrolled:each>
     }
 % endfor
-% endif
 }
 
 FUNCTION void decode_tile(element* at, const stored_tile* t, row_span row, index number)
@@ -90,21 +105,20 @@ FUNCTION void load_tile(element* at, row_span row, index number)
 {
     stored_tile stored;
     fetch_tile(&stored, row, number);
+    complete_tile(&stored, row, number);
     decode_tile(at, &stored, row, number);
 }
 
 % if not out.per_row:
 FUNCTION void store_tile(real* results, row_span row, index number)
 {
-% if geometry.packs:
-    UNROLL for (int p = 0; p < PACKS; p++) {
+    <%unrolled:each variable="p" count="${geometry.packs}">
         GLOBAL ${out.dtype.c_name}* place = out_pack_place(row, number, p);
         if (has_pack(row, number, p)) store_pack(place, results + p * WIDTH);
-    }
-% endif
-    UNROLL for (int i = 0; i < SINGLES; i++) {
+    </%unrolled:each>
+    <%unrolled:each variable="i" count="${geometry.singles}">
         GLOBAL ${out.dtype.c_name}* place = out_single_place(row, number, i);
         if (has_single(row, number, i)) store_single(place, results[PACKS * WIDTH + i]);
-    }
+    </%unrolled:each>
 }
 % endif
