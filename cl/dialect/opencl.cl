@@ -41,7 +41,7 @@ typedef ulong u64;
 #if defined(__clang__) && (defined(__x86_64__) || defined(__aarch64__))
 #define PREFETCH(pointer, to_write) __builtin_prefetch((const void*)(size_t)(pointer), to_write, 3)
 #define STORE_STREAMING(carrier, place, value) __builtin_nontemporal_store(value, place)
-#define VECTORIZE _Pragma("clang loop vectorize(assume_safety) unroll(disable)")
+#define VECTORIZE _Pragma("clang loop vectorize(assume_safety) vectorize_width(WIDTH) unroll(disable)")
 #else
 #define PREFETCH(pointer, to_write) prefetch(pointer, 1)
 #define STORE_STREAMING(carrier, place, value) (*(place) = (value))

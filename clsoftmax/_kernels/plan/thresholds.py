@@ -61,17 +61,25 @@ FINISHING_SHARE = (
     16  # The pieces of cut ones are mostly short, and get this many times fewer lanes.
 )
 
-# CPUs.
+# CPUs. A step is one vector.
 VECTOR_BYTES = 64
 BLOCK_BYTES = 16 * 1024
 MAX_KEPT_BYTES = 512 * 1024
 ITEMS_PER_CORE = 8
 MIN_CHUNK_STEPS = 1024
 MIN_SWEPT_CHUNKS = 8  # Fewer would not repay a second launch.
-MAX_SLAB_ROW_VECTORS = 4
-MAX_SLAB_SIDE_VECTORS = 4
-SPAN_STEPS = 128
+MAX_BATCHED_STEPS = 16  # A row's vectors are summed one by one.
+BYTES_AHEAD = 4096
+
+# CPUs, in panels.
 MAX_PANEL_BYTES = 128 * 1024
-PANEL_RUN_STEPS = 32
+PANEL_RUN_STEPS = 32  # What a panel takes from each column.
+MAX_SLAB_ROW_VECTORS = 0.75  # Longer rows need no transposing,
+MAX_SLAB_SIDE_VECTORS = 4  # nor do more neighbouring rows.
+SPAN_STEPS = 128
+
+# CPUs, with streaming stores.
 MIN_STREAMED_BYTES = 64 * 2**20  # A smaller result may still be in the cache when it is used.
 MIN_STREAMED_ROW_BYTES = 2048  # The ends of a row cannot be streamed.
+MAX_STREAMED_ROW_BYTES = 4 * 2**20  # Its terms must stay in the cache.
+ROWS_PER_ITEM = 16

@@ -1,13 +1,13 @@
 ## Streaming stores pass the caches by, and so save reading the output's old bytes. A core stalls on a burst of
-## them, so results may wait in local memory, and leave a cache line at a time between later arithmetic.
+## them, so results are kept, and leave a cache line at a time between later arithmetic.
 typedef struct {
     GLOBAL real* place;
-    LOCAL const scalar* values;
+    KEPT const scalar* values;
     int lines;
 } backlog;
 
 // Writes the two ends at once, since they share their lines.
-FUNCTION backlog defer_run(GLOBAL scalar* place, LOCAL const scalar* values, int count)
+FUNCTION backlog defer_run(GLOBAL scalar* place, KEPT const scalar* values, int count)
 {
     const int head = min((int)(-(size_t)place % sizeof(real) / sizeof(scalar)), count);
     const backlog rest = {(GLOBAL real*)(place + head), values + head, (count - head) / WIDTH};
@@ -19,7 +19,7 @@ FUNCTION backlog defer_run(GLOBAL scalar* place, LOCAL const scalar* values, int
 FUNCTION void drain(backlog* b, int most_lines)
 {
     for (int i = 0; i < most_lines && b->lines; i++, b->lines--, b->values += WIDTH)
-        STORE_STREAMING(real, b->place++, take_vector(b->values));
+        STORE_STREAMING(real, b->place++, RECALL(b->values, WIDTH));
 }
 
 // A load waits for a recent store to the same offset in any page. So a backlog that would drain in step with the

@@ -1,8 +1,8 @@
 ## A strip is taken in blocks that fit the first-level cache: one sweep finds a block's peak and a second
 ## its sums. Then the results are written, from the terms of the first `kept_blocks`, and from new ones beyond.
-## Terms are kept in local memory, or else in the output. With `streaming`, a row's results take the place of its
-## terms, and drain from there just ahead of the next row's.
+## With `streaming`, all terms are kept, and the results take their place.
 <%namespace name="loops" file="sweep.cl"/>\
+<%include file="kept.cl"/>
 % if geometry.streaming:
 <%include file="backlog.cl"/>
 % endif
@@ -18,9 +18,15 @@ typedef struct {
 % endif
     real peaks[KEPT_BLOCKS + 1];
 % if geometry.streaming:
+    KEPT scalar* row_terms;
     backlog results;
 % endif
 } local_memory;
+
+FUNCTION KEPT scalar* terms_of(strip s, LOCAL local_memory* shared)
+{
+    return ${"shared->row_terms" if geometry.streaming else "s.start.out" if geometry.terms_in_out else "(LOCAL scalar*)shared->terms"};
+}
 
 ## Along a row, all components belong together. These swizzles pair them off until each has met all.
 <%
@@ -52,6 +58,7 @@ FUNCTION statistic fold_block(strip s, strip next, index block, constants c, LOC
 % if geometry.streaming:
     backlog results = shared->results;
 % endif
+    KEPT scalar* terms = terms_of(s, shared);
     statistic total = empty_statistic(peak);
     for (index first = begin; first < end; first += RUN) {
         statistic run = empty_statistic(peak);
@@ -65,7 +72,7 @@ FUNCTION statistic fold_block(strip s, strip next, index block, constants c, LOC
             PREFETCH(out_place(ahead, step + distance, 0), 1);
 % endif
             const real term = term_of(e, peak, c);
-            if (block < KEPT_BLOCKS) ${"store_out(s, step, count, term)" if geometry.terms_in_out else "shared->terms[step] = term"};
+            if (block < KEPT_BLOCKS) KEEP(terms + step * WIDTH, count, term);
             run = fold(run, e, term);
         </%loops:sweep>
         total = add(total, run);
@@ -94,14 +101,6 @@ FUNCTION statistic fold_strip(strip s, strip next, constants c, LOCAL local_memo
     return whole;
 }
 
-FUNCTION constants with_row_inputs(constants c, strip s)
-{
-% for operand in row_inputs:
-    c.${operand.name} = load_${operand.name}(s, 0, ${"s.remainder" if geometry.across else "WIDTH"});
-% endfor
-    return c;
-}
-
 FUNCTION void write_summaries(strip s, statistic whole, constants c)
 {
 % for operand in row_outputs:
@@ -112,13 +111,14 @@ FUNCTION void write_summaries(strip s, statistic whole, constants c)
 FUNCTION void write_strip(strip s, statistic whole, constants c, LOCAL local_memory* shared)
 {
 % if not out.per_row:
+    KEPT scalar* terms = terms_of(s, shared);
     for (index block = 0; block * BLOCK < s.steps; block++) {
         const bool kept = block < KEPT_BLOCKS;
         const summary row = summarize(whole, kept && s.steps > BLOCK ? term_scale_for(shared->peaks[block], whole, c) : (real)(1), c);
         <%loops:sweep begin="block * BLOCK" end="fewer((block + 1) * BLOCK, s.steps)">
-            const real term = kept ? ${"load_out(s, step, count)" if geometry.terms_in_out else "shared->terms[step]"} : term_of(e, whole.peak, c);
+            const real term = kept ? RECALL(terms + step * WIDTH, count) : term_of(e, whole.peak, c);
 % if geometry.streaming:
-            shared->terms[step] = result(e, term, row, c);
+            KEEP(terms + step * WIDTH, count, result(e, term, row, c));
 % else:
             store_out(s, step, count, result(e, term, row, c));
 % endif

@@ -2,6 +2,7 @@
 ## is merged between components. The results take the place of the first input.
 <%include file="vectors.cl"/>
 <%include file="runs.cl"/>
+<%include file="row_operands.cl"/>
 <%include file="/strategies/parts/cascade.cl"/>
 
 #define PANEL_STEPS ${geometry.block_steps}
@@ -57,18 +58,9 @@ FUNCTION statistic fold_panel_rows(LOCAL panel* p, panel_rows rows, arrays ahead
 
 FUNCTION void work_on(LOCAL panel* p, panel_rows rows, arrays all, arrays ahead, constants c)
 {
-% for name in (operand.name for operand in row_inputs):
-    components_${name} ${name};
-    for (int i = 0; i < WIDTH; i++)
-        ${name}.at[i] = i < rows.count ? *at_row(all, rows.first_row + i * rows.row_step).${name} : 0;
-    c.${name} = DECODE_${name}(${name}.whole);
-% endfor
+    c = with_inputs_of_rows(c, all, rows.first_row, rows.row_step, rows.count);
     const summary s = summarize(fold_panel_rows(p, rows, ahead, c), 1, c);
-% for name in (operand.name for operand in row_outputs):
-    components_${name} ${name};
-    ${name}.whole = ENCODE_${name}(s);
-    for (int i = 0; i < rows.count; i++) *at_row(all, rows.first_row + i * rows.row_step).${name} = ${name}.at[i];
-% endfor
+    write_summaries_of_rows(s, all, rows.first_row, rows.row_step, rows.count);
 % if not out.per_row:
     for (int i = 0, place = rows.start; i < all.length; i++, place += rows.pitch)
         p->RESULTS[place] = result(element_at(p, place), p->terms[i], s, c);

@@ -1,6 +1,7 @@
 ## Moves runs of adjacent values between the arrays and local memory, where they are `scalar`s. There is room
 ## there for a whole vector at the end of a run.
 % if geometry.streaming:
+<%include file="kept.cl"/>
 <%include file="backlog.cl"/>
 % endif
 

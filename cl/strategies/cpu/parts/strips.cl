@@ -112,3 +112,11 @@ FUNCTION element load_element(strip s, index step, int count)
 % endfor
     return e;
 }
+
+FUNCTION constants with_row_inputs(constants c, strip s)
+{
+% for operand in row_inputs:
+    c.${operand.name} = load_${operand.name}(s, 0, ${"s.remainder" if geometry.across else "WIDTH"});
+% endfor
+    return c;
+}

@@ -1,0 +1,127 @@
+## For CPUs, along rows of a few vectors. One such row is a chain of short sweeps, each waiting for the last. So
+## each sweep goes through a batch of WIDTH rows, whose statistics are then reduced together, a row to a component.
+<%namespace name="loops" file="parts/sweep.cl"/>\
+<%include file="parts/strips.cl"/>
+<%include file="parts/row_operands.cl"/>
+% if geometry.streaming:
+<%include file="parts/kept.cl"/>
+<%include file="parts/backlog.cl"/>
+% endif
+
+#define MOST_STEPS ${geometry.block_steps}
+#define EVENS(a, b) ((real)((a).even, (b).even))
+#define ODDS(a, b) ((real)((a).odd, (b).odd))
+
+typedef struct {
+    real terms[WIDTH][MOST_STEPS];
+% if geometry.streaming:
+    real results[1 + WIDTH * MOST_STEPS];  // The first vector is the end of the batch before.
+% endif
+} local_memory;
+
+typedef union {
+    real whole;
+    scalar of_row[WIDTH];
+} batch_values;
+
+typedef union {
+    summary whole;
+    real parts[sizeof(summary) / sizeof(real)];
+    scalar of_row[sizeof(summary) / sizeof(real)][WIDTH];
+} batch_summary;
+
+FUNCTION real find_peaks(arrays all, index first, int rows)
+{
+    real peaks[WIDTH];
+    for (int r = 0; r < WIDTH; r++) {
+        const strip s = open_strip(all, first + min(r, rows - 1));
+        real peak = LOWEST;
+        <%loops:sweep begin="0" end="s.steps">
+            peak = larger(peak, peak_candidate(e));
+        </%loops:sweep>
+        peaks[r] = peak;
+    }
+    UNROLL for (int left = WIDTH / 2; left; left /= 2)
+        UNROLL for (int i = 0; i < left; i++)
+            peaks[i] = larger(EVENS(peaks[2 * i], peaks[2 * i + 1]), ODDS(peaks[2 * i], peaks[2 * i + 1]));
+    return peaks[0];
+}
+
+FUNCTION statistic add_up_each(statistic* rows, real peaks)
+{
+    UNROLL for (int left = WIDTH / 2; left; left /= 2) {
+        UNROLL for (int i = 0; i < left; i++) {
+            statistic evens = empty_statistic(peaks), odds = evens;
+            UNROLL for (int k = 0; k < SUM_COUNT; k++) {
+                evens.sums[k] = EVENS(rows[2 * i].sums[k], rows[2 * i + 1].sums[k]);
+                odds.sums[k] = ODDS(rows[2 * i].sums[k], rows[2 * i + 1].sums[k]);
+            }
+            rows[i] = add(evens, odds);
+        }
+    }
+    return rows[0];
+}
+
+FUNCTION void walk(arrays all, constants c, LOCAL local_memory* shared)
+{
+    const index batches = (all.rows + WIDTH - 1) / WIDTH;
+    const index begin = SHARE_BEGIN(batches) * WIDTH, end = fewer(SHARE_END(batches) * WIDTH, all.rows);
+% if geometry.streaming:
+    LOCAL scalar* results = (LOCAL scalar*)(shared->results + 1);
+    backlog waiting = {0, results, 0};
+% endif
+
+    for (index first = begin; first < end; first += WIDTH) {
+        const int rows = (int)fewer(end - first, WIDTH);
+        const batch_values peaks = {HAS_PEAK ? find_peaks(all, first, rows) : LOWEST};
+
+        statistic of_row[WIDTH];
+        for (int r = 0; r < WIDTH; r++) {
+            const strip s = open_strip(all, first + min(r, rows - 1)), ahead = open_strip(all, first + r + all.rows_ahead);
+            statistic run = empty_statistic(peaks.of_row[r]);
+            <%loops:sweep begin="0" end="s.steps">
+% for operand in element_inputs if geometry.streaming else element_operands:
+                PREFETCH(${operand.name}_place(ahead, step, 0), ${int(operand.written)});
+% endfor
+% if geometry.streaming:
+                drain(&waiting, 1);
+% endif
+                const real term = shared->terms[r][step] = term_of(e, run.peak, c);
+                run = fold(run, e, term);
+            </%loops:sweep>
+            of_row[r] = run;
+        }
+        const statistic whole = add_up_each(of_row, peaks.whole);
+        const batch_summary summaries = {summarize(whole, 1, with_inputs_of_rows(c, all, first, 1, rows))};
+        write_summaries_of_rows(summaries.whole, all, first, 1, rows);
+% if not out.per_row:
+
+% if geometry.streaming:
+        drain(&waiting, waiting.lines);
+        if (first > begin) shared->results[0] = take_vector(results + WIDTH * all.length - WIDTH);
+% endif
+        for (int r = 0; r < rows; r++) {
+            const strip s = open_strip(all, first + r);
+            batch_summary row;
+            UNROLL for (int k = 0; k < sizeof(summary) / sizeof(real); k++) row.parts[k] = summaries.of_row[k][r];
+            c = with_row_inputs(c, s);
+            <%loops:sweep begin="0" end="s.steps">
+                const real value = result(e, shared->terms[r][step], row.whole, c);
+                ${"put_vector(results + r * all.length + step * WIDTH, value)" if geometry.streaming else "store_out(s, step, count, value)"};
+            </%loops:sweep>
+        }
+% if geometry.streaming:
+
+        // A line that two batches share goes with the later one.
+        GLOBAL scalar* place = at_row(all, first).out;
+        const int shared_values = (size_t)place % sizeof(real) / sizeof(scalar);
+        const int before = first > begin ? shared_values : 0, after = first + rows < end ? shared_values : 0;
+        waiting = defer_run(place - before, results - before, before + rows * (int)all.length - after);
+        drain_apart_from(&waiting, (size_t)at_row(all, first + 2 * WIDTH).${element_inputs[0].name});
+% endif
+% endif
+    }
+% if geometry.streaming:
+    drain(&waiting, waiting.lines);
+% endif
+}

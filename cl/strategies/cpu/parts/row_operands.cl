@@ -1,0 +1,19 @@
+## The operands that have a value for each row, in vectors whose components are `count` rows, `step` apart.
+FUNCTION constants with_inputs_of_rows(constants c, arrays all, index first, int step, int count)
+{
+% for name in (operand.name for operand in row_inputs):
+    components_${name} ${name};
+    for (int i = 0; i < WIDTH; i++) ${name}.at[i] = i < count ? *at_row(all, first + i * step).${name} : 0;
+    c.${name} = DECODE_${name}(${name}.whole);
+% endfor
+    return c;
+}
+
+FUNCTION void write_summaries_of_rows(summary s, arrays all, index first, int step, int count)
+{
+% for name in (operand.name for operand in row_outputs):
+    components_${name} ${name};
+    ${name}.whole = ENCODE_${name}(s);
+    for (int i = 0; i < count; i++) *at_row(all, first + i * step).${name} = ${name}.at[i];
+% endfor
+}

@@ -1,0 +1,55 @@
+"""Plans that cut rows into chunks, where there are too few of them to go round."""
+
+from typing import Any
+
+from ...._backends.base import Target
+from .. import thresholds
+from ..model import REALS_PER_STATISTIC, Plan, Problem, Step, ceil_div
+from .strips import gains_from_streaming, geometry_for, strip_count, work_items
+
+_STATISTIC_BYTES = REALS_PER_STATISTIC * thresholds.VECTOR_BYTES
+
+
+def plan_elements(problem: Problem, target: Target) -> Plan:
+    step = _in_chunks("elements", problem, target)
+    streaming = gains_from_streaming(problem) and problem.layout.rows == 1
+    return Plan([_changed(step, streaming=streaming)])
+
+
+def plan_segments(problem: Problem, target: Target) -> Plan:
+    whole = _in_chunks("segments/whole", problem, target)
+    chunks = whole.sizes["chunks"]
+    if chunks == 1:
+        return Plan([whole], 1)  # The kernel takes scratch memory, used or not.
+    finish = _changed(whole, strategy="segments/finish", kept_blocks=0)
+    return Plan([whole, finish], 2 * chunks * problem.layout.rows * _STATISTIC_BYTES)
+
+
+def plan_sweeps(problem: Problem, target: Target) -> Plan | None:
+    """Only for strips so few that half of the cores would be idle."""
+    gather = _changed(_in_chunks("sweeps/gather", problem, target), kept_blocks=0)
+    strips, chunks = strip_count(problem, gather.geometry), gather.sizes["chunks"]
+    if (
+        2 * strips > target.compute_units
+        or chunks < thresholds.MIN_SWEPT_CHUNKS
+        or len(problem.layout.column_dims) > 1
+    ):
+        return None
+    finish = _changed(gather, strategy="sweeps/finish")
+    return Plan([gather, finish], strips * chunks * _STATISTIC_BYTES)
+
+
+def _in_chunks(strategy: str, problem: Problem, target: Target) -> Step:
+    geometry = geometry_for(strategy, problem, target)
+    strips, length = strip_count(problem, geometry), problem.layout.length
+    columns_per_step = 1 if geometry.across else geometry.width
+
+    steps = ceil_div(length, columns_per_step * ceil_div(work_items(target), strips))
+    chunk_length = max(steps, thresholds.MIN_CHUNK_STEPS) * columns_per_step
+    chunks = ceil_div(length, chunk_length)
+    groups = min(strips * chunks, work_items(target))
+    return Step(geometry, groups, {"chunks": chunks, "chunk_length": chunk_length})
+
+
+def _changed(step: Step, **geometry: Any) -> Step:
+    return step._replace(geometry=step.geometry._replace(**geometry))

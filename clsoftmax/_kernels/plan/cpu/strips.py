@@ -1,0 +1,45 @@
+"""What the CPU planners share. cl/strategies/cpu/parts/strips.cl says what a strip is."""
+
+from ...._backends.base import Target
+from .. import thresholds
+from ..model import Geometry, Problem, ceil_div
+
+
+def geometry_for(strategy: str, problem: Problem, target: Target) -> Geometry:
+    kept_blocks = kept_bytes(target) // thresholds.BLOCK_BYTES
+    return Geometry(
+        strategy,
+        problem.across,
+        problem.contiguous,
+        width=thresholds.VECTOR_BYTES // problem.real_bytes,
+        block_steps=thresholds.BLOCK_BYTES // thresholds.VECTOR_BYTES,
+        kept_blocks=kept_blocks if problem.operation.reuses_terms else 0,
+    )
+
+
+def strip_count(problem: Problem, geometry: Geometry) -> int:
+    rows, inner = problem.layout.rows, problem.layout.row_dims[-1].extent
+    return rows // inner * ceil_div(inner, geometry.width) if geometry.across else rows
+
+
+def work_items(target: Target) -> int:
+    return target.compute_units * thresholds.ITEMS_PER_CORE
+
+
+def kept_bytes(target: Target) -> int:
+    return min(target.local_memory // 2, thresholds.MAX_KEPT_BYTES)
+
+
+def out_holds_reals(problem: Problem) -> bool:
+    """Adjacent ones, whose old values are not needed."""
+    return (
+        problem.dtypes[-1].itemsize == problem.real_bytes
+        and problem.contiguous
+        and not (problem.accumulate or problem.operation.outputs[0].per_row)
+    )
+
+
+def gains_from_streaming(problem: Problem) -> bool:
+    """It saves reading the output's old bytes. The 16-bit types are bound by arithmetic."""
+    size = problem.layout.rows * problem.layout.length * problem.real_bytes
+    return out_holds_reals(problem) and size >= thresholds.MIN_STREAMED_BYTES
