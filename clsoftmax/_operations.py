@@ -48,6 +48,7 @@ _X, _Y, _DY = Operand("x"), Operand("y"), Operand("dy")
 _SUMS = Operand("sums", per_row=True)
 
 SOFTMAX = Operation("softmax", (_LOGITS,), reuses_terms=True)
+SEGMENT_SOFTMAX = replace(SOFTMAX)  # The same, but NumPy has no quick way for it.
 LOG_SOFTMAX = Operation("log_softmax", (_LOGITS,))
 LOGSUMEXP = Operation("logsumexp", (_LOGITS,), (Operand("out", per_row=True),))
 SOFTMAX_BACKWARD = Operation("softmax_backward", (_DY, _Y))

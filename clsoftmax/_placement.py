@@ -16,7 +16,8 @@ from ._errors import DeviceError, FallbackWarning
 _log = logging.getLogger("clsoftmax")
 
 # With no device named, host arrays with fewer values than this run on NumPy.
-MIN_DEVICE_VALUES = 32768
+MIN_DEVICE_VALUES = 2**15
+MIN_DEVICE_VALUES_OF_PLAIN_SOFTMAX = 2**18
 
 _INSTALL_HINT = (
     "install your GPU's OpenCL driver, or PoCL for the CPU (on Debian, pocl-opencl-icd); "
@@ -45,7 +46,7 @@ def shared_queue(views: Mapping[str, View], spec: DeviceSpec) -> Queue | None:
 
 
 def queue_for_host_data(
-    views: Sequence[HostView], spec: DeviceSpec, *, min_values: int = MIN_DEVICE_VALUES
+    views: Sequence[HostView], spec: DeviceSpec, min_values: int
 ) -> Queue | None:
     """The queue that is to take host arrays, or None for NumPy."""
     wanted = spec_or_default(spec)

@@ -13,11 +13,17 @@ from ._arguments import (
 )
 from ._arrays.kind import View, is_from_python
 from ._backends.base import Queue
+from ._backends.numpy.plain_softmax import is_plain_softmax
 from ._call import Call
 from ._devices import DeviceSpec
 from ._dtypes import FLOAT32, FLOAT64, DType, promote
 from ._operations import Operation
-from ._placement import queue_for_host_data, shared_queue
+from ._placement import (
+    MIN_DEVICE_VALUES,
+    MIN_DEVICE_VALUES_OF_PLAIN_SOFTMAX,
+    queue_for_host_data,
+    shared_queue,
+)
 
 
 class Recipe(NamedTuple):
@@ -55,7 +61,11 @@ def recipe_for(
         check_operand(name, view, shape)
 
     views: dict[str, Any] = {lead_name: lead, **inputs, **given}
-    queue = shared_queue(views, device) or queue_for_host_data([*views.values()], device)
+    queue = shared_queue(views, device)
+    if queue is None:
+        plain = is_plain_softmax(operation, views[lead_name], axes, temperature)
+        least = MIN_DEVICE_VALUES_OF_PLAIN_SOFTMAX if plain else MIN_DEVICE_VALUES
+        queue = queue_for_host_data([*views.values()], device, least)
     dtype = _result_dtype(list(inputs.values()), queue)
     for name, view in given.items():
         check_out(name, view, dtype)

@@ -3,14 +3,16 @@
 from collections.abc import Callable
 from typing import Any
 
+from ._arrays import NUMPY
 from ._arrays.kind import DeviceKind, Kind
 from ._arrays.overlap import safe_distance
 from ._backends import numpy as numpy_backend
 from ._backends.base import DeviceView
+from ._backends.numpy.plain_softmax import is_plain_softmax, plain_softmax
 from ._call import Call
 from ._job import Job
 from ._kernels.launch import program_for
-from ._staging import run_on
+from ._staging import runner_for
 
 # Takes the inputs and any `out`, and gives the results. None leaves the call to a job.
 Replay = Callable[[list[Any]], Any]
@@ -23,8 +25,13 @@ def replay_of(job: Job, call: Call, kind: Kind) -> Replay | None:
     if isinstance(call.outputs[0], DeviceView):
         one_queue = all(view.queue is job.recipe.queue for view in call.inputs + call.outputs)
         return _on_device(job, call, kind) if one_queue and isinstance(kind, DeviceKind) else None
-    whole = call is job.call and all(array.shape for array in job.new)
-    return _on_host(job, kind) if whole else None
+    if call is not job.call or not all(array.shape for array in job.new):
+        return None
+    plain = is_plain_softmax(call.operation, call.inputs[0], call.axes, call.temperature)
+    if plain and job.recipe.queue is None and kind is NUMPY and job.new:
+        (axis,) = call.axes
+        return lambda arrays: plain_softmax(arrays[0], axis)
+    return _on_host(job, kind)
 
 
 def _on_device(job: Job, call: Call, kind: DeviceKind) -> Replay:
@@ -54,6 +61,7 @@ def _on_host(job: Job, kind: Kind) -> Replay:
     recipe, first_output = job.recipe, len(job.call.inputs)
     lead, has_out = recipe.operation.lead, len(job.new) < len(job.call.outputs)
     empty = kind.empty_like if recipe.operation.elementwise else kind.empty
+    run = runner_for(recipe.queue, job.call) if recipe.queue else numpy_backend.run
 
     def replay(arrays: list[Any]) -> Any:
         if has_out:
@@ -62,11 +70,7 @@ def _on_host(job: Job, kind: Kind) -> Replay:
         for shape in recipe.new_shapes:
             arrays.append(empty(arrays[lead], views[lead], shape, recipe.dtype))
             views.append(kind.view("", arrays[-1]))
-        call = recipe.call(views[:first_output], views[first_output:])
-        if recipe.queue is None:
-            numpy_backend.run(call)
-        else:
-            run_on(recipe.queue, call)
-        return arrays[first_output:] if len(call.outputs) > 1 else arrays[-1]
+        run(recipe.call(views[:first_output], views[first_output:]))
+        return arrays[first_output:] if len(arrays) > first_output + 1 else arrays[-1]
 
     return replay

@@ -139,7 +139,7 @@ def segment_softmax(
     `offsets` runs from 0 to the axis's length and never decreases. Offsets on the host are
     checked. Offsets on `x`'s device are used as they are.
     """
-    job = Job(operations.SOFTMAX, {"x": x}, out, device, axis, temperature)
+    job = Job(operations.SEGMENT_SOFTMAX, {"x": x}, out, device, axis, temperature)
     return job.run(in_segments(job.call, offsets))
 
 

@@ -1,5 +1,10 @@
 """Runs a call on a device. Whatever it has on the host goes there, and comes back."""
 
+from collections.abc import Callable
+from functools import partial
+from itertools import combinations, starmap
+from typing import Any
+
 import numpy as np
 
 from ._arrays.host import HostView
@@ -7,7 +12,7 @@ from ._arrays.overlap import clashes
 from ._backends.base import Bytes, DeviceView, Memory, Queue
 from ._call import Call
 from ._dtypes import FLOAT32, FLOAT64
-from ._kernels.launch import launch
+from ._kernels.launch import launch, program_for
 from ._pipeline import cut_into_pieces, run_pieces
 
 
@@ -22,6 +27,30 @@ def run_on(queue: Queue, call: Call) -> None:
         run_pieces(queue.context, pieces, _run_placed)
     else:
         _run_whole(queue, call, clashing)
+
+
+def runner_for(queue: Queue, model: Call) -> Callable[[Call], None]:
+    """Runs calls on host arrays of the same form as the model's. On a CPU they need no new plan."""
+    views = model.inputs + model.outputs
+    as_they_are = all(v.as_bytes() is not None and narrowed_for(queue, v) is v for v in views)
+    if not (queue.context.target.cpu and as_they_are and all(view.data.size for view in views)):
+        return partial(run_on, queue)
+    nowhere = Memory(None, 0)  # A CPU's plans take any alignment.
+    placed = model.viewed(lambda view: DeviceView.like(view.data, view.dtype, queue, nowhere))
+    run_program = program_for(queue.context, placed).runner(queue)
+
+    def run(call: Call) -> None:
+        data: list[Any] = [view.as_bytes() for view in call.inputs + call.outputs]
+        pairs = combinations(data, 2)
+        if any(each is None for each in data) or any(starmap(np.may_share_memory, pairs)):
+            run_on(queue, call)
+        else:
+            mirrors = [DeviceView.flat(queue, queue.mirror(d, read=True), d.size) for d in data]
+            run_program([*map(queue.place_of, mirrors)])
+            for written in range(len(call.inputs), len(data)):
+                queue.download(mirrors[written], 0, data[written])
+
+    return run
 
 
 def _run_placed(queue: Queue, call: Call) -> None:

@@ -11,6 +11,7 @@ from reference import assert_right
 
 import clsoftmax as cs
 from clsoftmax._devices import adapter_of
+from clsoftmax._dispatch import _host_replays
 
 POISON = -777.0
 GUARD = 64  # Elements on either side of an output.
@@ -53,6 +54,7 @@ class Engine:
     def _describe(self, target):
         self.context.target = target
         self.context.replays.clear()
+        _host_replays.clear()
 
     def require(self, dtype):
         if dtype == np.float64 and not self.device.limits.float64:

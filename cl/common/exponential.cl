@@ -3,6 +3,7 @@
 ##   exp_scaled(a, scale) the same for d = a scale
 ##   exp_decay(a)         e^-|a|; the same, and faster on a CPU
 ##   exp_weight(a, scale) e^(a scale) for a <= 0; may flush subnormal results, and is faster for it
+<%! from math import factorial %>\
 #define LOG2_E 1.44269504f
 
 % if scalar == "float" and vector:
@@ -59,7 +60,24 @@ FUNCTION real exp_scaled(real a, scalar scale)
 
 FUNCTION real exp_full(real d) { return exp_scaled(d, 1); }
 % else:
+% if vector:
+// As shifted_exp above, with Taylor's series to within 0.02 eps. PoCL's own exp takes several times as long.
+FUNCTION real exp_weight(real a, scalar scale)
+{
+    const real d = larger(a * scale, -709.0), rounder = 0x1.8p52 + 1023;
+    const real rounded = d * 1.4426950408889634 + rounder, n = rounded - rounder;
+    const real power = as_double${vector}(as_ulong${vector}(rounded) << 52);
+    const real r = (d - n * 0x1.62e42feep-1) - n * 0x1.a39ef35793c76p-33, square = r * r;
+    real p;
+% for k in range(12, 0, -2):
+    p = ${"p * square + " if k < 12 else ""}(r * (1.0 / ${factorial(k + 1)}) + 1.0 / ${factorial(k)});
+% endfor
+    return (p * square + r) * power + power;
+}
+
+% else:
 FUNCTION real exp_weight(real a, scalar scale) { return exp(a * scale); }
+% endif
 FUNCTION real exp_scaled(real a, scalar scale) { return exp(a * scale); }
 FUNCTION real exp_full(real d) { return exp(d); }
 % endif

@@ -13,7 +13,7 @@ from typing import Any, NamedTuple, Protocol
 import numpy as np
 from numpy.typing import NDArray
 
-from .._dtypes import DType
+from .._dtypes import UINT8, DType
 from .._errors import DeviceError
 
 Bytes = NDArray[np.uint8]
@@ -81,6 +81,10 @@ class DeviceView:
         """A view of `memory` that is laid out as a host array without gaps is."""
         strides = tuple([stride // dtype.itemsize for stride in data.strides])
         return DeviceView(queue, memory, offset, data.shape, strides, dtype)
+
+    @staticmethod
+    def flat(queue: Queue, memory: Memory, size: int, tracker: Any = None) -> DeviceView:
+        return DeviceView(queue, memory, 0, (size,), (1,), UINT8, True, tracker)
 
     @property
     def address(self) -> int:

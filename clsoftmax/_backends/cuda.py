@@ -15,7 +15,7 @@ from cuda import core
 from cuda.bindings import driver
 from cuda.core.utils import StridedMemoryView
 
-from .._dtypes import BFLOAT16, UINT8
+from .._dtypes import BFLOAT16
 from .._errors import DeviceError
 from .base import (
     Adapter,
@@ -231,7 +231,7 @@ class CudaQueue(Queue):
         # A graph may be replayed on any stream, and the per-thread handle stands for many.
         if size <= _MOST_KEPT_BYTES and self.handle != _PER_THREAD_STREAM and not self._captures():
             return self._kept.take(size, zeroed)
-        view = DeviceView(self, self.allocate(size), 0, (size,), (1,), UINT8)
+        view = DeviceView.flat(self, self.allocate(size), size)
         if zeroed:
             self.clear(view)
         return view
@@ -245,7 +245,7 @@ class CudaQueue(Queue):
         size = 1 << (size - 1).bit_length()
         with self.context:
             address = int(_checked(driver.cuMemAlloc(size)))
-        return DeviceView(self, Memory(None, address), 0, (size,), (1,), UINT8)
+        return DeviceView.flat(self, Memory(None, address), size)
 
     def clear(self, view: DeviceView) -> None:
         with self.context:

@@ -243,7 +243,7 @@ class OpenCLQueue(Queue):
     def new_scratch(self, size: int) -> DeviceView:
         memory = self.allocate(size)
         tracker = self.array_in(memory, (size,), UINT8)  # Its events order its users.
-        return DeviceView(self, memory, 0, (size,), (1,), UINT8, tracker=tracker)
+        return DeviceView.flat(self, memory, size, tracker)
 
     def clear(self, view: DeviceView) -> None:
         buffer, zero, events = view.memory.handle, np.zeros(1, np.uint32), view.tracker.events

@@ -1,4 +1,4 @@
-"""The NumPy backend. It compiles nothing, so it takes whole calls, and it computes in float64."""
+"""The NumPy backend. It compiles nothing, so it takes whole calls."""
 
 from math import prod
 
@@ -7,9 +7,17 @@ import numpy as np
 from ..._arrays.host import HostView
 from ..._call import Call
 from . import activations, rows
+from .plain_softmax import is_plain_softmax, plain_softmax
 
 
 def run(call: Call) -> None:
+    if is_plain_softmax(call.operation, call.inputs[0], call.axes, call.temperature):
+        plain_softmax(call.inputs[0].data, call.axes[0], call.outputs[0].data)
+    else:
+        _run_in_float64(call)
+
+
+def _run_in_float64(call: Call) -> None:
     operation, shape = call.operation, call.shape
     others = [axis for axis in range(len(shape)) if axis not in call.axes]
     count, length = prod(shape[i] for i in others), prod(shape[i] for i in call.axes)
