@@ -2,6 +2,7 @@
 
 import math
 from collections.abc import Callable, Iterator, Sequence
+from functools import partial
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -14,13 +15,16 @@ SHAPES = [str(length) for length in ROW_LENGTHS] + ["32x65536"]
 GROUPS = 4
 SAMPLES = 16
 SAMPLE_VALUES = 4096
+LARGE_SAMPLE_VALUES = 2**18
+RANDOM_LENGTHS = 40
+LONGEST_ROW = 2**20
 
 
 class Cell(NamedTuple):
     """One call. `compute` takes the operands, and the keywords `out` and `device`.
 
-    The operands are `inputs` arrays of `shape`, and then any `offsets`. `task` tells the peers what
-    is computed, where they can do the same.
+    The operands are `inputs` arrays of `shape`, and then any `row_input` or `offsets`. Rows lie
+    along axis 1. `task` tells the peers what is computed, where they can do the same.
     """
 
     name: str
@@ -29,17 +33,39 @@ class Cell(NamedTuple):
     inputs: int = 1
     offsets: Any = None
     task: str | None = None
+    row_input: bool = False
+    row_output: bool = False  # In place of a value for each element.
     sums: int = 0
+
+    @property
+    def out_shape(self) -> tuple[int, ...]:
+        return self._rows_shape if self.row_output else self.shape
+
+    @property
+    def _rows_shape(self) -> tuple[int, ...]:
+        return self.shape[:1] + self.shape[2:]
+
+    def out_start(self, start: int) -> int:
+        return start // self.shape[1] if self.row_output else start
+
+    def operands(self, flat_inputs: list[Any], start: int, part: Callable[..., Any]) -> list[Any]:
+        """`part` takes a flat array, a start and a shape."""
+        operands = [part(flat, start, self.shape) for flat in flat_inputs[: self.inputs]]
+        if self.row_input:
+            operands.append(part(flat_inputs[1], start // self.shape[1], self._rows_shape))
+        return operands
 
     def bytes_moved(self, itemsize: int) -> int:
         """The fewest: each operand and result once."""
-        values = (self.inputs + 1) * math.prod(self.shape) + self.sums
+        values = self.inputs * math.prod(self.shape) + math.prod(self.out_shape) + self.sums
+        values += self.row_input * math.prod(self._rows_shape)
         return values * itemsize + (0 if self.offsets is None else int(self.offsets.nbytes))
 
     def samples(self) -> Iterator[tuple[int, "Cell"]]:
         """Small cells that are part of this one, first to last, and where in memory each starts."""
         if self.offsets is None:
-            for row in np.linspace(0, self.shape[0] - 1, SAMPLES).astype(int).tolist():
+            count = SAMPLES if math.prod(self.shape[1:]) <= LARGE_SAMPLE_VALUES else 2
+            for row in np.unique(np.linspace(0, self.shape[0] - 1, count).astype(int)).tolist():
                 yield row * math.prod(self.shape[1:]), self._replace(shape=(1, *self.shape[1:]))
             return
         for column in np.linspace(0, self.shape[0] - 1, SAMPLES):
@@ -52,8 +78,43 @@ class Cell(NamedTuple):
 def softmax(values: int, chosen: Sequence[str] | None) -> Iterator[Cell]:
     """Over axis 1. A choice is what follows axis 0, as in 1024 or 32x65536."""
     for text in chosen or SHAPES:
-        shape = _filling(values, *map(int, text.split("x")))
-        yield Cell(text, shape, lambda x, **where: cs.softmax(x, 1, **where), task="softmax")
+        yield softmax_of(filling(values, *map(int, text.split("x"))))._replace(name=text)
+
+
+def softmax_of(shape: tuple[int, ...]) -> Cell:
+    return Cell(" x ".join(map(str, shape)), shape, partial(cs.softmax, axis=1), task="softmax")
+
+
+def lengths(values: int, chosen: Sequence[str] | None) -> Iterator[Cell]:
+    """Softmax between the grid's lengths."""
+    for cell in softmax(values, chosen or [*map(str, random_lengths(RANDOM_LENGTHS, values))]):
+        yield cell._replace(task=None)
+
+
+def random_lengths(count: int, values: int) -> list[int]:
+    """All different, and as likely in any octave that has so many."""
+    candidates = np.arange(2, min(LONGEST_ROW, values) + 1)
+    chances = 1 / candidates / (1 / candidates).sum()
+    return sorted(np.random.default_rng(0).choice(candidates, count, False, chances).tolist())
+
+
+def family(values: int, chosen: Sequence[str] | None) -> Iterator[Cell]:
+    """The logarithmic forms, and the three gradients."""
+
+    def logsumexp_backward(x: Any, dy: Any, **options: Any) -> object:
+        return cs.logsumexp_backward(dy, x, **options)
+
+    forms: dict[Callable[..., object], dict[str, Any]] = {
+        cs.log_softmax: {},
+        cs.logsumexp: {"row_output": True},
+        cs.softmax_backward: {"inputs": 2},
+        cs.log_softmax_backward: {"inputs": 2},
+        logsumexp_backward: {"row_input": True},
+    }
+    for function, form in forms.items():
+        for cell in softmax(values, chosen):
+            name = f"{function.__name__} {cell.name}"
+            yield Cell(name, cell.shape, partial(function, axis=1), **form)
 
 
 def relatives(values: int, chosen: Sequence[str] | None) -> Iterator[Cell]:
@@ -68,7 +129,7 @@ def relatives(values: int, chosen: Sequence[str] | None) -> Iterator[Cell]:
     for cell in softmax(values, chosen):
         length, *rest = cell.shape[1:]
         yield cell._replace(name=f"softmax {cell.name}", task=None)
-        yield Cell(f"groups {cell.name}", _filling(values, GROUPS * length, *rest), grouped)
+        yield Cell(f"groups {cell.name}", filling(values, GROUPS * length, *rest), grouped)
         rows = math.prod(cell.shape) // length
         yield Cell(f"normalize {cell.name}", cell.shape, normalize, sums=rows)
 
@@ -76,7 +137,7 @@ def relatives(values: int, chosen: Sequence[str] | None) -> Iterator[Cell]:
 def activations(values: int, chosen: Sequence[str] | None) -> Iterator[Cell]:
     """Each activation, and its gradient from x and from y."""
     for name in chosen or DEFINITIONS:
-        yield from _activation(name, _filling(values, SAMPLE_VALUES))
+        yield from _activation(name, filling(values, SAMPLE_VALUES))
 
 
 def _activation(name: str, shape: tuple[int, ...]) -> Iterator[Cell]:
@@ -118,8 +179,10 @@ def segments(values: int, chosen: Sequence[str] | None) -> Iterator[Cell]:
         yield Cell(f"{name}, gradient", shape, backward, inputs=2, offsets=offsets)
 
 
-def _filling(values: int, *inner: int) -> tuple[int, ...]:
+def filling(values: int, *inner: int) -> tuple[int, ...]:
     return values // math.prod(inner), *inner
 
 
-SUITES = {suite.__name__: suite for suite in (softmax, relatives, activations, segments)}
+SUITES = {
+    suite.__name__: suite for suite in (softmax, lengths, family, relatives, activations, segments)
+}

@@ -2,6 +2,7 @@
 
 import math
 import os
+from collections.abc import Callable
 from concurrent.futures import ThreadPoolExecutor
 from dataclasses import replace
 from typing import Any
@@ -12,7 +13,7 @@ import clsoftmax as cs
 from clsoftmax._arrays.kind import contiguous_strides
 
 from .cells import Cell
-from .measure import Run
+from .measure import Run, allocating, rows_of
 
 
 class Workspace:
@@ -28,9 +29,9 @@ class Workspace:
 
     def run(self, cell: Cell) -> Run:
         self._copy(self._out, self._poison)
-        operands = [part(array, 0, cell.shape) for array in self._inputs[: cell.inputs]]
+        operands = cell.operands(self._inputs, 0, part)
         operands += [] if cell.offsets is None else [self._placed(cell.offsets)]
-        out = part(self._out, 0, cell.shape)
+        out = part(self._out, 0, cell.out_shape)
         return Run(
             lambda: cell.compute(*operands, out=out, device=self._device),
             self._wait,
@@ -47,14 +48,16 @@ class Workspace:
         cs.synchronize(self._device)
 
 
+def on_device(compute: Callable[[], Any], device: cs.Device) -> Run:
+    run = allocating(compute, lambda _: cs.synchronize(device))
+    return run._replace(fetch=lambda start, shape: rows_of(cs.to_numpy(compute()), start, shape))
+
+
 def part(flat: Any, start: int, shape: tuple[int, ...]) -> Any:
     if hasattr(flat, "reshape"):
         return flat[start : start + math.prod(shape)].reshape(shape)
-    view = object.__new__(type(flat))  # The small CUDA array cannot be sliced.
-    view._view = replace(
-        flat._view.sliced(start, start), shape=shape, strides=contiguous_strides(shape)
-    )
-    return view
+    view = flat._view.sliced(start, start)  # The small CUDA array cannot be sliced.
+    return type(flat)(replace(view, shape=shape, strides=contiguous_strides(shape)))
 
 
 def _copy_on_host(destination: Any, source: Any) -> None:

@@ -1,6 +1,5 @@
 """Other libraries. Each gives None where it does not apply."""
 
-import math
 import os
 from collections.abc import Callable
 from functools import partial
@@ -10,7 +9,7 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from .measure import Run
+from .measure import Run, allocating, rows_of
 
 _LIGER_MAX_LENGTH = 65536
 
@@ -24,37 +23,28 @@ class Peer(NamedTuple):
         return version(self.module) if find_spec(self.module) else None
 
 
-def _allocating(compute: Callable[[], Any], wait: Callable[[Any], object], to_host: Any) -> Run:
-    """For a library that returns a new array."""
-    latest = [compute()]
+def as_tensor(x: Any, gpu: bool) -> Any:
+    import torch
 
-    def call() -> None:
-        latest[0] = compute()
-
-    def fetch(start: int, shape: tuple[int, ...]) -> Any:
-        return to_host(_rows(latest[0], start, shape))
-
-    return Run(call, lambda: wait(latest[0]), fetch)
+    tensor = torch.from_numpy(x.view(np.uint8)).view(getattr(torch, x.dtype.name))
+    return tensor.cuda() if gpu else tensor
 
 
-def _rows(array: Any, start: int, shape: tuple[int, ...]) -> Any:
-    first = start // math.prod(shape[1:])
-    return array[first : first + shape[0]]
+def on_torch(compute: Callable[[], Any], gpu: bool) -> Run:
+    import torch
+
+    return allocating(
+        compute, lambda _: gpu and torch.cuda.synchronize(), lambda y: y.double().cpu().numpy()
+    )
 
 
-def _on_torch(x: Any, gpu: bool, compute: Callable[[Any, Any], Any]) -> Run | None:
+def _on_tensors(x: Any, gpu: bool, compute: Callable[[Any, Any], Any]) -> Run | None:
     import torch
 
     if gpu and not torch.cuda.is_available():
         return None
-    tensor = torch.from_numpy(x.view(np.uint8)).view(getattr(torch, x.dtype.name))
-    tensor = tensor.cuda() if gpu else tensor
-    out = torch.full_like(tensor, torch.nan)
-    return _allocating(
-        lambda: compute(tensor, out),
-        lambda _: gpu and torch.cuda.synchronize(),
-        lambda y: y.double().cpu().numpy(),
-    )
+    tensor = as_tensor(x, gpu)
+    return on_torch(partial(compute, tensor, torch.full_like(tensor, torch.nan)), gpu)
 
 
 def _torch(task: str, x: Any, gpu: bool) -> Run | None:
@@ -66,7 +56,7 @@ def _torch(task: str, x: Any, gpu: bool) -> Run | None:
         "tanh": lambda tensor, out: torch.tanh(tensor, out=out),
         "gelu": lambda tensor, out: torch.ops.aten.gelu.out(tensor, out=out),
     }.get(task)
-    return _on_torch(x, gpu, compute) if compute else None
+    return _on_tensors(x, gpu, compute) if compute else None
 
 
 def _torch_compile(task: str, x: Any, gpu: bool) -> Run | None:
@@ -76,7 +66,7 @@ def _torch_compile(task: str, x: Any, gpu: bool) -> Run | None:
 
     torch.compiler.reset()  # Or it would give up compiling after a few shapes.
     compiled = torch.compile(lambda tensor: torch.softmax(tensor, 1), dynamic=False)
-    return _on_torch(x, gpu, lambda tensor, _: compiled(tensor))
+    return _on_tensors(x, gpu, lambda tensor, _: compiled(tensor))
 
 
 def _liger(task: str, x: Any, gpu: bool) -> Run | None:
@@ -84,7 +74,7 @@ def _liger(task: str, x: Any, gpu: bool) -> Run | None:
         return None
     from liger_kernel.ops.softmax import LigerSoftmaxFunction
 
-    return _on_torch(x, gpu, lambda tensor, _: LigerSoftmaxFunction.apply(tensor))
+    return _on_tensors(x, gpu, lambda tensor, _: LigerSoftmaxFunction.apply(tensor))
 
 
 def _jax(task: str, x: Any, gpu: bool) -> Run | None:
@@ -97,7 +87,7 @@ def _jax(task: str, x: Any, gpu: bool) -> Run | None:
         return None
     array = jax.device_put(x, jax.devices("gpu" if gpu else "cpu")[0])
     softmax = jax.jit(lambda logits: jax.nn.softmax(logits, 1))
-    return _allocating(lambda: softmax(array), jax.block_until_ready, np.asarray)
+    return allocating(lambda: softmax(array), jax.block_until_ready)
 
 
 def _onnxruntime(task: str, x: Any, gpu: bool) -> Run | None:
@@ -120,7 +110,7 @@ def _onnxruntime(task: str, x: Any, gpu: bool) -> Run | None:
     binding = session.io_binding()
     binding.bind_cpu_input("x", x)
     binding.bind_output("y", "cpu", 0, np.float32, x.shape, out.ctypes.data)
-    return Run(lambda: session.run_with_iobinding(binding), fetch=partial(_rows, out))
+    return Run(lambda: session.run_with_iobinding(binding), fetch=partial(rows_of, out))
 
 
 def _scipy(task: str, x: Any, gpu: bool) -> Run | None:
@@ -128,7 +118,7 @@ def _scipy(task: str, x: Any, gpu: bool) -> Run | None:
         return None
     from scipy.special import softmax
 
-    return _allocating(lambda: softmax(x, 1), lambda _: None, np.asarray)
+    return allocating(lambda: softmax(x, 1))
 
 
 PEERS = {

@@ -71,10 +71,9 @@ class Engine:
         if self.device.backend == "opencl":
             layout = {"data": whole.base_data, "offset": offset, "strides": view.strides}
             return whole, pyopencl.array.Array(whole.queue, view.shape, view.dtype, **layout)
-        part = object.__new__(type(whole))
         strides = tuple(stride // view.itemsize for stride in view.strides)
-        part._view = replace(whole._view, offset=offset, shape=view.shape, strides=strides)
-        return whole, part
+        part = replace(whole._view, offset=offset, shape=view.shape, strides=strides)
+        return whole, type(whole)(part)
 
     def run(self, function, inputs, out):
         """`function(*inputs, out=out)`, into poisoned device memory, with all else unchanged."""

@@ -10,7 +10,7 @@ from typing import TYPE_CHECKING, Any, cast
 
 import numpy as np
 
-from .._backends.base import WIDEST_ACCESS, DeviceView, Memory, Queue
+from .._backends.base import WIDEST_ACCESS, DeviceView, Memory
 from .._dtypes import DType, dtype_of
 from .._errors import DeviceError
 from .kind import DeviceKind, Form, contiguous_strides

@@ -1,0 +1,106 @@
+"""Measures calls whose time is not that of a kernel: small ones, first ones and those from NumPy."""
+
+import os
+import subprocess
+import sys
+from collections.abc import Iterator
+from functools import partial
+from tempfile import TemporaryDirectory
+from typing import Any
+
+import clsoftmax as cs
+
+from .cells import Cell, softmax_of
+from .measure import Figures, Run, Setup, allocating, logits, median_seconds, print_row, wrong_runs
+from .ours import on_device
+from .peers import as_tensor, on_torch
+
+SMALL_SHAPES = (32, 128), (1, 131072)
+FIRST_LENGTHS = 1024, 131072
+HOST_ROW_LENGTH = 1024
+
+_CACHE_VARIABLES = "XDG_CACHE_HOME", "CUDA_CACHE_PATH", "POCL_CACHE_DIR"
+_FIRST_CALL = """
+import sys, time, numpy as np, clsoftmax as cs
+device, length = map(int, sys.argv[1:])
+x = cs.to_device(np.ones((64, length), np.float32), device)
+start = time.perf_counter()
+cs.softmax(x)
+cs.synchronize(device)
+print(time.perf_counter() - start)
+"""
+
+
+def measure_timings(setup: Setup, suites: list[str]) -> list[Figures]:
+    timings = []
+    for suite in suites:
+        for number, figures in enumerate(TIMED_SUITES[suite](setup)):
+            if number == 0:
+                print()
+                print_row(f"{suite}, in us", *figures["seconds"])
+            texts = [
+                "wrong" if name in figures["wrong"] else f"{seconds * 1e6:.1f}"
+                for name, seconds in figures["seconds"].items()
+            ]
+            print_row(figures["name"], *texts)
+            timings.append({"suite": suite, **figures})
+    return timings
+
+
+def calls(setup: Setup) -> Iterator[Figures]:
+    """Small calls in a loop, on arrays that are on the device, each with a new result."""
+    for shape in SMALL_SHAPES:
+        x, runs = logits(shape), {}
+        for name, device in setup.devices.items():
+            runs[name] = on_device(partial(cs.softmax, cs.to_device(x, device)), device)
+        if "torch" in setup.peers:
+            import torch
+
+            tensor = as_tensor(x, setup.gpu)
+            runs["on tensors"] = on_torch(partial(cs.softmax, tensor), setup.gpu)
+            runs["torch"] = on_torch(partial(torch.softmax, tensor, 1), setup.gpu)
+        yield _timed(setup, softmax_of(shape), x, runs)
+
+
+def host(setup: Setup) -> Iterator[Figures]:
+    """From a NumPy array to a new one. `default` names no device."""
+    values = logits(setup.size // 4)
+    for count in 3, *(4**power for power in range(2, (values.size.bit_length() + 1) // 2)):
+        x = values[:count].reshape(-1, min(count, HOST_ROW_LENGTH))
+        computes = {"default": partial(cs.softmax, x)}
+        computes |= {name: partial(cs.softmax, x, device=d) for name, d in setup.devices.items()}
+        if "torch" in setup.peers:
+            computes["torch"] = partial(_through_torch, x, setup.gpu)
+        if "scipy" in setup.peers:
+            from scipy.special import softmax
+
+            computes["scipy"] = partial(softmax, x, 1)
+        runs = {name: allocating(compute) for name, compute in computes.items()}
+        yield _timed(setup, softmax_of(x.shape), x, runs)
+
+
+def first(setup: Setup) -> Iterator[Figures]:
+    """The first call of a process that has its context, with empty caches and then with those."""
+    for length in FIRST_LENGTHS:
+        seconds: dict[str, dict[str, float]] = {"cold": {}, "warm": {}}
+        for name, device in setup.devices.items():
+            command = [sys.executable, "-c", _FIRST_CALL, str(device.index), str(length)]
+            with TemporaryDirectory() as caches:
+                variables = os.environ | dict.fromkeys(_CACHE_VARIABLES, caches)
+                for times in seconds.values():
+                    times[name] = float(subprocess.check_output(command, env=variables))
+        for state, times in seconds.items():
+            yield {"name": f"{length}, {state}", "seconds": times, "wrong": []}
+
+
+def _timed(setup: Setup, cell: Cell, x: Any, runs: dict[str, Run]) -> Figures:
+    seconds = median_seconds(runs)
+    wrong = wrong_runs(runs, setup.peers, cell, [x.ravel()])
+    return {"name": cell.name, "seconds": seconds, "wrong": wrong}
+
+
+def _through_torch(x: Any, gpu: bool) -> Any:
+    return as_tensor(x, gpu).softmax(1).cpu().numpy()
+
+
+TIMED_SUITES = {suite.__name__: suite for suite in (calls, host, first)}
