@@ -1,4 +1,4 @@
-"""Draws the softmax grid from saved figures: `python -m benchmarks.chart FIGURES.json CHART.svg`."""
+"""Draws the softmax grid from the figures that the benchmark saved."""
 
 import json
 import math

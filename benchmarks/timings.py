@@ -1,4 +1,4 @@
-"""Measures calls whose time is not that of a kernel: small ones, first ones and those from NumPy."""
+"""Measures calls whose time is not a kernel's: small ones, first ones and those from NumPy."""
 
 import os
 import subprocess

@@ -13,6 +13,7 @@ from .kind import DeviceKind, Form, View
 
 # As Triton finds it: torch.cuda.current_stream takes as long as a launch. CPU builds lack it.
 _current_stream: Any = getattr(torch._C, "_cuda_getCurrentRawStream", None)
+_empty_like: Callable[[Any], Any] = torch.empty_like
 
 
 class TorchKind(DeviceKind):
@@ -54,7 +55,7 @@ class TorchKind(DeviceKind):
     def maker(self, model: Any, like: Any) -> Callable[[Any], Any]:
         shape, strides, options = model.shape, model.stride(), {"dtype": model.dtype}
         if (like.shape, like.stride(), like.dtype) == (shape, strides, model.dtype):
-            return torch.empty_like  # It is quicker.
+            return _empty_like  # It is quicker.
         return lambda like: like.new_empty_strided(shape, strides, **options)
 
     def empty(self, like: Any, view: View, shape: tuple[int, ...], dtype: DType) -> Any:

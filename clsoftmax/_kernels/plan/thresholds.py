@@ -12,7 +12,6 @@ LOCAL_BYTES_PER_LANE = 32
 WORDS_PER_LANE = 32
 SCRATCH_SHARE = 1 / 120  # Of the inputs' size.
 PREFETCHING_PTX = 90  # From this compute capability on, the L2 cache has room to fetch ahead.
-MAX_WORDS_PER_GROUP = 1 << 20
 
 # GPUs, along rows in registers.
 # A row gets more lanes until each has so few bytes to load: (up to this many lanes, bytes).
@@ -57,9 +56,7 @@ ELEMENTWISE_SINGLES = 8
 
 # GPUs, in segments.
 ROWS_FOR_COALESCING = 32
-FINISHING_SHARE = (
-    16  # The pieces of cut ones are mostly short, and get this many times fewer lanes.
-)
+FINISHING_SHARE = 16  # The pieces of cut ones are mostly short, and get so many times fewer lanes.
 
 # CPUs. A step is one vector.
 VECTOR_BYTES = 64

@@ -14,8 +14,6 @@ def plan_along(problem: Problem, target: Target) -> Plan | None:
     most_lanes, roomy_group = largest_group(target), thresholds.ROOMY_GROUP
     roomy_words = target.group_registers // roomy_group - thresholds.WORKING_WORDS
     roomy_pieces = roomy_words // (packing.width * problem.words_per_value)
-    if problem.layout.length * problem.words_per_value > thresholds.MAX_WORDS_PER_GROUP:
-        return None
 
     if pieces <= most_lanes * most_pieces:
         needed = ceil_power_of_two(ceil_div(pieces, most_pieces))
