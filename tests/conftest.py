@@ -29,3 +29,16 @@ def device(request):
 @pytest.fixture(params=OPENCL, ids=lambda device: f"opencl{device.index}")
 def opencl_device(request):
     return request.param
+
+
+@pytest.fixture
+def ran(caplog):
+    """Gives the geometry of each launch since it was last asked."""
+
+    def since_last():
+        steps = [record.args[0] for record in caplog.records if record.msg.startswith("plan:")]
+        caplog.clear()
+        return [step.geometry for step in steps]
+
+    with caplog.at_level("DEBUG", "clsoftmax"):
+        yield since_last

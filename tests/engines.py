@@ -104,6 +104,15 @@ class Engine:
         assert_right(name, result, inputs, axis, temperature)
         return result
 
+    def call_in_place(self, name, inputs, axis=-1):
+        """The result takes the place of the last input."""
+        arrays = [cs.to_device(array, self.device) for array in inputs]
+        getattr(cs, name)(*arrays, axis, out=arrays[-1], device=self.device)
+        return cs.to_numpy(arrays[-1])
+
+    def check_in_place(self, name, inputs, axis=-1):
+        assert_right(name, self.call_in_place(name, inputs, axis), inputs, axis)
+
 
 def poisoned(shape, dtype):
     size = int(np.prod(shape))

@@ -137,6 +137,21 @@ def logits(shape, dtype=np.float32, scale=4.0, seed=0):
     return (np.random.default_rng(seed).standard_normal(shape) * scale).astype(dtype)
 
 
+def with_special_rows(shape, axis, dtype):
+    x = logits(shape, dtype)
+    rows = np.moveaxis(x, axis, -1)[(0,) * (x.ndim - 2)]
+    rows[0, ::2] = -np.inf
+    rows[1] = -np.inf
+    rows[2, -1] = np.inf
+    rows[3, 1] = np.nan
+    rows[4, [0, -2]] = np.inf, np.nan
+    rows[5, :-1] = -np.inf
+    rows[6] = -np.inf
+    rows[6, 2] = np.nan
+    rows[7, [0, 5]] = np.inf
+    return x
+
+
 def inputs_for(name, x, axis=-1, temperature=1.0):
     """What a function takes, when the forward pass was on `x`."""
     if name in FORWARD:

@@ -13,6 +13,7 @@ from reference import (
     inputs_for,
     logits,
     widen,
+    with_special_rows,
 )
 
 # Each takes its own way through the kernels. Tests share them, since a compile takes a second.
@@ -39,21 +40,6 @@ def test_other_dtypes(engine, name, walk, dtype):
     shape, axis = WALKS[walk]
     inputs = inputs_for(name, logits(shape, dtype), axis, 0.8)
     engine.check(name, inputs, axis, temperature=0.8)
-
-
-def with_special_rows(shape, axis, dtype):
-    x = logits(shape, dtype)
-    rows = np.moveaxis(x, axis, -1)[(0,) * (x.ndim - 2)]
-    rows[0, ::2] = -np.inf
-    rows[1] = -np.inf
-    rows[2, -1] = np.inf
-    rows[3, 1] = np.nan
-    rows[4, [0, -2]] = np.inf, np.nan
-    rows[5, :-1] = -np.inf
-    rows[6] = -np.inf
-    rows[6, 2] = np.nan
-    rows[7, [0, 5]] = np.inf
-    return x
 
 
 @each_walk

@@ -15,7 +15,7 @@ from reference import assert_right, logits
 
 import clsoftmax as cs
 from clsoftmax import _devices
-from clsoftmax._placement import MIN_DEVICE_VALUES
+from clsoftmax._placement import MIN_DEVICE_VALUES, MIN_DEVICE_VALUES_OF_PLAIN_SOFTMAX
 
 
 def python(script, **environment):
@@ -86,16 +86,18 @@ def test_a_missing_device_lists_the_others(spec):
     assert all(str(device) in str(caught.value) for device in DEVICES)
 
 
-def test_only_large_inputs_go_to_a_device_unasked(caplog, monkeypatch):
+@pytest.mark.parametrize(
+    ("name", "least"),
+    [("log_softmax", MIN_DEVICE_VALUES), ("softmax", MIN_DEVICE_VALUES_OF_PLAIN_SOFTMAX)],
+)
+def test_only_large_inputs_go_to_a_device_unasked(name, least, ran, monkeypatch):
     def ran_a_kernel(size):
-        caplog.clear()
         x = logits(size)
-        with caplog.at_level("DEBUG", "clsoftmax"):
-            assert_right("softmax", cs.softmax(x), [x])
-        return "plan:" in caplog.text
+        assert_right(name, getattr(cs, name)(x), [x])
+        return bool(ran())
 
-    assert not ran_a_kernel(MIN_DEVICE_VALUES - 1)
-    assert ran_a_kernel(MIN_DEVICE_VALUES)
+    assert not ran_a_kernel(least - 1)
+    assert ran_a_kernel(least)
     monkeypatch.setenv("CLSOFTMAX_DEVICE", "0")
     assert ran_a_kernel(3)
 
@@ -143,7 +145,7 @@ def test_falling_back_to_numpy_warns_once(sabotage, reason):
         {sabotage}
         import clsoftmax as cs
         warnings.simplefilter("always")
-        print(cs.softmax([0] * 2**16)[0] * 2**16, cs.softmax([0] * 2**17)[0] * 2**17)
+        print(cs.softmax([0] * 2**18)[0] * 2**18, cs.softmax([0] * 2**19)[0] * 2**19)
         print(cs.get_device("cpu").backend)
     """)
     assert done.stdout.split() == ["1.0", "1.0", "numpy"]

@@ -1,0 +1,71 @@
+"""Host arrays that go through a GPU in pieces. A CPU that is described as one does the same."""
+
+import numpy as np
+import pytest
+from engines import COMPILING, SMALL_GPU, Engine, poisoned
+from reference import assert_right, assert_within, exact, inputs_for, logits
+
+import clsoftmax as cs
+from clsoftmax import _pipeline
+
+SHAPE = (6, 37, 203)
+
+
+@pytest.fixture(params=COMPILING, ids=lambda d: f"{d.backend}{d.index}")
+def gpu(request, monkeypatch):
+    with Engine(request.param, disguise=SMALL_GPU).disguised() as engine:
+        monkeypatch.setattr(_pipeline, "PIECE_BYTES", 2**15)
+        monkeypatch.setattr(engine.context, "idle_stages", [])
+        yield request.param
+
+
+@pytest.mark.parametrize("name", ["softmax", "logsumexp", "logsumexp_backward"])
+@pytest.mark.parametrize("axis", [1, 2])
+def test_rows_along_any_axis(gpu, name, axis, ran):
+    inputs = inputs_for(name, logits(SHAPE), axis)
+    assert_right(name, getattr(cs, name)(*inputs, axis, device=gpu), inputs, axis)
+    assert len(ran()) >= 6
+
+
+def test_strided_arrays_and_in_place(gpu):
+    x, out = logits(SHAPE), poisoned((*SHAPE, 2), np.float32)
+    gaps = out[..., 1].copy()
+    cs.softmax(x[::-1], out=out[..., 0], device=gpu)
+    assert_right("softmax", out[..., 0], [x[::-1]])
+    assert np.array_equal(out[..., 1], gaps)
+    assert_right("softmax", cs.softmax(x, out=x, device=gpu), [logits(SHAPE)])
+
+
+def test_an_output_that_overlaps_a_later_piece(gpu):
+    x = logits(SHAPE)
+    assert_right("softmax", cs.softmax(x[:-1], out=x[1:], device=gpu), [logits(SHAPE)[:-1]])
+
+
+def test_accumulate(gpu):
+    inputs, out = inputs_for("softmax_backward", logits(SHAPE)), np.full(SHAPE, 0.25, np.float32)
+    cs.softmax_backward(*inputs, accumulate=True, out=out, device=gpu)
+    gradient, allowed = exact("softmax_backward", inputs)
+    assert_within(out, gradient + 0.25, allowed + 0.25)
+
+
+def test_an_activation_is_cut_anywhere(gpu, ran):
+    x = logits(100_001)
+    assert np.array_equal(cs.activate(x, "relu", device=gpu), np.maximum(x, 0))
+    assert len(ran()) > 20
+
+
+def test_a_row_larger_than_a_piece_goes_whole(gpu):
+    x = logits((9, 70001))
+    assert_right("softmax", cs.softmax(x, device=gpu), [x])
+
+
+def test_a_failed_piece_is_reported_and_the_next_call_works(gpu, monkeypatch):
+    def fail(*_):
+        raise cs.DeviceError("out of luck")
+
+    x = logits(SHAPE)
+    with monkeypatch.context() as patch:
+        patch.setattr(_pipeline, "_run_piece", fail)
+        with pytest.raises(cs.DeviceError, match="out of luck"):
+            cs.softmax(x, device=gpu)
+    assert_right("softmax", cs.softmax(x, device=gpu), [x])

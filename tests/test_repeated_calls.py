@@ -1,0 +1,102 @@
+"""A call like an earlier one takes a short path, and must do all that the whole one does."""
+
+import numpy as np
+import pyopencl as cl
+import pyopencl.array as cl_array
+import pytest
+from engines import POISON, Engine
+from reference import assert_right, assert_within, exact, inputs_for, logits
+
+import clsoftmax as cs
+from clsoftmax import _dispatch
+
+SHAPE = (37, 203)
+each_place = pytest.mark.parametrize("on_device", [False, True], ids=["host", "device"])
+
+
+def placer(device, on_device):
+    return (lambda x: cs.to_device(x, device)) if on_device else np.copy
+
+
+@each_place
+@pytest.mark.parametrize("name", ["softmax", "logsumexp", "softmax_backward"])
+def test_later_calls_are_not_planned_and_get_results_of_their_own(
+    device, on_device, name, monkeypatch
+):
+    place, results = placer(device, on_device), []
+    calls = [inputs_for(name, logits(SHAPE, seed=seed)) for seed in range(3)]
+    for inputs in calls:
+        results.append(getattr(cs, name)(*map(place, inputs), device=device))
+        monkeypatch.setattr(_dispatch, "Job", lambda *_: pytest.fail("planned again"))
+    for inputs, result in zip(calls, results, strict=True):
+        assert (type(result), result.shape) == (type(results[0]), results[0].shape)
+        assert_right(name, cs.to_numpy(result), inputs)
+
+
+@each_place
+def test_calls_that_differ_in_one_thing(device, on_device):
+    x = placer(device, on_device)(square := logits((40, 40)))
+    for _ in range(2):
+        for name in "softmax", "log_softmax":
+            for axis, temperature in (1, 1.0), (0, 1.0), (1, 2.0), ((0, 1), 1.0):
+                y = getattr(cs, name)(x, axis, temperature=temperature, device=device)
+                assert_right(name, cs.to_numpy(y), [square], axis, temperature)
+
+
+@each_place
+def test_an_output_is_written_or_added_to_each_time(device, on_device):
+    place, inputs = placer(device, on_device), inputs_for("softmax_backward", logits(SHAPE))
+    gradient, allowed = exact("softmax_backward", inputs)
+    for accumulate in False, False, True, True:
+        out = place(np.full(SHAPE, 0.25, np.float32))
+        options = {"accumulate": accumulate, "out": out, "device": device}
+        assert cs.softmax_backward(*map(place, inputs), **options) is out
+        assert_within(cs.to_numpy(out), gradient + 0.25 * accumulate, allowed + 0.25)
+
+    dy, y = map(place, inputs)
+    cs.softmax_backward(dy, y, out=dy, device=device)
+    assert_right("softmax_backward", cs.to_numpy(dy), inputs)
+
+
+def test_arguments_that_equal_good_ones_are_still_checked(device):
+    x = logits(SHAPE)
+    cs.softmax(x, 1, device=device)
+    with pytest.raises(TypeError, match="axis"):
+        cs.softmax(x, 1.0, device=device)
+
+    out = np.full_like(x, POISON)
+    cs.softmax(x, out=out, device=device)
+    out.flags.writeable = False
+    with pytest.raises(ValueError, match="out"):
+        cs.softmax(x, out=out, device=device)
+
+
+def test_an_overlap_on_the_host_is_still_got_round(device):
+    cs.softmax(logits(SHAPE), out=logits(SHAPE), device=device)
+    x = logits((38, 203))
+    assert_right("softmax", cs.softmax(x[:-1], out=x[1:], device=device), [logits((38, 203))[:-1]])
+
+
+def test_an_overlap_on_a_device_is_still_refused(opencl_device):
+    x = cs.to_device(logits((100, 200)), opencl_device)
+    cs.softmax(x[:40], out=x[60:])
+    with pytest.raises(ValueError, match="out overlaps x"):
+        cs.softmax(x[:40], out=x[1:41])
+    assert_right("softmax", x[60:].get(), [logits((100, 200))[:40]])
+
+
+def test_each_call_runs_on_its_own_arrays_queue(opencl_device):
+    context = Engine(opencl_device).context.handle
+    queues = [cl.CommandQueue(context) for _ in range(2)]
+    for seed, queue in enumerate(queues * 2):
+        y = cs.softmax(cl_array.to_device(queue, logits(SHAPE, seed=seed)))
+        assert y.queue == queue
+        assert [event.command_queue for event in y.events] == [queue]
+        assert_right("softmax", y.get(), [logits(SHAPE, seed=seed)])
+
+
+def test_a_change_of_the_default_device_is_noticed(monkeypatch):
+    cs.softmax(logits(SHAPE))
+    monkeypatch.setenv("CLSOFTMAX_DEVICE", "99")
+    with pytest.raises(cs.DeviceError):
+        cs.softmax(logits(SHAPE))
