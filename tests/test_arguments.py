@@ -90,4 +90,4 @@ def test_numpy_scalars_are_good_options():
     y = cs.softmax(
         x, np.int64(0), temperature=np.float32(2), device=np.int64(cs.devices()[-1].index)
     )
-    assert np.array_equal(y, cs.softmax(x / 2, 0))
+    assert np.array_equal(y, cs.softmax(x, 0, temperature=2.0))

@@ -13,7 +13,7 @@ KEPT_BYTES = 128 * 1024
 # A shape whose rows lie along axis 1, and its strategy without streaming and with it.
 WALKS = {
     "short": ((1001, 10), "slabs", "slabs"),
-    "few interleaved": ((70, 5, 9), "slabs", "slabs"),
+    "few interleaved": ((70, 7, 9), "slabs", "slabs"),
     "many interleaved": ((2, 21, 700), "panels", "panels"),
     "few vectors": ((301, 203), "batches", "batches"),
     "one block": ((37, 1001), "rows", "streamed_rows"),

@@ -14,7 +14,7 @@ ALONG = thresholds(
 ACROSS = thresholds(range(2, 100), lambda length: geometry((2, length, 256), MOBILE))
 
 # So many units that a row's chunks seem to run together, and so few that they do not.
-EXCHANGING = SMALL_GPU | {"compute_units": 64, "local_memory": 32 * 1024}
+EXCHANGING = SMALL_GPU | {"compute_units": 64, "local_memory": 48 * 1024}
 SWEEPING = SMALL_GPU | {"compute_units": 1, "local_memory": 32 * 1024}
 
 # The disguise, a shape whose rows lie along axis 1, and the strategy that it gets.
@@ -23,7 +23,7 @@ WALKS = {
     "slabs across": (SMALL_GPU, (9, 11, 9), "slabs"),
     "packs across": (SMALL_GPU, (2, 12, 264), "registers"),
     "exchange": (EXCHANGING, (9, 40001), "exchange"),
-    "exchange across": (EXCHANGING, (2, 1500, 24), "exchange"),
+    "exchange across": (EXCHANGING | {"max_group_size": 128}, (2, 2900, 24), "exchange"),
     "sweeps": (SWEEPING, (9, 40001), "sweeps/gather"),
     "sweeps across": (SWEEPING, (2, 1500, 24), "sweeps/gather"),
 }

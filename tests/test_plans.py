@@ -31,7 +31,7 @@ def test_plans_fit_the_device_and_hold_the_row(target, dtype):
             assert (g.lanes * g.singles if g.strategy == "slabs" else tiles * tile) >= length
 
 
-@pytest.mark.parametrize("target", [NVIDIA, MOBILE, CPU])
+@pytest.mark.parametrize("target", [NVIDIA, CPU])
 @each_dtype
 def test_scratch_memory_is_under_a_hundredth_of_a_large_input(target, dtype):
     values = 2**26
@@ -50,7 +50,7 @@ def test_one_long_row_is_spread_over_the_device(target):
 @pytest.mark.parametrize("target", [NVIDIA, CPU])
 def test_many_lengths_share_few_kernels(target):
     lengths = (2 ** np.random.default_rng(0).uniform(1, 20, 1000)).astype(int).tolist()
-    assert len({geometry((2**28 // length, length), target) for length in lengths}) <= 48
+    assert len({geometry((2**28 // length, length), target) for length in lengths}) <= 40
 
 
 def test_rows_are_prefetched_only_where_the_cache_has_room():

@@ -16,6 +16,7 @@ PREFETCHING_PTX = 90  # From this compute capability on, the L2 cache has room t
 # GPUs, along rows in registers.
 # A row gets more lanes until each has so few bytes to load: (up to this many lanes, bytes).
 LOADS_PER_LANE = ((128, 32), (512, 64))
+MAX_EVEN_PACKS = 256  # Longer rows share the kernels of ragged ones, which cost them little.
 # Where a device reports its registers, a group of this size can fill them with one row.
 ROOMY_GROUP = 512
 WORKING_WORDS = 24
@@ -42,6 +43,7 @@ ROWS_PER_BANK = 4
 EXCHANGE_GROUPS = (128, 256)  # The first that has a lane for each chunk.
 EXCHANGE_PACKS = 4
 CHUNK_BYTES = 32 * 1024
+MAX_HELD_TILES = 8  # Each has its own code.
 RUNNING_GROUPS_PER_UNIT = 2  # So many can be counted on to run at once.
 CHUNKS_AHEAD_PER_UNIT = 0.5
 

@@ -1,6 +1,6 @@
 ## A strip is taken in blocks that fit the first-level cache: one sweep finds a block's peak and a second
 ## its sums. Then the results are written, from the terms of the first `kept_blocks`, and from new ones beyond.
-## With `streaming`, all terms are kept, and the results take their place.
+## With `streaming`, there is room for all terms, and the results take their place.
 <%namespace name="loops" file="sweep.cl"/>\
 <%include file="kept.cl"/>
 % if geometry.streaming:
@@ -11,6 +11,8 @@
 #define RUN 16
 #define BLOCK ${geometry.block_steps}
 #define KEPT_BLOCKS ${geometry.kept_blocks}
+// In place, a term may overwrite its element. So none is kept where a result needs the element.
+#define IS_KEPT(block) (${int(operation.reuses_terms)} && block < KEPT_BLOCKS)
 
 typedef struct {
 % if not geometry.terms_in_out:
@@ -53,7 +55,7 @@ FUNCTION statistic fold_block(strip s, strip next, index block, constants c, LOC
     const index distance = end < s.steps ? BLOCK : -begin;
 
     const real peak = HAS_PEAK ? find_peak(s, begin, end) : LOWEST;
-    if (block < KEPT_BLOCKS) shared->peaks[block] = peak;
+    if (IS_KEPT(block)) shared->peaks[block] = peak;
 
 % if geometry.streaming:
     backlog results = shared->results;
@@ -72,7 +74,7 @@ FUNCTION statistic fold_block(strip s, strip next, index block, constants c, LOC
             PREFETCH(out_place(ahead, step + distance, 0), 1);
 % endif
             const real term = term_of(e, peak, c);
-            if (block < KEPT_BLOCKS) KEEP(terms + step * WIDTH, count, term);
+            if (IS_KEPT(block)) KEEP(terms + step * WIDTH, count, term);
             run = fold(run, e, term);
         </%loops:sweep>
         total = add(total, run);
@@ -113,7 +115,7 @@ FUNCTION void write_strip(strip s, statistic whole, constants c, LOCAL local_mem
 % if not out.per_row:
     KEPT scalar* terms = terms_of(s, shared);
     for (index block = 0; block * BLOCK < s.steps; block++) {
-        const bool kept = block < KEPT_BLOCKS;
+        const bool kept = IS_KEPT(block);
         const summary row = summarize(whole, kept && s.steps > BLOCK ? term_scale_for(shared->peaks[block], whole, c) : (real)(1), c);
         <%loops:sweep begin="block * BLOCK" end="fewer((block + 1) * BLOCK, s.steps)">
             const real term = kept ? RECALL(terms + step * WIDTH, count) : term_of(e, whole.peak, c);

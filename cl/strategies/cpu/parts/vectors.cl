@@ -20,11 +20,14 @@ FUNCTION void put_vector(LOCAL scalar* place, real values)
 }
 
 % for operand in operands:
-<% name = operand.name %>\
+<%
+    name = operand.name
+    stored_vector = {"i64": "long", "u64": "ulong"}.get(operand.dtype.c_name, operand.dtype.c_name) + vector
+%>\
 typedef ${operand.dtype.c_name} stored_${name};
-typedef struct __attribute__((packed)) { ${operand.dtype.c_name}${vector} values; } unaligned_${name};
+typedef struct __attribute__((packed)) { ${stored_vector} values; } unaligned_${name};
 typedef union {
-    ${operand.dtype.c_name}${vector} whole;
+    ${stored_vector} whole;
     stored_${name} at[WIDTH];
 } components_${name};
 

@@ -87,7 +87,7 @@ def _held_tiles(problem: Problem, target: Target, geometry: Geometry) -> int:
     value_bytes = g.group_size * problem.input_bytes
     wanted = max(thresholds.CHUNK_BYTES // (value_bytes * (g.packs * g.width or g.singles)), 1)
     room = (target.local_memory - merging) // (value_bytes * (g.packs * g.width + g.singles))
-    return min(wanted, room)
+    return min(wanted, room, thresholds.MAX_HELD_TILES)
 
 
 def _chunks_ahead(geometry: Geometry, target: Target) -> int:

@@ -11,6 +11,8 @@ from .tiles import bucket, ceil_power_of_two, floor_power_of_two, largest_group,
 def plan_along(problem: Problem, target: Target) -> Plan | None:
     packing = packing_along(problem)
     pieces, most_pieces = pieces_per_row(problem, packing), most_pieces_per_lane(problem, packing)
+    if pieces > thresholds.MAX_EVEN_PACKS:
+        packing = packing._replace(ragged=True)
     most_lanes, roomy_group = largest_group(target), thresholds.ROOMY_GROUP
     roomy_words = target.group_registers // roomy_group - thresholds.WORKING_WORDS
     roomy_pieces = roomy_words // (packing.width * problem.words_per_value)
