@@ -11,9 +11,11 @@ each_dtype = pytest.mark.parametrize("dtype", [BFLOAT16, FLOAT32, FLOAT64], ids=
 
 
 @each_dtype
-@pytest.mark.parametrize("misalignments", [(0, 0), (8, 8), (8, 0)], ids=str)
-def test_rows_up_to_a_million_are_read_once_with_16_byte_accesses(dtype, misalignments):
-    for length in (length for length in LENGTHS if length <= 2**20):
+@pytest.mark.parametrize(
+    ("misalignments", "longest"), [((0, 0), 2**20), ((8, 8), 2**20), ((8, 0), 2**14)], ids=str
+)
+def test_rows_are_read_once_with_16_byte_accesses(dtype, misalignments, longest):
+    for length in (length for length in LENGTHS if length <= longest):
         (step,) = softmax_plan((100, length), NVIDIA, dtype, misalignments).steps
         assert step.geometry.width * dtype.itemsize == 16, length
 

@@ -22,10 +22,14 @@ FUNCTION void walk(arrays all, constants c, LOCAL local_memory* shared)
     fetch_span(s);
     BARRIER();
 
+    // A wave takes rows so far apart that they lie in different banks of local memory.
+    const uint spread = ROW_IN_GROUP * (uint)all.row_spacing;
+    const int row_in_turn = spread % ROWS_PER_GROUP + spread / ROWS_PER_GROUP;
+
     for (int turn = 0; turn < rows; turn += ROWS_PER_GROUP) {
         // Past the last row, lanes repeat it and write nothing.
-        const bool exists = turn + ROW_IN_GROUP < rows;
-        const uint row = min(turn + ROW_IN_GROUP, rows - 1);
+        const bool exists = turn + row_in_turn < rows;
+        const uint row = min(turn + row_in_turn, rows - 1);
         const int first = (row / slab_rows * length + LANE) * slab_rows + row % slab_rows, step = LANES * slab_rows;
 % if row_inputs or row_outputs:
         const arrays own_row = at_row(all, first_row + row);

@@ -68,7 +68,7 @@ def plan_sweeps(problem: Problem, target: Target) -> Plan:
 def _packing(problem: Problem) -> Packing:
     if problem.across:
         return Packing(min(width_across(problem), thresholds.LONG_ROW_DEPTH))
-    return packing_along(problem)
+    return packing_along(problem, may_skew=False)  # Too little cache is left for a second look.
 
 
 def _tiled(

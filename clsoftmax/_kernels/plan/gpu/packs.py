@@ -13,11 +13,12 @@ class Packing(NamedTuple):
     skewed: bool = False  # The inputs' packs start at other columns than the output's.
 
 
-def packing_along(problem: Problem) -> Packing:
+def packing_along(problem: Problem, may_skew: bool = True) -> Packing:
     length, widest = problem.layout.length, widest_pack(problem)
     width, aligned = shared_width(problem), aligned_width(problem)
     itemsizes = {problem.dtypes[i].itemsize for i in problem.element_operands}
-    if width < widest and len(itemsizes) == 1 and length >= thresholds.MIN_SKEWED_PACKS * widest:
+    long_enough = length >= thresholds.MIN_SKEWED_PACKS * widest
+    if may_skew and width < widest and len(itemsizes) == 1 and long_enough:
         return Packing(widest, ragged=True, skewed=True)
     while width > aligned or length % width:
         if length >= thresholds.MIN_RAGGED_PACKS * width:

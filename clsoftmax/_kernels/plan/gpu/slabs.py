@@ -34,8 +34,17 @@ def plan_slabs(problem: Problem, target: Target) -> Plan | None:
                 "slabs", problem.across, True, width, group_size, lanes, packs, values
             )._replace(sure_singles=sure)
             groups = ceil_div(problem.layout.rows, slabs * slab_rows)
-            return Plan([Step(geometry, groups, {"slab_rows": slab_rows, "group_slabs": slabs})])
+            spacing = _row_spacing(problem, geometry)
+            sizes = {"slab_rows": slab_rows, "group_slabs": slabs, "row_spacing": spacing}
+            return Plan([Step(geometry, groups, sizes)])
     return None
+
+
+def _row_spacing(problem: Problem, geometry: Geometry) -> int:
+    """Rows this far apart start a multiple of `lanes` values apart, and so take turns at banks."""
+    wanted = 1 if problem.across else geometry.lanes // gcd(problem.layout.length, geometry.lanes)
+    waves = ceil_div(geometry.group_size, thresholds.BANKS)
+    return min(wanted, waves, geometry.group_size // geometry.lanes)
 
 
 def _packs_suit(problem: Problem) -> bool:
