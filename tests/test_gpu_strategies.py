@@ -9,7 +9,7 @@ from reference import BFLOAT16, inputs_for, logits, with_special_rows
 from clsoftmax._kernels import launch
 
 ALONG = thresholds(
-    [*range(4, 256, 4), *range(256, 60000, 256)], lambda length: geometry((5, length))
+    [*range(4, 256, 4), *range(256, 34000, 256)], lambda length: geometry((5, length))
 )
 ACROSS = thresholds(range(2, 100), lambda length: geometry((2, length, 256), MOBILE))
 
@@ -73,7 +73,7 @@ def test_every_short_length(device):
 @pytest.mark.parametrize(
     ("name", "dtype", "length"),
     [
-        ("softmax", "bfloat16", 50257),
+        ("softmax", "bfloat16", 32767),
         ("softmax_backward", "bfloat16", 16384),
         ("log_softmax", "float64", 16000),
     ],

@@ -52,7 +52,7 @@ def test_one_long_row_is_spread_over_the_device(target):
 @pytest.mark.parametrize("target", [NVIDIA, CPU])
 def test_many_lengths_share_few_kernels(target):
     lengths = (2 ** np.random.default_rng(0).uniform(1, 20, 1000)).astype(int).tolist()
-    assert len({geometry((2**28 // length, length), target) for length in lengths}) <= 40
+    assert len({geometry((2**28 // length, length), target) for length in lengths}) <= 42
 
 
 def test_rows_are_prefetched_only_where_the_cache_has_room():

@@ -15,11 +15,9 @@ PREFETCHING_PTX = 90  # From this compute capability on, the L2 cache has room t
 
 # GPUs, along rows in registers.
 # A row gets more lanes until each has so few bytes to load: (up to this many lanes, bytes).
-LOADS_PER_LANE = ((128, 32), (512, 64))
-MAX_EVEN_PACKS = 256  # Longer rows share the kernels of ragged ones, which cost them little.
-# Where a device reports its registers, a group of this size can fill them with one row.
-ROOMY_GROUP = 512
-WORKING_WORDS = 24
+LOADS_PER_LANE = ((16, 32), (128, 48), (512, 64))
+MAX_EVEN_PACKS = 128  # Longer rows share the kernels of ragged ones, which cost them little.
+WORKING_WORDS = 24  # What a lane needs besides its values.
 MAX_PREFETCHED_BYTES = 104 * 1024  # For each compute unit.
 
 # GPUs, across rows. A band is the neighbouring rows of one group, measured along a column.

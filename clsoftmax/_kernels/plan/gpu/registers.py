@@ -11,21 +11,15 @@ from .tiles import bucket, ceil_power_of_two, floor_power_of_two, largest_group,
 def plan_along(problem: Problem, target: Target) -> Plan | None:
     packing = packing_along(problem)
     pieces, most_pieces = pieces_per_row(problem, packing), most_pieces_per_lane(problem, packing)
+    most_lanes = largest_group(target)
+    if pieces > most_lanes * most_pieces:
+        return None
     if pieces > thresholds.MAX_EVEN_PACKS:
         packing = packing._replace(ragged=True)
-    most_lanes, roomy_group = largest_group(target), thresholds.ROOMY_GROUP
-    roomy_words = target.group_registers // roomy_group - thresholds.WORKING_WORDS
-    roomy_pieces = roomy_words // (packing.width * problem.words_per_value)
 
-    if pieces <= most_lanes * most_pieces:
-        needed = ceil_power_of_two(ceil_div(pieces, most_pieces))
-        lanes = min(max(_lanes_to_load(problem, packing), needed), most_lanes)
-        per_lane = bucket(ceil_div(pieces, lanes))
-    elif packing.width > 1 and most_lanes >= roomy_group and pieces <= roomy_group * roomy_pieces:
-        lanes, per_lane = roomy_group, roomy_pieces
-    else:
-        return None
-
+    needed = ceil_power_of_two(ceil_div(pieces, most_pieces))
+    lanes = min(max(_lanes_to_load(problem, packing), needed), most_lanes)
+    per_lane = bucket(ceil_div(pieces, lanes))
     group_size = min(max(lanes, thresholds.SMALL_GROUP), most_lanes)
     geometry = tiled("registers", problem, group_size, lanes, per_lane, packing)
     if _is_alone_on_its_unit(problem, target, geometry):
