@@ -26,7 +26,7 @@ needs_gpu = pytest.mark.skipif(not CUDA, reason="no CUDA device")
 def compiles(
     operation, dtypes, shape, capability=90, accumulate=False, extreme=False, offsets=None
 ):
-    from clsoftmax._backends.cuda import compile_cubin
+    from clsoftmax._backends.cuda.kernel import compile_cubin
 
     target = Target("cuda", False, 1024, 48 * 1024, 132, True, 32, capability, 65536)
     strides = (shape[1] * shape[2], shape[2], 1)

@@ -1,5 +1,7 @@
 """pyopencl arrays in a context that the caller made."""
 
+import time
+
 import numpy as np
 import pyopencl as cl
 import pyopencl.array as cl_array
@@ -43,6 +45,14 @@ def test_the_inputs_events_are_awaited_without_blocking_the_host(queue):
         gate.set_status(cl.command_execution_status.COMPLETE)
     assert pending
     assert_right("softmax", cs.to_numpy(y.with_queue(elsewhere)), [logits(SHAPE)])
+
+
+def test_a_launch_runs_without_being_waited_for(queue):
+    (event,) = cs.softmax(cl_array.to_device(queue, logits(SHAPE))).events
+    deadline = time.monotonic() + 60
+    while event.command_execution_status != cl.command_execution_status.COMPLETE:
+        assert time.monotonic() < deadline
+        time.sleep(0.001)
 
 
 def test_synchronize_waits_for_the_callers_queue(queue, opencl_device):

@@ -16,7 +16,7 @@ from .._errors import DeviceError
 from .kind import DeviceKind, Form, contiguous_strides
 
 if TYPE_CHECKING:
-    from .._backends.cuda import CudaQueue
+    from .._backends.cuda.queue import CudaQueue
 
 DLPACK_CUDA = 2
 _DLPACK_NO_SYNC = -1

@@ -5,12 +5,12 @@ from collections.abc import Callable
 from operator import attrgetter
 from typing import Any
 
-from pyopencl import Buffer
+from pyopencl import Buffer, SVMPointer, mem_info
 from pyopencl.array import Array
 from pyopencl.tools import PooledBuffer
 
 from .._backends import opencl
-from .._backends.base import WIDEST_ACCESS, DeviceView
+from .._backends.base import WIDEST_ACCESS, DeviceView, Memory
 from .._dtypes import DType, dtype_of
 from .kind import DeviceKind, Form, element_strides
 
@@ -26,7 +26,7 @@ class OpenCLKind(DeviceKind):
             raise ValueError(f"{name} has no queue to run on; pass {name}.with_queue(queue)")
         return DeviceView(
             opencl.queue_at(array.queue.int_ptr),
-            opencl.memory_of(array),
+            _memory_of(array),
             int(array.offset),
             tuple([int(extent) for extent in array.shape]),
             element_strides(name, array.strides, dtype),
@@ -42,7 +42,7 @@ class OpenCLKind(DeviceKind):
         return queue, array.shape, array.strides, array.dtype, array.offset % WIDEST_ACCESS
 
     def distance(self, a: Any, b: Any) -> float:
-        if opencl.allocation_of(a.base_data) != opencl.allocation_of(b.base_data):
+        if _allocation_of(a.base_data) != _allocation_of(b.base_data):
             return math.inf
         return abs(self.view("", a).address - self.view("", b).address)
 
@@ -63,3 +63,15 @@ class OpenCLKind(DeviceKind):
             return array
 
         return make
+
+
+def _memory_of(array: Array) -> Memory:
+    data: Any = array.base_data
+    if data is None or isinstance(data, SVMPointer):
+        return Memory(data, 0 if data is None else data.svm_ptr)
+    return Memory(data, data.get_info(mem_info.OFFSET), _allocation_of(data))
+
+
+def _allocation_of(buffer: Any) -> int:
+    """Tells allocations apart. A sub-buffer is part of its parent's."""
+    return int((buffer.get_info(mem_info.ASSOCIATED_MEMOBJECT) or buffer).int_ptr)

@@ -1,0 +1,160 @@
+"""Memory, transfers and launches on one stream."""
+
+from __future__ import annotations
+
+import ctypes
+import threading
+from collections.abc import Iterator
+from contextlib import contextmanager
+from functools import cached_property
+from typing import TYPE_CHECKING, Any
+
+import numpy as np
+from cuda import core
+from cuda.bindings import driver
+from cuda.core.utils import StridedMemoryView
+
+from ..._dtypes import BFLOAT16
+from ..base import (
+    Bytes,
+    DeviceView,
+    Launch,
+    Memory,
+    Queue,
+)
+from ..scratch import KeptScratch
+from .dlpack import relabel_as_bfloat16
+from .errors import checked
+
+if TYPE_CHECKING:
+    from .adapter import CudaContext
+
+
+# The handle of the default stream in the driver and in DLPack. Frameworks often write it as 0.
+LEGACY_STREAM = 1
+_PER_THREAD_STREAM = 2
+
+_MOST_KEPT_BYTES = 2**21  # More scratch memory than this comes from the pool, for each call.
+
+
+class CudaQueue(Queue):
+    """Here a view's `tracker` is a DLPack loan, held until the kernel has finished with it."""
+
+    context: CudaContext
+
+    def __init__(self, context: CudaContext, handle: int, owned: Any = None) -> None:
+        self.context = context
+        self.handle = handle
+        self._raw = driver.CUstream(self.handle)
+        self.scratch_lock = threading.Lock()
+        self._kept = KeptScratch(self)
+        self._owned = [owned]  # What must last as long as this queue.
+
+    @cached_property
+    def _stream(self) -> Any:
+        return _stream_at(self.handle)
+
+    def allocate(self, size: int) -> Memory:
+        buffer = self.context.call(self._from_pool, size or 1)
+        return Memory(buffer, int(buffer.handle))
+
+    def _from_pool(self, size: int) -> Any:
+        return self.context.pool.allocate(size, stream=self._stream)
+
+    def pinned(self, size: int) -> Bytes:
+        with self.context:
+            buffer = core.LegacyPinnedMemoryResource().allocate(size)
+        self._owned.append(buffer)
+        return np.ctypeslib.as_array((ctypes.c_uint8 * size).from_address(int(buffer.handle)))
+
+    def write(self, memory: Memory, data: Bytes) -> None:
+        if data.size:
+            self._copy(memory.address, data.ctypes.data, data.size)
+
+    def scratch(self, size: int, zeroed: bool) -> DeviceView:
+        # A graph may be replayed on any stream, and the per-thread handle stands for many.
+        if size <= _MOST_KEPT_BYTES and self.handle != _PER_THREAD_STREAM and not self._captures():
+            return self._kept.take(size, zeroed)
+        view = DeviceView.flat(self, self.allocate(size), size)
+        if zeroed:
+            self.clear(view)
+        return view
+
+    def _captures(self) -> bool:
+        return self.handle != LEGACY_STREAM and bool(driver.cuStreamIsCapturing(self._raw)[-1])
+
+    def new_scratch(self, size: int) -> DeviceView:
+        # The pool would reserve tens of megabytes. Freeing this would wait for the device, so it
+        # stays, and sizes double to keep the sum small.
+        size = 1 << (size - 1).bit_length()
+        with self.context:
+            address = int(checked(driver.cuMemAlloc(size)))
+        return DeviceView.flat(self, Memory(None, address), size)
+
+    def clear(self, view: DeviceView) -> None:
+        with self.context:
+            checked(driver.cuMemsetD8Async(view.address, 0, view.shape[0], self._raw))
+
+    @contextmanager
+    def sent(self, data: Bytes) -> Iterator[Memory]:
+        memory = self.allocate(data.size)  # The pool takes it back in the stream's order.
+        with self.context:  # It returns once pageable memory has been read.
+            checked(driver.cuMemcpyAsync(memory.address, data.ctypes.data, data.size, self._raw))
+        yield memory
+
+    def download(self, view: DeviceView, offset: int, data: Bytes) -> None:
+        self._copy(data.ctypes.data, view.memory.address + offset, data.size)
+
+    def _copy(self, destination: int, source: int, size: int) -> None:
+        with self.context:
+            checked(driver.cuMemcpyAsync(destination, source, size, self.handle))
+            checked(driver.cuStreamSynchronize(self.handle))
+            self.context.release_finished()
+
+    @contextmanager
+    def ordering(self, views: list[DeviceView]) -> Iterator[None]:
+        queues: list[Any] = [view.queue for view in views]
+        others = [_stream_at(other) for other in {q.handle for q in queues} - {self.handle}]
+        loans = [view.tracker for view in views if view.tracker is not None]
+        with self.context:
+            for other in others:
+                self._stream.wait(other)
+        yield
+        with self.context:
+            for other in others:
+                other.wait(self._stream)
+            self.context.release_finished()
+            if loans:
+                self.context.hold_until(self._stream.record(), loans)
+
+    def place_of(self, view: DeviceView) -> int:
+        return view.address
+
+    def enqueue(self, launch: Launch, places: list[Any]) -> None:
+        self.context.call(launch.kernel.enqueue, launch, self._raw, places)
+
+    def hand_over(self, consumer: int) -> None:
+        """Makes the `consumer` stream wait for the work that is on this one."""
+        if consumer != self.handle:
+            with self.context:
+                _stream_at(consumer).wait(self._stream)
+
+    def borrow(self, array: Any) -> Any:
+        """A DLPack array's memory, which its producer orders before this stream."""
+        return StridedMemoryView.from_dlpack(array, self.handle)
+
+    def lend(self, view: DeviceView, **options: Any) -> Any:
+        """A DLPack capsule for a whole array from `allocate`."""
+        with self.context:
+            buffer = view.memory.handle
+            exporter = StridedMemoryView.from_buffer(buffer, view.shape, dtype=view.dtype.storage)
+        capsule = exporter.__dlpack__(**options)
+        if view.dtype is BFLOAT16:
+            relabel_as_bfloat16(capsule)
+        return capsule
+
+
+def _stream_at(handle: int) -> Any:
+    if handle == LEGACY_STREAM:
+        return core.LEGACY_DEFAULT_STREAM
+    return core.Stream.from_handle(handle)

@@ -1,0 +1,133 @@
+"""Devices, their contexts, and the one object that stands for each of those and for each queue."""
+
+from __future__ import annotations
+
+import threading
+import warnings
+from typing import Any
+from weakref import WeakSet, WeakValueDictionary
+
+import pyopencl as cl
+import pyopencl.tools as cl_tools
+
+from ..base import (
+    Adapter,
+    Context,
+)
+from .description import kind_of, limits_of, target_of
+from .errors import driver_calls
+from .queue import OpenCLKernel, OpenCLQueue
+
+# OpenCL objects cannot be watched for their owner's release, so the most recent ones are kept.
+_REMEMBERED_QUEUES = 32
+
+_POOL_SHARE = 1 / 16  # The most of a device's memory that lies idle in the pool.
+
+
+def find_adapters() -> list[OpenCLAdapter]:
+    # A driver that is registered twice lists its devices twice.
+    return list(dict.fromkeys(a for platform in cl.get_platforms() for a in _adapters_of(platform)))
+
+
+def _adapters_of(platform: cl.Platform) -> list[OpenCLAdapter]:
+    try:
+        return [_adapter(device) for device in platform.get_devices() if device.available]
+    except cl.Error:  # One broken driver must not hide the others.
+        return []
+
+
+class OpenCLAdapter(Adapter):
+    backend = "opencl"
+
+    def __init__(self, device: cl.Device) -> None:
+        self.device = device
+        self.name = device.name.strip()
+        self.integrated = bool(device.host_unified_memory)
+        self.kind, self.limits, self.target = kind_of(device), limits_of(device), target_of(device)
+        self.queues: WeakSet[OpenCLQueue] = WeakSet()
+        self._own_queue: OpenCLQueue | None = None
+        self.pool: Any = None
+        self.most_pooled = self.limits.memory * _POOL_SHARE
+
+    def own_queue(self) -> OpenCLQueue:
+        with driver_calls(self), _registry_lock:
+            if self._own_queue is None:
+                context = cl.Context([self.device])  # On Intel, a queue does not keep it alive.
+                queue = cl.CommandQueue(context)
+                self.pool = cl_tools.MemoryPool(cl_tools.ImmediateAllocator(queue))
+                self._own_queue = _adopted(queue)
+            return self._own_queue
+
+    def owns(self, queue: cl.CommandQueue) -> bool:
+        return self._own_queue is not None and queue == self._own_queue.handle
+
+    def trim_pool(self) -> None:
+        pool = self.pool
+        if pool and pool.managed_bytes - pool.active_bytes > self.most_pooled:
+            pool.free_held()
+
+    def synchronize(self) -> None:
+        with driver_calls(self):
+            with _registry_lock:
+                queues = list(self.queues)
+            for queue in queues:
+                queue.handle.finish()
+            self.trim_pool()
+
+
+class OpenCLContext(Context):
+    adapter: OpenCLAdapter
+
+    def __init__(self, handle: cl.Context, adapter: OpenCLAdapter) -> None:
+        super().__init__(adapter)
+        self.handle = handle
+        self.device = adapter.device
+
+    def build(self, source: str, name: str) -> OpenCLKernel:
+        with driver_calls(self.adapter), warnings.catch_warnings():
+            warnings.simplefilter("ignore", cl.CompilerWarning)
+            program = cl.Program(self.handle, source).build(["-w"], devices=[self.device])
+            kernel = cl.Kernel(program, name)
+            if self.target.ptx:
+                # NVIDIA reports 256 for every kernel, yet fits each to its required group size.
+                return OpenCLKernel(kernel, self.target.max_group_size)
+            query = cl.kernel_work_group_info.WORK_GROUP_SIZE
+            limit: Any = kernel.get_work_group_info(query, self.device)
+            return OpenCLKernel(kernel, limit)
+
+    def new_queue(self) -> OpenCLQueue:
+        with driver_calls(self.adapter):
+            return _adopted(cl.CommandQueue(self.handle, self.device))
+
+
+_registry_lock = threading.RLock()
+_adapters: dict[cl.Device, OpenCLAdapter] = {}
+_contexts: WeakValueDictionary[tuple[cl.Context, cl.Device], OpenCLContext] = WeakValueDictionary()
+_callers_queues: dict[int, OpenCLQueue] = {}
+
+
+def _adapter(device: cl.Device) -> OpenCLAdapter:
+    # Adapters are compared by identity, and setdefault gives racing threads the same one.
+    return _adapters.get(device) or _adapters.setdefault(device, OpenCLAdapter(device))
+
+
+def _adopted(handle: cl.CommandQueue) -> OpenCLQueue:
+    adapter = _adapter(handle.device)
+    with _registry_lock:
+        new = OpenCLContext(handle.context, adapter)
+        queue = OpenCLQueue(handle, _contexts.setdefault((handle.context, handle.device), new))
+        adapter.queues.add(queue)
+    return queue
+
+
+def queue_at(pointer: int) -> OpenCLQueue:
+    """A caller's queue. Retaining it keeps `pointer` from being used again."""
+    if queue := _callers_queues.get(pointer):
+        return queue
+    with _registry_lock:
+        if pointer not in _callers_queues:
+            for old in list(_callers_queues)[:-_REMEMBERED_QUEUES]:
+                if _callers_queues[old].is_idle():  # `synchronize` must still find a busy one.
+                    del _callers_queues[old]
+            _callers_queues[pointer] = _adopted(cl.CommandQueue.from_int_ptr(pointer))
+        return _callers_queues[pointer]

@@ -1,0 +1,198 @@
+"""Memory, transfers and launches on one command queue."""
+
+from __future__ import annotations
+
+import sys
+import threading
+from collections.abc import Iterator
+from contextlib import contextmanager
+from dataclasses import dataclass, field
+from typing import TYPE_CHECKING, Any, cast
+
+import numpy as np
+import pyopencl as cl
+import pyopencl.array as cl_array
+
+from ..._dtypes import UINT8, DType
+from ..._errors import DeviceError
+from ..base import (
+    Bytes,
+    DeviceView,
+    Launch,
+    Memory,
+    Queue,
+    claim_drivers,
+)
+from ..scratch import KeptScratch
+from .errors import driver_calls, failure
+
+if TYPE_CHECKING:
+    from .adapter import OpenCLContext
+
+
+_OUT_OF_ORDER = cl.command_queue_properties.OUT_OF_ORDER_EXEC_MODE_ENABLE
+
+
+@dataclass
+class OpenCLKernel:
+    handle: cl.Kernel
+    max_group_size: int
+    typed: bool = False
+    lock: threading.Lock = field(default_factory=threading.Lock)  # Arguments are shared state.
+
+
+class OpenCLQueue(Queue):
+    """Here a view's `tracker` is its pyopencl array, whose events are waited for and added to."""
+
+    context: OpenCLContext
+
+    def __init__(self, handle: cl.CommandQueue, context: OpenCLContext) -> None:
+        self.handle, self.context = handle, context
+        self._latest: cl.Event | None = None
+        self._in_order = not handle.properties & _OUT_OF_ORDER
+        self.scratch_lock = threading.Lock()
+        self._kept = KeptScratch(self)
+        adapter = context.adapter
+        # NVIDIA's driver for Linux starts a launch at once, and still takes time over a flush.
+        self._needs_flush = not (adapter.target.ptx and sys.platform == "linux")
+        # Reuse relies on a queue's order, and so is for the library's own queue only.
+        self._pool = adapter.pool if adapter.owns(handle) else None
+
+    def is_idle(self) -> bool:
+        return self._latest is None or _has_ended(self._latest)
+
+    def allocate(self, size: int) -> Memory:
+        return self._buffer(cl.mem_flags.READ_WRITE, size=size)
+
+    def pinned(self, size: int) -> Bytes:
+        buffer = self._buffer(cl.mem_flags.READ_WRITE | cl.mem_flags.ALLOC_HOST_PTR, size).handle
+        access: Any = cl.map_flags.READ | cl.map_flags.WRITE
+        with driver_calls(self.context.adapter):
+            data, _ = cl.enqueue_map_buffer(self.handle, buffer, access, 0, (size,), UINT8.numpy)
+        return cast(Bytes, data)
+
+    def write(self, memory: Memory, data: Bytes) -> None:
+        if data.size:
+            with driver_calls(self.context.adapter):
+                cl.enqueue_copy(self.handle, memory.handle, data)
+
+    def array_in(self, memory: Memory, shape: tuple[int, ...], dtype: DType) -> cl_array.Array:
+        return cl_array.Array(self.handle, shape, dtype.numpy, data=memory.handle)
+
+    def for_result(self, size: int, allocator: Any) -> Any:
+        """From the caller's allocator, or the pool. A new buffer can cost more than a kernel."""
+        adapter = self.context.adapter
+        claim_drivers()
+        try:
+            if not size:
+                return None
+            if allocator:
+                return allocator(size)
+            if self._pool and size <= adapter.most_pooled:
+                adapter.trim_pool()
+                return self._pool.allocate(size)
+            return cl.Buffer(self.context.handle, cl.mem_flags.READ_WRITE, size)
+        except cl.Error as error:
+            raise failure(adapter, error) from error
+
+    def mirror(self, data: Bytes, *, read: bool) -> Memory:
+        if self.context.adapter.kind != "cpu" or not data.size:
+            return super().mirror(data, read=read)
+        access = cl.mem_flags.READ_WRITE if data.flags.writeable else cl.mem_flags.READ_ONLY
+        memory = self._buffer(access | cl.mem_flags.USE_HOST_PTR, hostbuf=data)
+        return Memory(memory.handle, data.ctypes.data)
+
+    def scratch(self, size: int, zeroed: bool) -> DeviceView:
+        return self._kept.take(size, zeroed)
+
+    def new_scratch(self, size: int) -> DeviceView:
+        memory = self.allocate(size)
+        tracker = self.array_in(memory, (size,), UINT8)  # Its events order its users.
+        return DeviceView.flat(self, memory, size, tracker)
+
+    def clear(self, view: DeviceView) -> None:
+        buffer, zero, events = view.memory.handle, np.zeros(1, np.uint32), view.tracker.events
+        with driver_calls(self.context.adapter):
+            size = view.shape[0]
+            events[:] = [
+                cl.enqueue_fill_buffer(self.handle, buffer, zero, 0, size, wait_for=events)
+            ]
+
+    @contextmanager
+    def sent(self, data: Bytes) -> Iterator[Memory]:
+        yield self._buffer(cl.mem_flags.READ_ONLY | cl.mem_flags.COPY_HOST_PTR, hostbuf=data)
+
+    def _buffer(self, flags: int, size: int = 0, hostbuf: Bytes | None = None) -> Memory:
+        adapter = self.context.adapter
+        size = size if hostbuf is None else hostbuf.size
+        if size > adapter.limits.max_buffer:
+            raise DeviceError(
+                f"an array of {size} bytes is more than {adapter.name} holds in one buffer "
+                f"({adapter.limits.max_buffer} bytes)"
+            )
+        with driver_calls(adapter):
+            adapter.trim_pool()
+            # OpenCL has no empty buffers.
+            return Memory(cl.Buffer(self.context.handle, flags, max(size, 1), hostbuf), 0)
+
+    def download(self, view: DeviceView, offset: int, data: Bytes) -> None:
+        source, _, events = self.place_of(view)
+        with self.ordering([view]), driver_calls(self.context.adapter):
+            if isinstance(source, cl.SVMPointer):  # Its copies take no offset.
+                part = np.frombuffer(source.buf, np.uint8, data.size, offset)
+                cl.enqueue_copy(self.handle, data, cl.SVM(part), wait_for=events)
+            else:
+                cl.enqueue_copy(self.handle, data, source, src_offset=offset, wait_for=events)
+
+    @contextmanager
+    def ordering(self, views: list[DeviceView]) -> Iterator[None]:
+        with driver_calls(self.context.adapter):
+            for view in views:
+                if view.tracker is not None and view.queue is not self:
+                    view.tracker.queue.flush()  # OpenCL waits only for events that were flushed.
+        yield
+
+    def place_of(self, view: DeviceView) -> tuple[Any, int, list[cl.Event]]:
+        return view.memory.handle, view.offset, [] if view.tracker is None else view.tracker.events
+
+    def enqueue(self, launch: Launch, places: list[Any]) -> None:
+        kernel, groups, group_size, scalars, first_written = launch
+        arguments: list[Any] = []
+        wait_for: list[Any] = []
+        for buffer, offset, events in places:
+            arguments += buffer, offset
+            wait_for += events
+        if self._in_order and wait_for.count(self._latest) == len(wait_for):
+            wait_for = []  # The driver would spend longer on finding that out.
+        claim_drivers()
+        try:  # `driver_calls` would add a tenth to a small call.
+            with kernel.lock:
+                if not kernel.typed:  # Untyped scalars are many times slower to pass.
+                    struct = np.dtype((np.void, len(scalars)))
+                    kernel.handle.set_scalar_arg_dtypes([None, np.int64] * len(places) + [struct])
+                    kernel.typed = True
+                kernel.handle.set_args(*arguments, scalars)
+                self._latest = event = cl.enqueue_nd_range_kernel(
+                    self.handle,
+                    kernel.handle,
+                    (groups * group_size,),
+                    (group_size,),
+                    None,
+                    wait_for,
+                )
+            if self._needs_flush:
+                self.handle.flush()
+            for _, _, events in places[first_written:]:
+                # `add_event` would block once a dozen are pending. Ours comes after all of them, so
+                # it replaces them, but for those that keep a host array alive in a transfer.
+                if events:
+                    events[:] = [
+                        e for e in events if type(e) is cl.NannyEvent and not _has_ended(e)
+                    ]
+                events.append(event)
+        except cl.Error as error:
+            raise failure(self.context.adapter, error) from error
+
+
+def _has_ended(event: cl.Event) -> bool:
+    return event.command_execution_status <= cl.command_execution_status.COMPLETE
