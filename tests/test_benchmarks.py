@@ -17,12 +17,13 @@ def measured(tmp_path, options, preamble=""):
     command = [sys.executable, "-c", script, *options.split(), "--output", tmp_path / "cells.json"]
     done = subprocess.run(command, cwd=ROOT, capture_output=True, text=True)
     assert "Traceback" not in done.stderr, done.stderr
-    return done.returncode, json.loads((tmp_path / "cells.json").read_text())["cells"]
+    return done.returncode, json.loads((tmp_path / "cells.json").read_text())
 
 
 @pytest.mark.parametrize(("preamble", "wrong"), [("", 0), (BREAK_KERNELS, 1)])
 def test_a_small_grid(tmp_path, preamble, wrong):
-    status, cells = measured(tmp_path, "--only 128 4x64", preamble)
+    status, figures = measured(tmp_path, "--only 128 4x64", preamble)
+    cells = figures["cells"]
     assert status == wrong
     assert [cell["shape"] for cell in cells] == [[2048, 128], [1024, 4, 64]]
     assert [len(cell["wrong"]) for cell in cells] == [wrong] * 2
@@ -33,11 +34,28 @@ def test_a_small_grid(tmp_path, preamble, wrong):
     ("suite", "choice", "count"),
     [
         ("relatives", "2x4096 --dtypes bfloat16", 3),  # Some of these sums are exactly 0.
+        ("family", "4x64", 5),
         ("activations", "tanh", 3),
         ("segments", "geometric", 2),
     ],
 )
 def test_the_other_suites(tmp_path, suite, choice, count):
-    status, cells = measured(tmp_path, f"--suites {suite} --only {choice} --peers")
+    status, figures = measured(tmp_path, f"--suites {suite} --only {choice} --peers")
     assert status == 0
-    assert [cell["wrong"] for cell in cells] == [[]] * count
+    assert [cell["wrong"] for cell in figures["cells"]] == [[]] * count
+
+
+def test_the_suites_that_are_not_shares(tmp_path):
+    status, figures = measured(tmp_path, "--suites calls host first footprint")
+    assert status == 0
+    assert {timing["suite"] for timing in figures["timings"]} == {"calls", "host", "first"}
+    (footprint,) = figures["footprint"].values()
+    assert 0 < footprint["kernels"] < 60
+
+
+def test_the_chart_names_the_hardware_and_each_contender(tmp_path):
+    _, figures = measured(tmp_path, "--only 128 4x64")
+    files = tmp_path / "cells.json", tmp_path / "chart.svg"
+    subprocess.run([sys.executable, "-m", "benchmarks.chart", *files], cwd=ROOT, check=True)
+    for text in figures["hardware"], "clsoftmax, OpenCL", "PyTorch", "axis 1":
+        assert text in files[1].read_text()

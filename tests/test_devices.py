@@ -119,7 +119,7 @@ def test_an_array_too_large_for_a_named_device(monkeypatch):
     adapter = _devices.adapter_of(OPENCL[0])
     monkeypatch.setattr(adapter, "limits", replace(adapter.limits, max_buffer=100))
     with pytest.raises(cs.DeviceError, match="400 bytes"):
-        cs.softmax(logits(100), device=OPENCL[0])
+        cs.to_device(logits(100), OPENCL[0])
 
 
 def test_importing_and_small_calls_load_no_driver():

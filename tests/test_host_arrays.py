@@ -130,12 +130,15 @@ def test_a_lone_number_is_a_row_of_one(device):
     assert cs.logsumexp(np.array(3, BFLOAT16), temperature=2, device=device) == 1.5
 
 
-@pytest.mark.parametrize("shape", [(0,), (0, 5), (5, 0), (2, 0, 3)], ids=str)
-def test_empty_arrays(device, shape):
-    x = np.empty(shape, np.float32)
+@pytest.mark.parametrize("shape", [(0,), (0, 5), (5, 0), (1, 0), (2, 0, 3), (3, 64, 0)], ids=str)
+def test_empty_arrays(engine, shape):
+    device, x = engine.device, np.empty(shape, np.float32)
     assert cs.softmax(x, device=device).shape == shape
     assert cs.to_numpy(cs.softmax(cs.to_device(x, device))).shape == shape
-    assert np.array_equal(cs.logsumexp(x, device=device), np.full(shape[:-1], -np.inf))
+    for axis in 0, -1:
+        expected = np.full(x.sum(axis).shape, -np.inf)
+        for array in x, cs.to_device(x, device):
+            assert np.array_equal(cs.to_numpy(cs.logsumexp(array, axis, device=device)), expected)
 
 
 @pytest.mark.parametrize("dtype", [BFLOAT16, np.float32, np.int32], ids=str)
@@ -154,3 +157,13 @@ def test_threads_may_call_at_once(device):
         results = list(pool.map(lambda x: cs.softmax(x, device=device), inputs))
     for x, y in zip(inputs, results, strict=True):
         assert_right("softmax", y, [x])
+
+
+@pytest.mark.parametrize("dtype", [np.float32, np.float64])
+@pytest.mark.parametrize("axis", [0, 1])
+def test_numpys_softmax_in_the_inputs_own_type_is_accurate_along_any_axis(dtype, axis):
+    x = np.zeros((20000, 3), dtype) - dtype(0.1)  # Equal terms show the drift of a running sum.
+    x[0] = 0
+    x = np.ascontiguousarray(np.moveaxis(x, 0, axis))
+    for _ in range(2):  # The second call takes a shorter path.
+        assert_right("softmax", cs.softmax(x, axis, device="numpy"), [x], axis)

@@ -25,6 +25,7 @@ def test_later_calls_are_not_planned_and_get_results_of_their_own(
 ):
     place, results = placer(device, on_device), []
     calls = [inputs_for(name, logits(SHAPE, seed=seed)) for seed in range(3)]
+    cs.to_numpy(place(calls[0][0]))  # The first array of a kind is met on the whole path.
     for inputs in calls:
         results.append(getattr(cs, name)(*map(place, inputs), device=device))
         monkeypatch.setattr(_dispatch, "Job", lambda *_: pytest.fail("planned again"))

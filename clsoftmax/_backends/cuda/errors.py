@@ -1,7 +1,5 @@
 """The driver's functions return a status, and raise nothing."""
 
-from __future__ import annotations
-
 from typing import Any
 
 

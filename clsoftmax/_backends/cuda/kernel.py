@@ -1,7 +1,5 @@
 """Compiling and launching a kernel."""
 
-from __future__ import annotations
-
 import ctypes
 import struct
 import threading

@@ -1,7 +1,5 @@
 """What a device reports, in the library's terms."""
 
-from __future__ import annotations
-
 import pyopencl as cl
 
 from ..base import (

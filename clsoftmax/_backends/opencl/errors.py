@@ -1,7 +1,5 @@
 """Turns the driver's errors into the library's."""
 
-from __future__ import annotations
-
 from collections.abc import Iterator
 from contextlib import contextmanager
 

@@ -22,6 +22,7 @@ MAX_PREFETCHED_BYTES = 104 * 1024  # For each compute unit.
 
 # GPUs, across rows. A band is the neighbouring rows of one group, measured along a column.
 BAND_BYTES = 128
+UNALIGNED_BAND_BYTES = 256  # Its two ends share their cache lines with other bands.
 NARROWEST_BAND_BYTES = 32
 EXCHANGE_BAND_BYTES = 64
 ACROSS_BYTES_PER_LANE = 128
@@ -46,8 +47,8 @@ RUNNING_GROUPS_PER_UNIT = 2  # So many can be counted on to run at once.
 CHUNKS_AHEAD_PER_UNIT = 0.5
 
 # GPUs, in sweeps.
-SWEEP_GROUP = 256
-SWEEP_GROUPS_PER_UNIT = 64
+SWEEP_GROUP = 128
+SWEEP_GROUPS_PER_UNIT = 512
 VALUES_PER_MERGE = 8  # Each chunk merges the statistics of all, which must stay small beside it.
 
 # GPUs, element by element.

@@ -33,7 +33,9 @@ def plan_across(problem: Problem, target: Target) -> Plan | None:
     lanes = ceil_power_of_two(ceil_div(length, most_pieces_per_lane(problem, packing)))
     if lanes * side_by_side(problem, packing, thresholds.NARROWEST_BAND_BYTES) > most_lanes:
         return None
-    wanted = lanes * side_by_side(problem, packing, thresholds.BAND_BYTES)
+    unaligned = problem.layout.row_dims[-1].extent * problem.lead_itemsize % thresholds.BAND_BYTES
+    band_bytes = thresholds.UNALIGNED_BAND_BYTES if unaligned else thresholds.BAND_BYTES
+    wanted = lanes * side_by_side(problem, packing, band_bytes)
     group_size = min(max(wanted, thresholds.SMALL_GROUP), most_lanes)
     per_lane = bucket(ceil_div(length, lanes))
     geometry = tiled("registers", problem, group_size, lanes, per_lane, packing)

@@ -12,7 +12,7 @@ from .tiles import bucket, ceil_power_of_two, largest_group
 def plan_slabs(problem: Problem, target: Target) -> Plan | None:
     """None where the rows have no slabs that fit, or do better without."""
     length, slab_rows = problem.layout.length, problem.slab_rows
-    if not slab_rows or _packs_suit(problem):
+    if not (slab_rows and length) or _packs_suit(problem):
         return None
 
     itemsizes = [problem.dtypes[i].itemsize for i in problem.element_operands]
