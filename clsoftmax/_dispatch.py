@@ -59,7 +59,8 @@ def dispatch(
         if results is not None:
             return results
 
-    job = Job(operation, arrays, out, device, axis, temperature, keepdims, accumulate, out_name)
+    rest: Any = {"keepdims": keepdims, "accumulate": accumulate, "out_name": out_name}
+    job = Job(operation, arrays, out, device, axis, temperature, **rest)
     call = in_groups(job.call, groups)
     results = job.run(call)
     if key and _PLAIN.issuperset(map(type, options)) and (replay := replay_of(job, call, kind)):

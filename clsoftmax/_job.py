@@ -29,6 +29,7 @@ class Job:
         device: DeviceSpec,
         axis: Axis = None,
         temperature: float = 1.0,
+        *,
         keepdims: bool = False,
         accumulate: bool = False,
         out_name: str = "out",

@@ -5,6 +5,7 @@ out. So those stages overlap, and the slowest, the host's copying, is spread ove
 """
 
 import os
+import threading
 from collections.abc import Callable, Iterator
 from concurrent.futures import ThreadPoolExecutor
 from dataclasses import replace
@@ -19,6 +20,7 @@ from ._call import Call
 
 PIECE_BYTES = 16 * 2**20  # Of all of a piece's arrays together.
 _LEAST_PIECE_BYTES = 2**20
+_LEAST_RUN_BYTES = 512  # With shorter runs, each piece would walk the whole host array.
 _MOST_THREADS = 8
 _ALIGNMENT = 256
 _PADDING = 16 * _ALIGNMENT  # Enough to align more arrays than any call has.
@@ -35,14 +37,16 @@ class _Stage(NamedTuple):
 
 
 def cut_into_pieces(call: Call) -> list[Call] | None:
-    """None if a single row is too much for a piece."""
+    """None if a row is too much for a piece, or if pieces would be narrow strips."""
     rank = len(call.shape)
     call = call.viewed(lambda view: view if len(view.shape) == rank else view.expanded(call.axes))
     size = min(max(_size(call) // _threads(), _LEAST_PIECE_BYTES), PIECE_BYTES)
     strides = call.inputs[call.operation.lead].data.strides
     free = [axis for axis in range(rank) if call.operation.elementwise or axis not in call.axes]
     pieces = list(_cut(call, sorted(free, key=lambda axis: -abs(strides[axis])), size))
-    return pieces if _size(pieces[0]) <= PIECE_BYTES else None
+    run_bytes = _run_bytes(pieces[0])
+    narrow = run_bytes < min(_run_bytes(call), _LEAST_RUN_BYTES)
+    return None if narrow or _size(pieces[0]) > PIECE_BYTES else pieces
 
 
 def run_pieces(context: Context, pieces: list[Call], run: Runner) -> None:
@@ -56,8 +60,8 @@ def run_pieces(context: Context, pieces: list[Call], run: Runner) -> None:
         _run_piece(stage, piece, run)
         context.idle_stages.append(stage)  # After a failure it may still be in use.
 
-    if len(pieces) == 1:
-        through_a_stage(pieces[0])
+    if len(pieces) == 1 or not threading.main_thread().is_alive():  # Then no pool can start.
+        list(map(through_a_stage, pieces))
     else:
         with ThreadPoolExecutor(_threads()) as pool:
             list(pool.map(through_a_stage, pieces))
@@ -111,6 +115,15 @@ def _like(view: HostView, memory: Bytes, start: int) -> Any:
 
 def _size(call: Call) -> int:
     return sum(view.data.nbytes for view in call.inputs + call.outputs)
+
+
+def _run_bytes(call: Call) -> int:
+    """How much of the leading input lies together before the first gap."""
+    data = call.inputs[call.operation.lead].data
+    run: int = data.itemsize
+    for stride, extent in sorted(zip(map(abs, data.strides), data.shape, strict=True)):
+        run *= extent if stride == run else 1
+    return run
 
 
 def _threads() -> int:

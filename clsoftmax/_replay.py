@@ -28,7 +28,8 @@ def replay_of(job: Job, call: Call, kind: Kind) -> Replay | None:
     if call is not job.call or not all(array.shape for array in job.new):
         return None
     plain = is_plain_softmax(call.operation, call.inputs[0], call.axes, call.temperature)
-    if plain and job.recipe.queue is None and kind is NUMPY and job.new:
+    same_layout = kind is NUMPY and job.new and job.new[0].strides == job.like.strides
+    if plain and same_layout and job.recipe.queue is None:
         (axis,) = call.axes
         return lambda arrays: plain_softmax(arrays[0], axis)
     return _on_host(job, kind)

@@ -161,9 +161,10 @@ def test_threads_may_call_at_once(device):
 
 @pytest.mark.parametrize("dtype", [np.float32, np.float64])
 @pytest.mark.parametrize("axis", [0, 1])
-def test_numpys_softmax_in_the_inputs_own_type_is_accurate_along_any_axis(dtype, axis):
-    x = np.zeros((20000, 3), dtype) - dtype(0.1)  # Equal terms show the drift of a running sum.
-    x[0] = 0
+def test_numpys_sums_do_not_drift_along_any_axis(dtype, axis):
+    x = np.full((2**20, 2), -25.66 if dtype == np.float32 else -45.76, dtype)
+    x[0] = 0  # Each later block of terms is less than half of this one's last place.
     x = np.ascontiguousarray(np.moveaxis(x, 0, axis))
+    expected = exact("softmax", [x], axis)
     for _ in range(2):  # The second call takes a shorter path.
-        assert_right("softmax", cs.softmax(x, axis, device="numpy"), [x], axis)
+        assert_within(cs.softmax(x, axis, device="numpy"), *expected)

@@ -1,5 +1,7 @@
 """Host arrays that go through a GPU in pieces. A CPU that is described as one does the same."""
 
+import threading
+
 import numpy as np
 import pytest
 from engines import COMPILING, SMALL_GPU, Engine, poisoned
@@ -15,6 +17,7 @@ SHAPE = (6, 37, 203)
 def gpu(request, monkeypatch):
     with Engine(request.param, disguise=SMALL_GPU).disguised() as engine:
         monkeypatch.setattr(_pipeline, "PIECE_BYTES", 2**15)
+        monkeypatch.setattr(_pipeline, "_LEAST_RUN_BYTES", 64)
         monkeypatch.setattr(engine.context, "idle_stages", [])
         yield request.param
 
@@ -57,6 +60,18 @@ def test_an_activation_is_cut_anywhere(gpu, ran):
 def test_a_row_larger_than_a_piece_goes_whole(gpu):
     x = logits((9, 70001))
     assert_right("softmax", cs.softmax(x, device=gpu), [x])
+
+
+def test_a_long_leading_axis_goes_whole(gpu, ran):
+    x = logits((1500, 24))
+    assert_right("softmax", cs.softmax(x, 0, device=gpu), [x], 0)
+    assert len(ran()) <= 2
+
+
+def test_a_thread_may_outlive_the_main_one(gpu, monkeypatch):
+    monkeypatch.setattr(threading, "main_thread", threading.Thread)  # One that is not running.
+    monkeypatch.setattr(_pipeline, "ThreadPoolExecutor", lambda _: pytest.fail("no pool can start"))
+    assert_right("softmax", cs.softmax(logits(SHAPE), device=gpu), [logits(SHAPE)])
 
 
 def test_a_failed_piece_is_reported_and_the_next_call_works(gpu, monkeypatch):

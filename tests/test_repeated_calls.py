@@ -1,5 +1,8 @@
 """A call like an earlier one takes a short path, and must do all that the whole one does."""
 
+import gc
+import weakref
+
 import numpy as np
 import pyopencl as cl
 import pyopencl.array as cl_array
@@ -9,6 +12,7 @@ from reference import assert_right, assert_within, exact, inputs_for, logits
 
 import clsoftmax as cs
 from clsoftmax import _dispatch
+from clsoftmax._backends.opencl import queue_at
 
 SHAPE = (37, 203)
 each_place = pytest.mark.parametrize("on_device", [False, True], ids=["host", "device"])
@@ -28,7 +32,7 @@ def test_later_calls_are_not_planned_and_get_results_of_their_own(
     cs.to_numpy(place(calls[0][0]))  # The first array of a kind is met on the whole path.
     for inputs in calls:
         results.append(getattr(cs, name)(*map(place, inputs), device=device))
-        monkeypatch.setattr(_dispatch, "Job", lambda *_: pytest.fail("planned again"))
+        monkeypatch.setattr(_dispatch, "Job", lambda *_, **__: pytest.fail("planned again"))
     for inputs, result in zip(calls, results, strict=True):
         assert (type(result), result.shape) == (type(results[0]), results[0].shape)
         assert_right(name, cs.to_numpy(result), inputs)
@@ -101,3 +105,26 @@ def test_a_change_of_the_default_device_is_noticed(monkeypatch):
     monkeypatch.setenv("CLSOFTMAX_DEVICE", "99")
     with pytest.raises(cs.DeviceError):
         cs.softmax(logits(SHAPE))
+
+
+def test_the_results_layout_is_the_same_each_time(device):
+    for x in np.broadcast_to(np.arange(5.0), (4, 5)), logits((4, 5)).T, logits((4, 10))[::-1, ::2]:
+        assert len({cs.softmax(x, device=device).strides for _ in range(3)}) == 1
+
+
+def test_neither_an_allocator_nor_an_old_queue_is_kept_alive(opencl_device):
+    context = cl.Context(Engine(opencl_device).context.handle.devices)
+
+    def use_a_new_queue():
+        def allocator(size):
+            return cl.Buffer(context, cl.mem_flags.READ_WRITE, size)
+
+        x = cl_array.to_device(cl.CommandQueue(context), logits(SHAPE), allocator=allocator)
+        for _ in range(2):
+            cs.softmax(x).finish()
+        return weakref.ref(allocator), weakref.ref(queue_at(x.queue.int_ptr))
+
+    allocators, queues = zip(*[use_a_new_queue() for _ in range(40)], strict=True)
+    gc.collect()
+    assert not any(allocator() for allocator in allocators)
+    assert queues[0]() is None

@@ -52,8 +52,8 @@ class OpenCLKind(DeviceKind):
         return Array(like.queue, shape, dtype.numpy, allocator=like.allocator, data=data)
 
     def maker(self, model: Any, like: Any) -> Callable[[Any], Any]:
-        fields, size = vars(model) | {"base_data": None, "events": None}, model.nbytes
-        allocate = opencl.queue_at(model.queue.int_ptr).for_result
+        fields = vars(model) | dict.fromkeys(["allocator", "base_data", "events"])
+        allocate, size = opencl.queue_at(model.queue.int_ptr).for_result, model.nbytes
 
         def make(like: Any) -> Any:
             array = object.__new__(Array)  # The constructor takes longer than a launch.

@@ -7,9 +7,9 @@ from numpy.typing import NDArray
 
 from ..._arrays.host import HostView
 from ..._operations import SOFTMAX, Operation
+from .sums import total
 
 _TYPES = np.dtype(np.float32), np.dtype(np.float64)
-_MOST_SUMMED_IN_TURN = 16
 
 
 def is_plain_softmax(
@@ -23,12 +23,4 @@ def plain_softmax(x: NDArray[Any], axis: int, out: NDArray[Any] | None = None) -
     with np.errstate(all="ignore"):
         weights = x - np.maximum.reduce(x, axis, keepdims=True)
         np.exp(weights, weights)
-        return np.divide(weights, _total(weights, axis), weights if out is None else out)
-
-
-def _total(weights: NDArray[Any], axis: int) -> Any:
-    """NumPy sums pairwise only along the axis whose values are adjacent."""
-    if weights.strides[axis] == weights.itemsize or weights.shape[axis] <= _MOST_SUMMED_IN_TURN:
-        return np.add.reduce(weights, axis, keepdims=True)
-    rows = np.ascontiguousarray(weights.swapaxes(axis, -1))
-    return np.add.reduce(rows, -1, keepdims=True).swapaxes(axis, -1)
+        return np.divide(weights, total(weights, axis), weights if out is None else out)

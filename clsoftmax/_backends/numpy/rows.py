@@ -6,6 +6,8 @@ from typing import Any, NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
+from .sums import total
+
 Rows = NDArray[np.float64]
 
 _LOWEST = np.finfo(np.float64).min
@@ -21,7 +23,7 @@ class Along(NamedTuple):
         return self._reduce(np.maximum, x, _LOWEST)
 
     def total(self, x: NDArray[Any]) -> Any:
-        return self._reduce(np.add, x, 0)
+        return total(x, 1) if self.offsets is None else self._reduce(np.add, x, 0)
 
     def signed_total(self, x: Rows) -> Any:
         """In extended precision where there is any, since the terms may cancel."""
