@@ -180,6 +180,8 @@ def segments(values: int, chosen: Sequence[str] | None) -> Iterator[Cell]:
 
 
 def filling(values: int, *inner: int) -> tuple[int, ...]:
+    if values < math.prod(inner):
+        raise SystemExit(f"a cell of {math.prod(inner)} values needs a larger --mebibytes")
     return values // math.prod(inner), *inner
 
 

@@ -7,8 +7,9 @@ out. So those stages overlap, and the slowest, the host's copying, is spread ove
 import os
 import threading
 from collections.abc import Callable, Iterator
-from concurrent.futures import ThreadPoolExecutor
+from concurrent.futures import ThreadPoolExecutor, wait
 from dataclasses import replace
+from functools import cache
 from itertools import accumulate
 from typing import Any, NamedTuple
 
@@ -19,7 +20,7 @@ from ._backends.base import Bytes, Context, DeviceView, Memory, Queue
 from ._call import Call
 
 PIECE_BYTES = 16 * 2**20  # Of all of a piece's arrays together.
-_LEAST_PIECE_BYTES = 2**20
+_LEAST_PIECE_BYTES = 4 * 2**20
 _LEAST_RUN_BYTES = 512  # With shorter runs, each piece would walk the whole host array.
 _MOST_THREADS = 8
 _ALIGNMENT = 256
@@ -60,11 +61,15 @@ def run_pieces(context: Context, pieces: list[Call], run: Runner) -> None:
         _run_piece(stage, piece, run)
         context.idle_stages.append(stage)  # After a failure it may still be in use.
 
-    if len(pieces) == 1 or not threading.main_thread().is_alive():  # Then no pool can start.
+    if len(pieces) == 1 or not threading.main_thread().is_alive():  # Then the pool has ended.
         list(map(through_a_stage, pieces))
-    else:
-        with ThreadPoolExecutor(_threads()) as pool:
-            list(pool.map(through_a_stage, pieces))
+        return
+    futures = [_pool().submit(through_a_stage, piece) for piece in pieces]
+    try:
+        for future in futures:
+            future.result()
+    finally:  # Nothing may be written after a failure has been reported.
+        wait([future for future in futures if not future.cancel()])
 
 
 def _cut(call: Call, axes: list[int], size: int) -> Iterator[Call]:
@@ -124,6 +129,12 @@ def _run_bytes(call: Call) -> int:
     for stride, extent in sorted(zip(map(abs, data.strides), data.shape, strict=True)):
         run *= extent if stride == run else 1
     return run
+
+
+@cache
+def _pool() -> ThreadPoolExecutor:
+    """Starting threads can take longer than the pieces do."""
+    return ThreadPoolExecutor(_threads(), "clsoftmax")
 
 
 def _threads() -> int:

@@ -70,7 +70,7 @@ def test_a_long_leading_axis_goes_whole(gpu, ran):
 
 def test_a_thread_may_outlive_the_main_one(gpu, monkeypatch):
     monkeypatch.setattr(threading, "main_thread", threading.Thread)  # One that is not running.
-    monkeypatch.setattr(_pipeline, "ThreadPoolExecutor", lambda _: pytest.fail("no pool can start"))
+    monkeypatch.setattr(_pipeline, "_pool", lambda: pytest.fail("the pool has ended"))
     assert_right("softmax", cs.softmax(logits(SHAPE), device=gpu), [logits(SHAPE)])
 
 
