@@ -86,8 +86,8 @@ def test_bad_gradients():
 
 
 def test_numpy_scalars_are_good_options():
-    x = logits((2, 3))
+    x = logits((2, 3), np.float64)
     y = cs.softmax(
         x, np.int64(0), temperature=np.float32(2), device=np.int64(cs.devices()[-1].index)
     )
-    assert np.array_equal(y, cs.softmax(x, 0, temperature=2.0))
+    assert np.array_equal(y, cs.softmax(x / 2, 0))

@@ -53,6 +53,8 @@ def test_one_long_row_is_spread_over_the_device(target):
 def test_many_lengths_share_few_kernels(target):
     lengths = (2 ** np.random.default_rng(0).uniform(1, 20, 1000)).astype(int).tolist()
     assert len({geometry((2**28 // length, length), target) for length in lengths}) <= 42
+    evenly_spread = np.random.default_rng(0).integers(2, 2**16, 1000).tolist()
+    assert len({geometry((100, length), target) for length in evenly_spread}) <= 36
 
 
 def test_rows_are_prefetched_only_where_the_cache_has_room():
