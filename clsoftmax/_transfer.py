@@ -7,9 +7,8 @@ import numpy as np
 from numpy.typing import NDArray
 
 from ._arrays import kind_of
-from ._arrays.cuda import CudaArray
+from ._arrays.cuda import array_in
 from ._arrays.host import HostView
-from ._arrays.kind import contiguous_strides
 from ._backends.base import DeviceView
 from ._devices import DeviceSpec, adapter_of, devices, get_device
 from ._placement import queue_for_host_data, shared_queue
@@ -34,8 +33,7 @@ def to_device(x: Any, device: DeviceSpec = None) -> Any:
     data = np.ascontiguousarray(view.data, view.dtype.storage)
     memory = queue.upload(data.reshape(-1).view(np.uint8))
     if queue.context.adapter.backend == "cuda":
-        strides = contiguous_strides(view.shape)
-        return CudaArray(DeviceView(queue, memory, 0, view.shape, strides, view.dtype))
+        return array_in(queue, memory, view.shape, view.dtype)
 
     return queue.array_in(memory, view.shape, view.dtype)
 

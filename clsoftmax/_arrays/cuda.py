@@ -10,7 +10,7 @@ from typing import TYPE_CHECKING, Any, cast
 
 import numpy as np
 
-from .._backends.base import WIDEST_ACCESS, DeviceView, Memory
+from .._backends.base import WIDEST_ACCESS, DeviceView, Memory, Queue
 from .._dtypes import DType, dtype_of
 from .._errors import DeviceError
 from .kind import DeviceKind, Form, contiguous_strides
@@ -64,6 +64,10 @@ class CudaArray:
         return f"<{self._view.dtype.name} array of shape {self.shape} on cuda:{ordinal}>"
 
 
+def array_in(queue: Queue, memory: Memory, shape: tuple[int, ...], dtype: DType) -> CudaArray:
+    return CudaArray(DeviceView(queue, memory, 0, shape, contiguous_strides(shape), dtype))
+
+
 class CudaKind(DeviceKind):
     place = attrgetter("_view.address")
 
@@ -98,4 +102,4 @@ class CudaKind(DeviceKind):
 
     def empty(self, like: Any, view: DeviceView, shape: tuple[int, ...], dtype: DType) -> Any:
         memory = view.queue.allocate(prod(shape) * dtype.itemsize)
-        return CudaArray(DeviceView(view.queue, memory, 0, shape, contiguous_strides(shape), dtype))
+        return array_in(view.queue, memory, shape, dtype)

@@ -43,7 +43,8 @@ class OpenCLAdapter(Adapter):
         self.device = device
         self.name = device.name.strip()
         self.integrated = bool(device.host_unified_memory)
-        self.kind, self.limits, self.target = kind_of(device), limits_of(device), target_of(device)
+        self.kind, self.limits = kind_of(device), limits_of(device)
+        self.target = target_of(device, self.limits)
         self.queues: WeakSet[OpenCLQueue] = WeakSet()
         self._own_queue: OpenCLQueue | None = None
         self.pool: Any = None

@@ -28,8 +28,7 @@ def limits_of(device: cl.Device) -> Limits:
     )
 
 
-def target_of(device: cl.Device) -> Target:
-    limits = limits_of(device)
+def target_of(device: cl.Device, limits: Limits) -> Target:
     return Target(
         "opencl",
         kind_of(device) == "cpu",

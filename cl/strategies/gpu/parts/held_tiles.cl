@@ -1,5 +1,5 @@
 ## Keeps consecutive tiles in local memory, as they are stored. Each work-item has places of its own there, and
-## so needs no barrier.
+## so needs no barrier. Their packs are never skewed.
 <%namespace name="unrolled" file="unrolled.cl"/>\
 <%
     pieces = [
@@ -23,7 +23,6 @@ FUNCTION void hold_tiles(LOCAL held_tile* held, row_span row, index first)
         fetch_tile(stored + n, row, first + n);
     </%unrolled:each>
     <%unrolled:each variable="n" count="${geometry.held_tiles}">
-        complete_tile(stored + n, row, first + n);
 % for field, whole, _, count in pieces:
         UNROLL for (int i = 0; i < ${count}; i++) held[n].${field}[i][LOCAL_ID] = stored[n].${field}[i]${whole};
 % endfor
