@@ -56,7 +56,7 @@ def on_device(compute: Callable[[], Any], device: cs.Device) -> Run:
 def part(flat: Any, start: int, shape: tuple[int, ...]) -> Any:
     if hasattr(flat, "reshape"):
         return flat[start : start + math.prod(shape)].reshape(shape)
-    view = flat._view.sliced(start, start)  # The small CUDA array cannot be sliced.
+    view = flat._view.sliced(0, start, start)  # The small CUDA array cannot be sliced.
     return type(flat)(replace(view, shape=shape, strides=contiguous_strides(shape)))
 
 

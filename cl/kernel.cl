@@ -6,6 +6,13 @@
 <%include file="/common/exponential.cl"/>
 <%include file="/common/operands.cl"/>
 <%include file="/common/temperature.cl"/>
+% if operation.of_loss:
+<%include file="/common/labels.cl"/>
+% endif
+% if marked:
+<%include file="/common/marks.cl"/>
+% endif
+<%include file="/common/adjustments.cl"/>
 <%include file="/ops/${operation.name}.cl"/>
 <%include file="/strategies/${'cpu' if target.cpu else 'gpu'}/${geometry.strategy}.cl"/>
 
@@ -15,7 +22,9 @@ typedef struct {
     index ${size};
 % endfor
     index temperature_exponent;
-    scalar inverse_temperature;
+% for name in reals:
+    scalar ${name};
+% endfor
 } scalars;
 
 KERNEL(${geometry.group_size}) ${kernel_name}(
@@ -33,10 +42,18 @@ KERNEL(${geometry.group_size}) ${kernel_name}(
 % for size in sizes:
     all.${size} = given.${size};
 % endfor
+% if marked and "skipped" not in ramps:
+    all.skipped = 0;
+% endif
 
     constants c;
     c.temperature_exponent = (int)given.temperature_exponent;
-    c.inverse_temperature = given.inverse_temperature;
+% for name in reals:
+    c.${name} = given.${name};
+% endfor
+% if "labels" in named:
+    c.all = all;
+% endif
 
     walk(all, c, &shared);
 }

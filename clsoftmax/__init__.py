@@ -7,6 +7,7 @@ from ._activations import (
     activate_backward,
     gradient_array,
 )
+from ._cross_entropy import cross_entropy, cross_entropy_backward, cross_entropy_with_grad
 from ._devices import Device, devices, get_device
 from ._errors import DeviceError, FallbackWarning
 from ._normalize import normalize, normalize_backward
@@ -32,6 +33,9 @@ __all__ = [
     "activate",
     "activate_array",
     "activate_backward",
+    "cross_entropy",
+    "cross_entropy_backward",
+    "cross_entropy_with_grad",
     "devices",
     "get_device",
     "gradient_array",

@@ -1,7 +1,7 @@
 """Checks the arguments that the operations share."""
 
 import math
-from collections.abc import Mapping
+from collections.abc import Callable, Mapping
 from typing import Any
 
 import numpy as np
@@ -33,6 +33,12 @@ def checked_axes(axis: Axis, rank: int) -> tuple[int, ...]:
     return tuple(sorted(axes)) if rank else ()
 
 
+def only_axis(axes: tuple[int, ...], argument: str) -> int:
+    if len(axes) != 1:
+        raise ValueError(f"{argument} needs exactly one axis, not the axes {axes}")
+    return axes[0]
+
+
 def checked_int(name: str, value: Any) -> int:
     if not _is_int(value):
         raise TypeError(f"{name} must be an int, not {value!r}")
@@ -44,18 +50,29 @@ def _is_int(value: Any) -> bool:
 
 
 def checked_temperature(temperature: Any) -> float:
-    problem = "temperature must be a positive finite number, not {!r}".format
-    if isinstance(temperature, str | bytes | bool | np.bool_ | np.complexfloating):
-        raise TypeError(problem(temperature))
+    wanted = "a positive finite number"
+    return checked_number("temperature", temperature, wanted, lambda t: 0 < t < math.inf)
+
+
+def checked_number(name: str, given: Any, wanted: str, suits: Callable[[float], bool]) -> float:
+    problem = "{} must be {}, not {!r}".format
+    if isinstance(given, str | bytes | bool | np.bool_ | np.complexfloating):
+        raise TypeError(problem(name, wanted, given))
     try:
-        value = float(temperature)
+        value = float(given)
     except OverflowError:
         value = math.inf
     except (TypeError, ValueError):
-        raise TypeError(problem(temperature)) from None
-    if not 0 < value < math.inf:
-        raise ValueError(problem(temperature))
+        raise TypeError(problem(name, wanted, given)) from None
+    if not suits(value):
+        raise ValueError(problem(name, wanted, given))
     return value
+
+
+def checked_flag(name: str, value: Any) -> bool:
+    if not isinstance(value, int | np.bool_):
+        raise TypeError(f"{name} must be True or False, not {value!r:.80}")
+    return bool(value)
 
 
 def reduced_shape(shape: tuple[int, ...], axes: tuple[int, ...], keepdims: bool) -> tuple[int, ...]:

@@ -6,11 +6,29 @@ from typing import Any, NamedTuple
 from ._operations import Operation
 
 
+class LossSettings(NamedTuple):
+    classes: int
+    ignore_index: int
+    label_smoothing: float
+    z_loss: float
+    scale: float = 1.0  # Of a gradient, or of a total.
+
+
+class Ramp(NamedTuple):
+    """An integer for each row that takes no memory, since it changes evenly along each axis."""
+
+    name: str
+    start: int
+    steps: tuple[int, ...]
+
+
 class Call(NamedTuple):
     """An operation, views of its operands, and its checked options.
 
-    The operands are all on the host or all on one device. `axes` are sorted and not negative.
-    `offsets` is a view of the starts of the segments into which the one axis is cut.
+    `axes` are sorted and not negative. An operand that broadcasts has the call's rank, and an
+    extent of 1 where it repeats. `offsets` is a view of the starts of the segments into which the
+    one axis is cut. The ramp "diagonal" is how many columns `causal` keeps, and "skipped" is how
+    many come before a group.
     """
 
     operation: Operation
@@ -19,6 +37,8 @@ class Call(NamedTuple):
     axes: tuple[int, ...]
     temperature: float
     accumulate: bool
+    ramps: tuple[Ramp, ...] = ()
+    loss: LossSettings | None = None
     offsets: Any = None
 
     @property
@@ -30,3 +50,21 @@ class Call(NamedTuple):
         """The same call on another view of each operand."""
         inputs, outputs = [*map(change, self.inputs)], [*map(change, self.outputs)]
         return self._replace(inputs=inputs, outputs=outputs)
+
+    def sliced(self, axis: int, start: int, stop: int) -> "Call":
+        """Some of the rows. Every operand but a table must have `axis` where the call has."""
+        views = [
+            view
+            if operand.is_table or view.shape[axis] < self.shape[axis]
+            else view.sliced(axis, start, min(stop, self.shape[axis]))
+            for operand, view in zip(self.operation.operands, self.views, strict=True)
+        ]
+        ramps = [ramp._replace(start=ramp.start + start * ramp.steps[axis]) for ramp in self.ramps]
+        return self.with_views(views)._replace(ramps=tuple(ramps))
+
+    @property
+    def views(self) -> list[Any]:
+        return self.inputs + self.outputs
+
+    def with_views(self, views: list[Any]) -> "Call":
+        return self._replace(inputs=views[: len(self.inputs)], outputs=views[len(self.inputs) :])

@@ -11,6 +11,7 @@ from typing import Any
 
 from ._arguments import Axis
 from ._arrays import KNOWN_KINDS
+from ._call import LossSettings
 from ._devices import Device, DeviceSpec, spec_or_default
 from ._job import Job
 from ._operations import Operation
@@ -20,7 +21,7 @@ from ._replay import Replay, replay_of
 _log = logging.getLogger("clsoftmax")
 
 # Options of these types are the same if they are equal. Not so a tuple, which may hold True for 1.
-_PLAIN = frozenset([int, float, bool, str, type(None), Device])
+_PLAIN = frozenset([int, float, bool, str, type(None), Device, LossSettings])
 _REMEMBERED = 2048
 
 _host_replays: dict[Hashable, Replay] = {}  # Those for device arrays go when their context does.
@@ -39,6 +40,7 @@ def dispatch(
     keepdims: bool = False,
     accumulate: bool = False,
     out_name: str = "out",
+    loss: LossSettings | None = None,
 ) -> Any:
     """Takes the arguments of a `Job`, and gives its results."""
     operands = [*arrays.values()] if out is None else [*arrays.values(), out]
@@ -49,7 +51,7 @@ def dispatch(
         queue = forms[0][0]
         replays = queue.context.replays if queue else _host_replays
         spec = device if queue else spec_or_default(device)
-        options = axis, temperature, groups, keepdims, accumulate, spec
+        options = axis, temperature, groups, keepdims, accumulate, spec, loss
         key = operation, forms, options, type(axis), type(temperature), type(groups), type(spec)
         replay = replays.get(key)
     except (KeyError, TypeError):  # Something has no form, or no hash.
@@ -60,7 +62,7 @@ def dispatch(
             return results
 
     rest: Any = {"keepdims": keepdims, "accumulate": accumulate, "out_name": out_name}
-    job = Job(operation, arrays, out, device, axis, temperature, **rest)
+    job = Job(operation, arrays, out, device, axis, temperature, loss=loss, **rest)
     call = in_groups(job.call, groups)
     results = job.run(call)
     if key and _PLAIN.issuperset(map(type, options)) and (replay := replay_of(job, call, kind)):

@@ -20,6 +20,10 @@ class DType:
         return self.is_float and self.itemsize == 2
 
     @property
+    def is_integer(self) -> bool:
+        return not self.is_float and self is not BOOL
+
+    @property
     def storage(self) -> np.dtype[Any]:
         """A NumPy type that holds the same bits. It needs no ml_dtypes."""
         return np.dtype("uint16" if self is BFLOAT16 else self.name)
@@ -40,6 +44,7 @@ FLOAT16 = DType("float16", "ushort", 2, is_float=True)
 BFLOAT16 = DType("bfloat16", "ushort", 2, is_float=True)
 FLOAT32 = DType("float32", "float", 4, is_float=True)
 FLOAT64 = DType("float64", "double", 8, is_float=True)
+BOOL = DType("bool", "uchar", 1)
 INT64 = DType("int64", "i64", 8)
 UINT8 = DType("uint8", "uchar", 1)
 
@@ -50,7 +55,7 @@ DTYPES = {
         BFLOAT16,
         FLOAT32,
         FLOAT64,
-        DType("bool", "uchar", 1),
+        BOOL,
         DType("int8", "char", 1),
         DType("int16", "short", 2),
         DType("int32", "int", 4),

@@ -4,13 +4,13 @@ from collections.abc import Mapping
 from typing import Any
 
 from ._arguments import Axis, check_apart
-from ._arrays import NUMPY, kind_of
+from ._arrays import kind_of
 from ._backends import numpy as numpy_backend
 from ._backends.base import DeviceView
-from ._call import Call
+from ._call import Call, LossSettings
 from ._devices import DeviceSpec
 from ._operations import Operation
-from ._recipe import Recipe, recipe_for
+from ._recipe import recipe_for
 from ._staging import run_on
 
 
@@ -33,19 +33,20 @@ class Job:
         keepdims: bool = False,
         accumulate: bool = False,
         out_name: str = "out",
+        loss: LossSettings | None = None,
     ) -> None:
         inputs = {name: kind_of(array).view(name, array) for name, array in arrays.items()}
         given = {} if out is None else {out_name: kind_of(out).view_to_write(out_name, out)}
-        options = axis, temperature, keepdims, accumulate
-        self.recipe: Recipe = recipe_for(operation, inputs, given, device, *options)
+        options = axis, temperature, keepdims, accumulate, loss
+        self.recipe, inputs = recipe_for(operation, inputs, given, device, *options)
         for name, view in given.items():
             if isinstance(view, DeviceView):  # On the host, an overlap is got round with a copy.
                 check_apart(name, view, inputs)
 
-        like, lead = [*zip(arrays.values(), inputs.values(), strict=True)][operation.lead]
-        self.like, self._out, self._kind = like, out, kind_of(like)
+        like, its_view = arrays[self.recipe.like], inputs[self.recipe.like]
+        self.names, self.like, self._out, self._kind = [*arrays], like, out, kind_of(like)
         empty = self._kind.empty_like if operation.elementwise else self._kind.empty
-        self.new = [empty(like, lead, shape, self.recipe.dtype) for shape in self.recipe.new_shapes]
+        self.new = [empty(like, its_view, *result) for result in self.recipe.new]
         outputs = [*given.values(), *(self._kind.view("out", array) for array in self.new)]
         self.call = self.recipe.call([*inputs.values()], outputs)
 
@@ -61,8 +62,7 @@ class Job:
             else:
                 run_on(self.recipe.queue, call)
 
-        # As in NumPy, a new result without axes is a scalar.
-        results = [new[()] if self._kind is NUMPY and not new.shape else new for new in self.new]
+        results = [*map(self._kind.as_result, self.new)]
         if self._out is not None:
             results.insert(0, self._out)
         return results if len(results) > 1 else results[0]

@@ -2,14 +2,8 @@
 
 from dataclasses import dataclass, replace
 from functools import cache, cached_property
-from typing import NamedTuple
 
-
-class Operand(NamedTuple):
-    name: str
-    per_row: bool = False
-    holds_logits: bool = False
-
+from ._operands import Holds, Operand, Span
 
 _OUT = Operand("out")
 
@@ -26,12 +20,16 @@ class Operation:
     inputs: tuple[Operand, ...]
     outputs: tuple[Operand, ...] = (_OUT,)
     reuses_terms: bool = False
+    statistic_reals: int = 3  # At most. Kernels assert that theirs fits.
     activation: str | None = None
+    causal: bool = False
+    of_loss: bool = False  # Whether its calls have `LossSettings`.
+    smoothed: bool = False
 
     @cached_property
     def lead(self) -> int:
         """Which input gives the call its shape, its kind of array and its queue."""
-        return max(i for i, operand in enumerate(self.inputs) if not operand.per_row)
+        return max(i for i, each in enumerate(self.inputs) if each.per_element and each.sets_type)
 
     @property
     def elementwise(self) -> bool:
@@ -42,25 +40,77 @@ class Operation:
     def operands(self) -> tuple[Operand, ...]:
         return self.inputs + self.outputs
 
+    def has(self, name: str) -> bool:
+        return any(operand.name == name for operand in self.operands)
 
-_LOGITS = Operand("x", holds_logits=True)
+    @cached_property
+    def shortens_rows(self) -> bool:
+        return self.causal or self.has("lengths")
+
+
+_LOGITS = Operand("x", holds=Holds.LOGITS)
 _X, _Y, _DY = Operand("x"), Operand("y"), Operand("dy")
-_SUMS = Operand("sums", per_row=True)
+_SUMS, _ROW_OUT = Operand("sums", Span.ROW), Operand("out", Span.ROW)
 
 SOFTMAX = Operation("softmax", (_LOGITS,), reuses_terms=True)
 SEGMENT_SOFTMAX = replace(SOFTMAX)  # The same, but NumPy has no quick way for it.
 LOG_SOFTMAX = Operation("log_softmax", (_LOGITS,))
-LOGSUMEXP = Operation("logsumexp", (_LOGITS,), (Operand("out", per_row=True),))
+LOGSUMEXP = Operation("logsumexp", (_LOGITS,), (_ROW_OUT,))
 SOFTMAX_BACKWARD = Operation("softmax_backward", (_DY, _Y))
 LOG_SOFTMAX_BACKWARD = Operation("log_softmax_backward", (_DY, _Y))
 LOGSUMEXP_BACKWARD = Operation(
-    "logsumexp_backward", (Operand("dy", per_row=True), _LOGITS), reuses_terms=True
+    "logsumexp_backward", (Operand("dy", Span.ROW), _LOGITS), reuses_terms=True
 )
 NORMALIZE = Operation("normalize", (_X,), (_OUT, _SUMS))
 NORMALIZE_BACKWARD = Operation("normalize_backward", (_DY, _Y, _SUMS))
 
 
+def _real_per_row(name: str) -> Operand:
+    return Operand(name, Span.ROW, Holds.REALS, broadcasts=True)
+
+
+# For rows that come in parts: a part's statistic, and its results from that of the whole row.
+PEAK_AND_REST = Operation("peak_and_rest", (_LOGITS,), (*map(_real_per_row, ["out", "rest"]),))
+_PART = _LOGITS, _real_per_row("peak"), _real_per_row("rest")
+SOFTMAX_OF_PART = Operation("softmax_of_part", _PART, reuses_terms=True)
+LOG_SOFTMAX_OF_PART = Operation("log_softmax_of_part", _PART)
+
+# The inputs that a call may add to an operation.
+BIAS = Operand("bias", holds=Holds.REALS, broadcasts=True)
+MASK = Operand("mask", holds=Holds.FLAGS, broadcasts=True)
+LENGTHS = Operand("lengths", Span.ROW, Holds.COLUMNS, broadcasts=True)
+LABEL = Operand("label", Span.ROW, Holds.COLUMNS)
+PROBABILITIES = Operand("target", holds=Holds.REALS)
+WEIGHTS = Operand("weight", Span.CLASS, Holds.REALS, broadcasts=True)
+WEIGHT_TABLE = Operand("weight", Span.TABLE, Holds.REALS)
+DLOSS, TOTAL_WEIGHT = _real_per_row("dloss"), _real_per_row("total_weight")
+
+# A loss takes LABEL or PROBABILITIES too.
+ROW_LOSSES = Operation(
+    "cross_entropy", (_LOGITS,), (_real_per_row("out"),), statistic_reals=5, of_loss=True
+)
+LOSS_GRADIENT = replace(ROW_LOSSES, outputs=(_OUT,), reuses_terms=True)
+GRADIENT_AND_LOSSES = replace(LOSS_GRADIENT, outputs=(_OUT, _real_per_row("losses")))
+_LABELS = Operand("labels", holds=Holds.LABELS)
+LABELS_WEIGHT = Operation("labels_weight", (_LABELS,), (_ROW_OUT,), of_loss=True)
+TOTAL_LOSS = Operation("total_loss", (Operand("losses"),), (_ROW_OUT,), of_loss=True)
+
+
 # These are cached because operations are told apart by identity.
+
+
+@cache
+def extended(
+    operation: Operation, *inputs: Operand, causal: bool = False, smoothed: bool = False
+) -> Operation:
+    if not (inputs or causal):
+        return operation
+    # A gradient needs these two beside the terms, which in place might have overwritten them.
+    reuses_terms = operation.reuses_terms and not {PROBABILITIES, WEIGHTS} & {*inputs}
+    inputs = operation.inputs + inputs
+    return replace(
+        operation, inputs=inputs, reuses_terms=reuses_terms, causal=causal, smoothed=smoothed
+    )
 
 
 @cache

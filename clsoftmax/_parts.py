@@ -5,10 +5,10 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from ._arguments import check_operand, checked_int
+from ._arguments import check_operand, checked_int, only_axis
 from ._arrays import kind_of
 from ._arrays.host import HostView
-from ._call import Call
+from ._call import Call, Ramp
 from ._dtypes import INT64
 from ._operations import for_unused_slots
 from ._placement import shared_queue
@@ -19,13 +19,19 @@ def in_groups(call: Call, groups: int) -> Call:
     groups = checked_int("groups", groups)
     if groups == 1:
         return call
-    axis = _only_axis(call, f"groups={groups}")
+    axis = only_axis(call.axes, f"groups={groups}")
     if groups < 1 or call.shape[axis] % groups:
         raise ValueError(
             f"groups={groups} must be positive and divide {call.shape[axis]}, "
             f"the length of axis {axis}"
         )
-    return call.viewed(lambda view: view.split(axis, groups))._replace(axes=(axis + 1,))
+    length, rank = call.shape[axis], len(call.shape)
+    ramps = [ramp._replace(steps=(*ramp.steps, 0)) for ramp in call.ramps]  # Causal's axis is last.
+    if call.operation.shortens_rows:
+        steps = [length // groups if each == axis else 0 for each in range(rank + 1)]
+        ramps.append(Ramp("skipped", 0, tuple(steps)))
+    split = call.viewed(lambda view: view.split(axis, groups if view.shape[axis] == length else 1))
+    return split._replace(axes=(axis + 1,), ramps=tuple(ramps))
 
 
 def in_batch(call: Call, batch_size: int) -> list[Call]:
@@ -37,22 +43,19 @@ def in_batch(call: Call, batch_size: int) -> list[Call]:
     if not 0 <= used <= slots:
         raise ValueError(f"batch_size={used} must be from 0 to {slots}, the length of axis 0")
     unused = call._replace(operation=for_unused_slots(call.operation))
-    return [
-        call.viewed(lambda view: view.sliced(0, used)),
-        unused.viewed(lambda view: view.sliced(used, slots)),
-    ]
+    return [call.sliced(0, 0, used), unused.sliced(0, used, slots)]
 
 
 def in_segments(call: Call, offsets: Any) -> Call:
     """Offsets on a device are not read here, since that would wait for the device."""
-    length = call.shape[_only_axis(call, "offsets")]
+    length = call.shape[only_axis(call.axes, "offsets")]
     try:
         view = kind_of(offsets).view("offsets", offsets)
     except TypeError as error:
         raise ValueError(f"offsets={offsets!r:.80} must be an array of integers") from error
     if len(view.shape) != 1 or not view.shape[0]:
         raise ValueError(f"offsets has shape {view.shape}, but must list starts from 0 to {length}")
-    if view.dtype.storage.kind not in "iu" or view.dtype.is_float:
+    if not view.dtype.is_integer:
         raise ValueError(f"offsets has dtype {view.dtype.name}, but must hold integers")
 
     if isinstance(view, HostView):
@@ -75,9 +78,3 @@ def _check_starts(starts: NDArray[Any], length: int) -> None:
         )
     if int(starts[-1]) != length:
         raise ValueError(f"offsets must end at {length}, the length of the axis, not {starts[-1]}")
-
-
-def _only_axis(call: Call, argument: str) -> int:
-    if len(call.axes) != 1:
-        raise ValueError(f"{argument} needs exactly one axis to cut, not the axes {call.axes}")
-    return call.axes[0]

@@ -8,7 +8,6 @@ import os
 import threading
 from collections.abc import Callable, Iterator
 from concurrent.futures import ThreadPoolExecutor, wait
-from dataclasses import replace
 from functools import cache
 from itertools import accumulate
 from typing import Any, NamedTuple
@@ -40,14 +39,19 @@ class _Stage(NamedTuple):
 def cut_into_pieces(call: Call) -> list[Call] | None:
     """None if a row is too much for a piece, or if pieces would be narrow strips."""
     rank = len(call.shape)
-    call = call.viewed(lambda view: view if len(view.shape) == rank else view.expanded(call.axes))
+    call = call.with_views(
+        [
+            view.expanded(call.axes) if operand.per_row and len(view.shape) < rank else view
+            for operand, view in zip(call.operation.operands, call.views, strict=True)
+        ]
+    )
     size = min(max(_size(call) // _threads(), _LEAST_PIECE_BYTES), PIECE_BYTES)
     strides = call.inputs[call.operation.lead].data.strides
     free = [axis for axis in range(rank) if call.operation.elementwise or axis not in call.axes]
     pieces = list(_cut(call, sorted(free, key=lambda axis: -abs(strides[axis])), size))
     run_bytes = _run_bytes(pieces[0])
     narrow = run_bytes < min(_run_bytes(call), _LEAST_RUN_BYTES)
-    return None if narrow or _size(pieces[0]) > PIECE_BYTES else pieces
+    return None if narrow or max(map(_size, pieces)) > PIECE_BYTES else pieces
 
 
 def run_pieces(context: Context, pieces: list[Call], run: Runner) -> None:
@@ -79,9 +83,7 @@ def _cut(call: Call, axes: list[int], size: int) -> Iterator[Call]:
     axis, *inner_axes = axes
     step = max(call.shape[axis] * size // _size(call), 1)
     for start in range(0, call.shape[axis], step):
-        part = (slice(None),) * axis + (slice(start, start + step),)
-        piece = call.viewed(lambda view: replace(view, data=view.data[part]))  # noqa: B023
-        yield from _cut(piece, inner_axes, size)
+        yield from _cut(call.sliced(axis, start, start + step), inner_axes, size)
 
 
 def _new_stage(context: Context) -> _Stage:
@@ -90,7 +92,7 @@ def _new_stage(context: Context) -> _Stage:
 
 
 def _run_piece(stage: _Stage, piece: Call, run: Runner) -> None:
-    views, first_output = piece.inputs + piece.outputs, len(piece.inputs)
+    views, first_output = piece.views, len(piece.inputs)
     starts = [0, *accumulate(view.data.nbytes + -view.data.nbytes % _ALIGNMENT for view in views)]
     copies = [_like(view, stage.pinned, start) for view, start in zip(views, starts, strict=False)]
 
@@ -103,7 +105,7 @@ def _run_piece(stage: _Stage, piece: Call, run: Runner) -> None:
         DeviceView.like(copy, view.dtype, stage.queue, stage.memory, start)
         for copy, view, start in zip(copies, views, starts, strict=False)
     ]
-    run(stage.queue, piece._replace(inputs=placed[:first_output], outputs=placed[first_output:]))
+    run(stage.queue, piece.with_views(placed))
 
     begin = starts[first_output]
     stage.queue.download(placed[first_output], begin, stage.pinned[begin : starts[-1]])
@@ -119,7 +121,7 @@ def _like(view: HostView, memory: Bytes, start: int) -> Any:
 
 
 def _size(call: Call) -> int:
-    return sum(view.data.nbytes for view in call.inputs + call.outputs)
+    return sum(view.data.nbytes for view in call.views)
 
 
 def _run_bytes(call: Call) -> int:

@@ -3,7 +3,7 @@
 import logging
 import sys
 import warnings
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from math import prod
 
 from ._arrays.host import HostView
@@ -26,8 +26,13 @@ _INSTALL_HINT = (
 _warned: set[str] = set()
 
 
-def shared_queue(views: Mapping[str, View], spec: DeviceSpec) -> Queue | None:
-    """The queue of the first view, if the views are on a device. All must be in one place."""
+def shared_queue(
+    views: Mapping[str, View], spec: DeviceSpec, sent: Iterable[View] = ()
+) -> Queue | None:
+    """The queue of the first view, if the views are on a device. All must be in one place.
+
+    The device must also have the types of what is to be `sent` there.
+    """
     (first_name, first), *others = views.items()
     for name, view in others:
         if _context_of(view) is not _context_of(first):
@@ -41,14 +46,14 @@ def shared_queue(views: Mapping[str, View], spec: DeviceSpec) -> Queue | None:
     adapter = first.queue.context.adapter
     if spec is not None and adapter_of(named := get_device(spec)) is not adapter:
         raise ValueError(f"device={spec!r} is {named}, but {first_name} is {_whereabouts(first)}")
-    _require_float64(adapter, list(views.values()))
+    _require_float64(adapter, [*views.values(), *sent])
     return first.queue
 
 
 def queue_for_host_data(
     views: Sequence[HostView], spec: DeviceSpec, min_values: int
 ) -> Queue | None:
-    """The queue that is to take host arrays, or None for NumPy."""
+    """The queue that is to take host arrays, or None for NumPy. The first view leads."""
     wanted = spec_or_default(spec)
     small = wanted is None and max(prod(view.shape) for view in views) < min_values
     if small or (isinstance(wanted, str) and wanted == "numpy"):  # Neither needs a driver loaded.
@@ -96,13 +101,14 @@ def _objection(device: Device, views: Sequence[HostView]) -> str | None:
         return str(error)
     if not device.limits.float64 and _need_float64(views):
         return "it has no float64"
-    sizes = [prod(view.shape) * _device_itemsize(view) for view in views]
-    if max(sizes) > device.limits.max_buffer or sum(sizes) + max(sizes) > device.limits.memory:
+    sizes = [view.data.nbytes for view in views]
+    sizes.append(max(prod(views[0].shape) * _result_itemsize(views[0]), *sizes))
+    if max(sizes) > device.limits.max_buffer or sum(sizes) > device.limits.memory:
         return "the arrays do not fit in its memory"
     return fault_of(device)
 
 
-def _device_itemsize(view: HostView) -> int:
+def _result_itemsize(view: HostView) -> int:
     return view.dtype.itemsize if view.dtype.is_float else FLOAT64.itemsize
 
 

@@ -3,20 +3,16 @@
 from collections.abc import Mapping, Sequence
 from typing import Any, NamedTuple
 
-from ._arguments import (
-    Axis,
-    check_operand,
-    check_out,
-    checked_axes,
-    checked_temperature,
-    reduced_shape,
-)
+from ._arguments import Axis, check_operand, check_out, checked_axes, checked_temperature, only_axis
+from ._arrays.host import HostView
 from ._arrays.kind import View, is_from_python
 from ._backends.base import Queue
 from ._backends.numpy.plain_softmax import is_plain_softmax
-from ._call import Call
+from ._call import Call, LossSettings, Ramp
 from ._devices import DeviceSpec
 from ._dtypes import FLOAT32, FLOAT64, DType, promote
+from ._fitting import Frame, fitted
+from ._operands import Holds, Operand
 from ._operations import Operation
 from ._placement import (
     MIN_DEVICE_VALUES,
@@ -28,15 +24,17 @@ from ._placement import (
 
 class Recipe(NamedTuple):
     operation: Operation
-    axes: tuple[int, ...]
+    frame: Frame
     temperature: float
     accumulate: bool
-    dtype: DType
-    new_shapes: list[tuple[int, ...]]  # Of the results that the caller gave no memory for.
+    ramps: tuple[Ramp, ...]
+    new: list[tuple[tuple[int, ...], DType]]  # The results that the caller gave no memory for.
+    like: str  # The input whose kind of array they are.
     queue: Queue | None  # None stands for NumPy.
 
     def call(self, inputs: list[Any], outputs: list[Any]) -> Call:
-        return Call(self.operation, inputs, outputs, self.axes, self.temperature, self.accumulate)
+        options = self.temperature, self.accumulate, self.ramps, self.frame.loss
+        return Call(self.operation, inputs, outputs, self.frame.axes, *options)
 
 
 def recipe_for(
@@ -46,36 +44,80 @@ def recipe_for(
     device: DeviceSpec,
     axis: Axis,
     temperature: float,
-    keepdims: bool,
-    accumulate: bool,
-) -> Recipe:
-    """Checks the arguments, and chooses where they run. `given` is the caller's output, if any."""
+    keepdims: bool = False,
+    accumulate: bool = False,
+    loss: LossSettings | None = None,
+) -> tuple[Recipe, dict[str, View]]:
+    """Checks the arguments, and chooses where they run. `given` is the caller's output, if any.
+
+    It also gives the inputs, fitted.
+    """
     if accumulate and not given:
         raise ValueError("accumulate=True adds to out, but out is None")
     lead_name, lead = list(inputs.items())[operation.lead]
-    axes = checked_axes(axis, len(lead.shape))
+    frame = Frame(lead.shape, checked_axes(axis, len(lead.shape)), keepdims, loss)
     temperature = checked_temperature(temperature)
-    row_shape = reduced_shape(lead.shape, axes, keepdims)
-    shapes = [row_shape if operand.per_row else lead.shape for operand in operation.operands]
-    for (name, view), shape in zip([*inputs.items(), *given.items()], shapes, strict=False):
-        check_operand(name, view, shape)
+    if operation.has("lengths"):
+        only_axis(frame.axes, "lengths")
+    ramps = (_diagonal(frame),) if operation.causal else ()
+    operands = dict(zip(inputs, operation.inputs, strict=True))
+    inputs = {name: fitted(name, view, operands[name], frame) for name, view in inputs.items()}
+    for name, view in given.items():
+        check_operand(name, view, frame.shape_of(operation.outputs[0]))
 
     views: dict[str, Any] = {lead_name: lead, **inputs, **given}
-    queue = shared_queue(views, device)
+    staying = {
+        name: view for name, view in views.items() if not _is_sent(view, operands.get(name))
+    } or views
+    queue = shared_queue(staying, device, views.values())
     if queue is None:
-        plain = is_plain_softmax(operation, views[lead_name], axes, temperature)
+        plain = is_plain_softmax(operation, views[lead_name], frame.axes, temperature)
         least = MIN_DEVICE_VALUES_OF_PLAIN_SOFTMAX if plain else MIN_DEVICE_VALUES
         queue = queue_for_host_data([*views.values()], device, least)
-    dtype = _result_dtype(list(inputs.values()), queue)
+        staying = views
+
+    dtype = _result_dtype(operation, [*inputs.values()], queue)
+    results = [
+        (frame.shape_of(each), promote([dtype, FLOAT32]) if each.holds is Holds.REALS else dtype)
+        for each in operation.outputs
+    ]
     for name, view in given.items():
-        check_out(name, view, dtype)
-    new_shapes = shapes[len(inputs) + len(given) :]
-    return Recipe(operation, axes, temperature, bool(accumulate), dtype, new_shapes, queue)
+        check_out(name, view, results[0][1])
+    new, like = results[len(given) :], next(iter(staying))
+    return Recipe(operation, frame, temperature, bool(accumulate), ramps, new, like, queue), inputs
 
 
-def _result_dtype(inputs: Sequence[View], queue: Queue | None) -> DType:
+def _diagonal(frame: Frame) -> Ramp:
+    rank = len(frame.shape)
+    if rank < 2 or frame.axes != (rank - 1,):
+        raise ValueError(
+            f"causal=True needs the last of two or more axes, not the axes {frame.axes} "
+            f"of shape {frame.shape}"
+        )
+    *_, rows, columns = frame.shape
+    return Ramp("diagonal", columns - rows + 1, (0,) * (rank - 2) + (1, 0))
+
+
+def _is_sent(view: View, operand: Operand | None) -> bool:
+    """Whether it would follow the others to a device."""
+    if operand is None or not isinstance(view, HostView):
+        return False
+    return operand.may_be_sent or (view.from_python and not operand.sets_type)
+
+
+def _result_dtype(operation: Operation, inputs: Sequence[View], queue: Queue | None) -> DType:
     has_float64 = queue is None or queue.context.adapter.limits.float64
+    pairs = [*zip(operation.inputs, inputs, strict=True)]
+    setting = [view for operand, view in pairs if operand.sets_type]
     # As in NumPy, a lone Python number takes the type of the arrays beside it.
-    deciding = [view for view in inputs if view.shape or not is_from_python(view)] or inputs
+    deciding = [view for view in setting if view.shape or not is_from_python(view)] or setting
+    # The other operands count only where they would be narrowed.
+    deciding += [
+        view for operand, view in pairs if operand.holds is Holds.REALS and _is_float64_array(view)
+    ]
     dtype = promote([view.dtype if view.dtype.is_float else FLOAT64 for view in deciding])
     return FLOAT32 if dtype is FLOAT64 and not has_float64 else dtype
+
+
+def _is_float64_array(view: View) -> bool:
+    return view.dtype is FLOAT64 and not is_from_python(view) and any(n != 1 for n in view.shape)

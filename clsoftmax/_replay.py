@@ -10,6 +10,7 @@ from ._backends import numpy as numpy_backend
 from ._backends.base import DeviceView
 from ._backends.numpy.plain_softmax import is_plain_softmax, plain_softmax
 from ._call import Call
+from ._fitting import fitted
 from ._job import Job
 from ._kernels.launch import program_for
 from ._staging import runner_for
@@ -23,9 +24,9 @@ def replay_of(job: Job, call: Call, kind: Kind) -> Replay | None:
     if any(0 in view.shape for view in call.outputs):
         return None
     if isinstance(call.outputs[0], DeviceView):
-        one_queue = all(view.queue is job.recipe.queue for view in call.inputs + call.outputs)
+        one_queue = all(getattr(view, "queue", None) is job.recipe.queue for view in call.views)
         return _on_device(job, call, kind) if one_queue and isinstance(kind, DeviceKind) else None
-    if call is not job.call or not all(array.shape for array in job.new):
+    if call is not job.call:
         return None
     plain = is_plain_softmax(call.operation, call.inputs[0], call.axes, call.temperature)
     same_layout = kind is NUMPY and job.new and job.new[0].strides == job.like.strides
@@ -63,15 +64,22 @@ def _on_host(job: Job, kind: Kind) -> Replay:
     lead, has_out = recipe.operation.lead, len(job.new) < len(job.call.outputs)
     empty = kind.empty_like if recipe.operation.elementwise else kind.empty
     run = runner_for(recipe.queue, job.call) if recipe.queue else numpy_backend.run
+    extras = [
+        (i, job.names[i], operand)
+        for i, operand in enumerate(recipe.operation.inputs)
+        if not operand.sets_type
+    ]
 
     def replay(arrays: list[Any]) -> Any:
+        views = [kind.view("", array) for array in arrays]
+        for i, name, operand in extras:  # Their checks look at what they hold.
+            views[i] = fitted(name, views[i], operand, recipe.frame)
         if has_out:
             kind.note_written(arrays[-1])
-        views = [kind.view("", array) for array in arrays]
-        for shape in recipe.new_shapes:
-            arrays.append(empty(arrays[lead], views[lead], shape, recipe.dtype))
-            views.append(kind.view("", arrays[-1]))
+        new = [empty(arrays[lead], views[lead], *result) for result in recipe.new]
+        views += [kind.view("", array) for array in new]
         run(recipe.call(views[:first_output], views[first_output:]))
-        return arrays[first_output:] if len(arrays) > first_output + 1 else arrays[-1]
+        results = [*arrays[first_output:], *map(kind.as_result, new)]
+        return results if len(results) > 1 else results[0]
 
     return replay

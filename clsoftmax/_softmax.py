@@ -7,6 +7,7 @@ from ._arguments import Axis
 from ._devices import DeviceSpec
 from ._dispatch import dispatch
 from ._job import Job
+from ._masking import masked
 from ._parts import in_segments
 
 
@@ -16,17 +17,26 @@ def softmax(
     *,
     temperature: float = 1.0,
     groups: int = 1,
+    bias: Any = None,
+    mask: Any = None,
+    causal: bool = False,
+    lengths: Any = None,
     out: Any = None,
     device: DeviceSpec = None,
 ) -> Any:
-    """`exp(x / temperature)`, scaled to sum to 1 along `axis`.
+    """`exp(x / temperature + bias)`, scaled to sum to 1 along `axis`.
 
     The result is the same kind of array as `x`, or is `out`, which may be `x`. An array on a
     device runs there; `device` says where host data runs. A -inf gives exactly 0. A NaN, a +inf
     or nothing but -inf makes its row NaN. `groups` cuts the axis into equal consecutive pieces,
     each with its own softmax.
+
+    Three options remove positions, which then give 0 whatever they hold. `mask` keeps where it is
+    True, `lengths` keeps the first so many of each row, and `causal` keeps the columns
+    j <= i + N - M in row i of each M x N matrix. They and `bias` broadcast, without a copy.
     """
-    return dispatch(operations.SOFTMAX, {"x": x}, out, device, axis, temperature, groups)
+    operation, arrays = masked(operations.SOFTMAX, {"x": x}, bias, mask, causal, lengths)
+    return dispatch(operation, arrays, out, device, axis, temperature, groups)
 
 
 def log_softmax(
@@ -35,11 +45,16 @@ def log_softmax(
     *,
     temperature: float = 1.0,
     groups: int = 1,
+    bias: Any = None,
+    mask: Any = None,
+    causal: bool = False,
+    lengths: Any = None,
     out: Any = None,
     device: DeviceSpec = None,
 ) -> Any:
     """The logarithm of `softmax`, accurate also for probabilities close to 0 or to 1."""
-    return dispatch(operations.LOG_SOFTMAX, {"x": x}, out, device, axis, temperature, groups)
+    operation, arrays = masked(operations.LOG_SOFTMAX, {"x": x}, bias, mask, causal, lengths)
+    return dispatch(operation, arrays, out, device, axis, temperature, groups)
 
 
 def logsumexp(
@@ -48,17 +63,20 @@ def logsumexp(
     *,
     keepdims: bool = False,
     temperature: float = 1.0,
+    bias: Any = None,
+    mask: Any = None,
+    causal: bool = False,
+    lengths: Any = None,
     out: Any = None,
     device: DeviceSpec = None,
 ) -> Any:
-    """`log(sum(exp(x / temperature)))` along `axis`, without overflow.
+    """`log(sum(exp(x / temperature + bias)))` along `axis`, without overflow.
 
     A row that is empty or all -inf gives -inf, one with a +inf gives +inf, and one with a NaN
     gives NaN.
     """
-    return dispatch(
-        operations.LOGSUMEXP, {"x": x}, out, device, axis, temperature, keepdims=keepdims
-    )
+    operation, arrays = masked(operations.LOGSUMEXP, {"x": x}, bias, mask, causal, lengths)
+    return dispatch(operation, arrays, out, device, axis, temperature, keepdims=keepdims)
 
 
 def softmax_backward(
@@ -68,6 +86,9 @@ def softmax_backward(
     *,
     temperature: float = 1.0,
     groups: int = 1,
+    mask: Any = None,
+    causal: bool = False,
+    lengths: Any = None,
     accumulate: bool = False,
     out: Any = None,
     device: DeviceSpec = None,
@@ -77,6 +98,7 @@ def softmax_backward(
     With `accumulate`, it is added to `out`.
     """
     operation, arrays = operations.SOFTMAX_BACKWARD, {"dy": dy, "y": y}
+    operation, arrays = masked(operation, arrays, None, mask, causal, lengths)
     return dispatch(
         operation, arrays, out, device, axis, temperature, groups, accumulate=accumulate
     )
@@ -89,6 +111,9 @@ def log_softmax_backward(
     *,
     temperature: float = 1.0,
     groups: int = 1,
+    mask: Any = None,
+    causal: bool = False,
+    lengths: Any = None,
     accumulate: bool = False,
     out: Any = None,
     device: DeviceSpec = None,
@@ -98,6 +123,7 @@ def log_softmax_backward(
     With `accumulate`, it is added to `out`.
     """
     operation, arrays = operations.LOG_SOFTMAX_BACKWARD, {"dy": dy, "y": y}
+    operation, arrays = masked(operation, arrays, None, mask, causal, lengths)
     return dispatch(
         operation, arrays, out, device, axis, temperature, groups, accumulate=accumulate
     )
@@ -110,6 +136,10 @@ def logsumexp_backward(
     *,
     keepdims: bool = False,
     temperature: float = 1.0,
+    bias: Any = None,
+    mask: Any = None,
+    causal: bool = False,
+    lengths: Any = None,
     accumulate: bool = False,
     out: Any = None,
     device: DeviceSpec = None,
@@ -120,6 +150,7 @@ def logsumexp_backward(
     `accumulate`, the gradient is added to `out`.
     """
     operation, arrays = operations.LOGSUMEXP_BACKWARD, {"dy": dy, "x": x}
+    operation, arrays = masked(operation, arrays, bias, mask, causal, lengths)
     return dispatch(
         operation, arrays, out, device, axis, temperature, keepdims=keepdims, accumulate=accumulate
     )

@@ -1,6 +1,7 @@
 """Runs a call on a device. Whatever it has on the host goes there, and comes back."""
 
 from collections.abc import Callable
+from contextlib import ExitStack
 from functools import partial
 from itertools import combinations, starmap
 from typing import Any
@@ -31,7 +32,7 @@ def run_on(queue: Queue, call: Call) -> None:
 
 def runner_for(queue: Queue, model: Call) -> Callable[[Call], None]:
     """Runs calls on host arrays of the same form as the model's. On a CPU they need no new plan."""
-    views = model.inputs + model.outputs
+    views = model.views
     as_they_are = all(v.as_bytes() is not None and narrowed_for(queue, v) is v for v in views)
     if not (queue.context.target.cpu and as_they_are and all(view.data.size for view in views)):
         return partial(run_on, queue)
@@ -40,7 +41,7 @@ def runner_for(queue: Queue, model: Call) -> Callable[[Call], None]:
     run_program = program_for(queue.context, placed).runner(queue)
 
     def run(call: Call) -> None:
-        data: list[Any] = [view.as_bytes() for view in call.inputs + call.outputs]
+        data: list[Any] = [view.as_bytes() for view in call.views]
         pairs = combinations(data, 2)
         if any(each is None for each in data) or any(starmap(np.may_share_memory, pairs)):
             run_on(queue, call)
@@ -54,14 +55,17 @@ def runner_for(queue: Queue, model: Call) -> Callable[[Call], None]:
 
 
 def _run_placed(queue: Queue, call: Call) -> None:
-    """For operands that are on the device. The offsets need not be."""
-    if isinstance(call.offsets, HostView):
-        offsets, data = _dense(call.offsets)
-        with queue.sent(data) as memory:
-            placed = DeviceView.like(offsets.data, offsets.dtype, queue, memory)
-            launch(queue, call._replace(offsets=placed))
-    else:
-        launch(queue, call)
+    """For results that are on the device. Small inputs need not be."""
+    with ExitStack() as sending:
+
+        def placed(view: Any) -> Any:
+            if not isinstance(view, HostView):
+                return view
+            dense, data = _dense(narrowed_for(queue, view))
+            memory = sending.enter_context(queue.sent(data)) if data.size else queue.allocate(0)
+            return DeviceView.like(dense.data, dense.dtype, queue, memory)
+
+        launch(queue, call.viewed(placed)._replace(offsets=placed(call.offsets)))
 
 
 def _run_whole(queue: Queue, call: Call, clashing: list[bool]) -> None:

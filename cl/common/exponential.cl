@@ -48,8 +48,8 @@ FUNCTION real exp_decay(real a)
 {
     return shifted_exp(larger(-fabs(a), -104.6f), 24) * 0x1p-24f;
 }
-% elif out.dtype.is_16_bit_float:
-// Rounding d * log2(e) costs |d| / 2 float32 ulps, which a 16-bit result cannot show.
+% elif out.dtype.is_16_bit_float or (scalar == "float" and operation.name == "cross_entropy" and named["x"].dtype.is_16_bit_float):
+// Rounding d * log2(e) costs |d| / 2 float32 ulps, which a 16-bit result cannot show, and a loss's bound allows.
 FUNCTION real exp_weight(real a, scalar scale) { return EXP2_FLUSHING(a * (scale * LOG2_E)); }
 
 FUNCTION real exp_scaled(real a, scalar scale)

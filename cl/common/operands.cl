@@ -5,20 +5,17 @@ typedef struct {
 % for operand in element_inputs:
     real ${operand.name};
 % endfor
+% if marked:
+    flag within;  // Before its row's limit.
+% endif
+% if "label" in named:
+    real target;
+% endif
 } element;
-
-// What holds for a whole row.
-typedef struct {
-    scalar inverse_temperature;
-    int temperature_exponent;
-% for operand in row_inputs:
-    real ${operand.name};
-% endfor
-} constants;
 
 // What stands in for positions past the end of a row. It leaves the statistic as it is.
 % for operand in element_inputs:
-#define PADDING_${operand.name} ((real)(${"-INFINITY" if operand.holds_logits else 0}))
+#define PADDING_${operand.name} ((real)(${operand.padding}))
 % endfor
 
 // Rows, and the columns of a row, are each numbered through one or more strided dimensions.
@@ -29,7 +26,24 @@ typedef struct {
 % for size in sizes:
     index ${size};
 % endfor
+% if marked and "skipped" not in ramps:
+    index skipped;
+% endif
 } arrays;
+
+// What holds for a whole row.
+typedef struct {
+% for name in reals:
+    scalar ${name};
+% endfor
+    int temperature_exponent;
+% for name in [operand.name for operand in row_inputs] + label_values:
+    real ${name};
+% endfor
+% if "labels" in named:
+    arrays all;
+% endif
+} constants;
 
 ## Splits `number` into the coordinates at0, at1, ... The last dimension runs fastest.
 <%def name="unravel(kind, rank)">\
@@ -39,18 +53,27 @@ typedef struct {
 % endfor
     index at0 = number;\
 </%def>\
-<%def name="offset(operand, kind, rank)">\
-${" + ".join(f"at{dim} * a.{operand.name}_{kind}_stride{dim}" for dim in range(rank))}\
+<%def name="offset(name, kind, rank)">\
+${" + ".join(f"at{dim} * a.{name}_{kind}_stride{dim}" for dim in range(rank))}\
 </%def>\
 
 // The same arrays, each pointing at the start of a row.
 FUNCTION arrays at_row(arrays a, index number)
 {
 ${unravel("row", row_rank)}
-% for operand in operands:
-    a.${operand.name} += ${offset(operand, "row", row_rank)};
+% for name in strided:
+    a.${name} += ${offset(name, "row", row_rank)};
 % endfor
     return a;
+}
+
+// So many rows further along the innermost dimension.
+FUNCTION arrays rows_on(arrays row, int count)
+{
+% for name in strided:
+    row.${name} += count * row.${name}_row_stride${row_rank - 1};
+% endfor
+    return row;
 }
 
 % for operand in element_operands:
@@ -60,7 +83,7 @@ FUNCTION index ${operand.name}_column(arrays a, index number)
     return number;
 % else:
 ${unravel("column", column_rank)}
-    return ${offset(operand, "column", column_rank)};
+    return ${offset(operand.name, "column", column_rank)};
 % endif
 }
 
@@ -73,6 +96,9 @@ FUNCTION arrays between(arrays a, index begin, index end)
     a.${operand.name} += ${operand.name}_column(a, begin);
 % endfor
     a.length = end - begin;
+% if marked:
+    a.skipped += begin;
+% endif
     return a;
 }
 % endif

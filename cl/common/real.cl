@@ -3,6 +3,7 @@
 typedef i64 index;
 typedef ${scalar} scalar;
 typedef ${scalar}${vector} real;
+typedef ${"long" if vector and scalar == "double" else "int"}${vector} flag;  // What comparing `real`s gives.
 
 // A decimal literal, with all the precision of a `real` and no more.
 #define REAL(literal) ((real)(${"literal" if scalar == "double" else "literal##f"}))

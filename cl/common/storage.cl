@@ -1,6 +1,6 @@
 ## Between what an array stores and `real`. The 16-bit floats are stored as ushort, so no device needs fp16.
 <%
-    stored = {operand.dtype.name for operand in operands}
+    stored = {operand.dtype.name for operand in named.values()}
     floats, words, bits = "float" + vector, "uint" + vector, "ushort" + vector
 %>\
 % if "float16" in stored:
@@ -44,7 +44,7 @@ FUNCTION ${bits} to_bfloat16(${floats} value)
 }
 
 % endif
-% for operand in operands:
+% for operand in named.values():
 % if operand.dtype.is_16_bit_float:
 #define DECODE_${operand.name}(stored) convert_${scalar}${vector}(from_${operand.dtype.name}(stored))
 #define ENCODE_${operand.name}(value) to_${operand.dtype.name}(value)

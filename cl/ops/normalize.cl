@@ -1,7 +1,9 @@
-## y = x / sum(x). The summary is the output `sums`.
+## y = x / sum(x).
 <%include file="/statistics/sum.cl"/>
 
-typedef real summary;
+typedef struct {
+    real sums;
+} summary;
 
 FUNCTION real term_of(element e, real peak, constants c)
 {
@@ -10,10 +12,11 @@ FUNCTION real term_of(element e, real peak, constants c)
 
 FUNCTION summary summarize(statistic row, real term_scale, constants c)
 {
-    return sum_of_terms(row);
+    const summary s = {sum_of_terms(row)};
+    return s;
 }
 
-FUNCTION real result(element e, real term, summary sum, constants c)
+FUNCTION real result(element e, real term, summary s, constants c)
 {
-    return divide(e.x, sum);
+    return divide(e.x, s.sums);
 }

@@ -2,7 +2,9 @@
 ## Nothing depends on the inputs, so the compiler drops their loads.
 <%include file="/statistics/sum.cl"/>
 
-typedef real summary;
+typedef struct {
+    real sums;
+} summary;
 
 FUNCTION real term_of(element e, real peak, constants c)
 {
@@ -11,10 +13,11 @@ FUNCTION real term_of(element e, real peak, constants c)
 
 FUNCTION summary summarize(statistic row, real term_scale, constants c)
 {
-    return 0;
+    const summary s = {0};
+    return s;
 }
 
-FUNCTION real result(element e, real term, summary zero, constants c)
+FUNCTION real result(element e, real term, summary s, constants c)
 {
     return NAN;
 }

@@ -1,7 +1,10 @@
 ## The logarithm of the sum of the weights e^((x - peak) / temperature). The peak's own weight of 1 would
 ## swamp tiny ones, so values at the peak are counted apart from the rest.
+##
+## A loss also sums its targets q, as the MASS, and q (peak - x) / 2, as the SHORTFALL. No term of either cancels.
+<%page args="with_targets=False"/>\
 #define HAS_PEAK 1
-enum { AT_PEAK, REST, SUM_COUNT };
+enum { AT_PEAK, REST, ${"MASS, SHORTFALL, " if with_targets else ""}SUM_COUNT };
 <%include file="statistic.cl"/>
 
 FUNCTION real peak_candidate(element e)
@@ -18,13 +21,17 @@ FUNCTION statistic fold(statistic s, element e, real term)
 {
     s.sums[AT_PEAK] = e.x == s.peak ? s.sums[AT_PEAK] + 1 : s.sums[AT_PEAK];
     s.sums[REST] = e.x == s.peak ? s.sums[REST] : s.sums[REST] + term;
+% if with_targets:
+    s.sums[MASS] += e.target;
+    // No probability adds nothing, even on -inf.
+    s.sums[SHORTFALL] = e.target != 0 ? s.sums[SHORTFALL] - e.target * (e.x * 0.5f - s.peak * 0.5f) : s.sums[SHORTFALL];
+% endif
     return s;
 }
 
 FUNCTION statistic add(statistic a, statistic b)
 {
-    a.sums[AT_PEAK] += b.sums[AT_PEAK];
-    a.sums[REST] += b.sums[REST];
+    UNROLL for (int i = 0; i < SUM_COUNT; i++) a.sums[i] += b.sums[i];
     return a;
 }
 
@@ -33,12 +40,20 @@ FUNCTION statistic rebase(statistic s, real peak, constants c)
     real lowered = (s.sums[AT_PEAK] + s.sums[REST]) * exp_scaled(gap(s.peak, peak, c), gap_scale(c));
     s.sums[AT_PEAK] = s.peak == peak ? s.sums[AT_PEAK] : (real)(0);
     s.sums[REST] = s.peak == peak ? s.sums[REST] : lowered;
+% if with_targets:
+    s.sums[SHORTFALL] -= s.sums[MASS] * gap(s.peak, peak, c);
+% endif
     s.peak = peak;
     return s;
 }
 
-// NaN if the row holds a NaN, -inf if it holds only -inf, and finite otherwise: with a +inf too.
+// The sum less 1. NaN if the row holds a NaN, -1 if it holds only -inf, and finite otherwise: with a +inf too.
+FUNCTION real rest_of_weights(statistic row)
+{
+    return (row.sums[AT_PEAK] - 1) + row.sums[REST];
+}
+
 FUNCTION real log_of_weights(statistic row)
 {
-    return log1p((row.sums[AT_PEAK] - 1) + row.sums[REST]);
+    return log1p(rest_of_weights(row));
 }

@@ -5,6 +5,8 @@ typedef struct {
     real sums[SUM_COUNT];
 } statistic;
 
+STATIC_ASSERT(statistic_fits_its_plan, sizeof(statistic) <= ${operation.statistic_reals} * sizeof(real));
+
 // How many terms may be folded in a row. One long sum would lose every small term that follows a large one.
 #ifndef RUN_LENGTH
 #define RUN_LENGTH ${32 if out.dtype.is_16_bit_float else 8}

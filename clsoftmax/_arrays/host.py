@@ -24,6 +24,11 @@ class HostView:
         return self.data.shape
 
     @property
+    def strides(self) -> tuple[int, ...]:
+        """In bytes."""
+        return self.data.strides
+
+    @property
     def writable(self) -> bool:
         return self.data.flags.writeable
 
@@ -38,8 +43,8 @@ class HostView:
         before, extent, after = self.shape[:axis], self.shape[axis], self.shape[axis + 1 :]
         return replace(self, data=self.data.reshape(*before, pieces, extent // pieces, *after))
 
-    def sliced(self, start: int, stop: int) -> HostView:
-        return replace(self, data=self.data[start:stop])
+    def sliced(self, axis: int, start: int, stop: int) -> HostView:
+        return replace(self, data=self.data[(slice(None),) * axis + (slice(start, stop),)])
 
     def values(self) -> NDArray[Any]:
         """The numbers, in a type that NumPy can compute with."""

@@ -35,6 +35,10 @@ class Kind(ABC):
         """The same, with its axes in `like`'s order where the owner's own activations keep that."""
         return self.empty(like, view, shape, dtype)
 
+    def as_result(self, new: Any) -> Any:
+        """What the caller gets for an array from `empty`."""
+        return new
+
     def note_written(self, array: Any) -> None:  # noqa: B027
         """Tells the owner that the array was changed in place."""
 

@@ -34,16 +34,22 @@ class NumPyKind(Kind):
     def empty(self, like: Any, view: HostView, shape: tuple[int, ...], dtype: DType) -> Any:
         return np.empty_like(view.data, dtype.numpy, shape=shape)
 
+    def as_result(self, new: Any) -> Any:
+        return new if new.shape else new[()]  # As in NumPy, a result without axes is a scalar.
+
 
 def _converted(name: str, array: Any) -> Any:
     # Importing numpy.ma is slow, and a masked array cannot exist before someone has.
     if "numpy.ma" in sys.modules and isinstance(array, np.ma.MaskedArray):
         raise TypeError(
-            f"{name} is a numpy.ma array, whose mask= would be ignored; "
-            f"pass {name}.filled(...), with -inf for logits that are to be left out"
+            f"{name} is a numpy.ma array, whose mask would be ignored; "
+            f"pass {name}.data, and mask=~{name}.mask to leave positions out of a softmax"
         )
     if hasattr(array, "__dask_graph__"):
-        raise TypeError(f"{name} is a Dask collection; pass {name}.compute()")
+        raise TypeError(
+            f"{name} is a Dask collection; only softmax, log_softmax, logsumexp and activate "
+            f"take Dask arrays, so pass {name}.compute()"
+        )
     try:
         return np.from_dlpack(array) if _only_dlpack(array) else np.asarray(array)
     except ValueError as error:

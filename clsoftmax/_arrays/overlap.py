@@ -31,9 +31,8 @@ def overlaps_itself(view: View) -> bool:
     """Whether several positions may be one element, as in a broadcast or a sliding window."""
     if 0 in view.shape:
         return False
-    strides = view.data.strides if isinstance(view, HostView) else view.strides
     reach = 0
-    for step, extent in sorted(zip(map(abs, strides), view.shape, strict=True)):
+    for step, extent in sorted(zip(map(abs, view.strides), view.shape, strict=True)):
         if extent > 1 and step <= reach:
             return True
         reach += step * (extent - 1)

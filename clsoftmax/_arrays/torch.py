@@ -23,7 +23,7 @@ class TorchKind(DeviceKind):
         if array.requires_grad and torch.is_grad_enabled():
             raise ValueError(
                 f"{name} requires a gradient, which this function would not record; "
-                f"pass {name}.detach(), or call it under torch.no_grad()"
+                f"use clsoftmax.torch, or pass {name}.detach()"
             )
         if array.layout != torch.strided or array.is_nested or array.is_neg():
             raise TypeError(

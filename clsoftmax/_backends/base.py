@@ -97,9 +97,17 @@ class DeviceView:
         strides = (*self.strides[:axis], each * self.strides[axis], *self.strides[axis:])
         return replace(self, shape=shape, strides=strides)
 
-    def sliced(self, start: int, stop: int) -> DeviceView:
-        offset = self.offset + start * self.strides[0] * self.dtype.itemsize
-        return replace(self, offset=offset, shape=(stop - start, *self.shape[1:]))
+    def sliced(self, axis: int, start: int, stop: int) -> DeviceView:
+        offset = self.offset + start * self.strides[axis] * self.dtype.itemsize
+        shape = (*self.shape[:axis], stop - start, *self.shape[axis + 1 :])
+        return replace(self, offset=offset, shape=shape)
+
+    def expanded(self, axes: tuple[int, ...]) -> DeviceView:
+        shape, strides = [*self.shape], [*self.strides]
+        for axis in sorted(axes):
+            shape.insert(axis, 1)
+            strides.insert(axis, 0)
+        return replace(self, shape=tuple(shape), strides=tuple(strides))
 
 
 class Kernel(Protocol):

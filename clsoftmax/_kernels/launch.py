@@ -1,5 +1,6 @@
 """Runs a call on a compiling backend: plans it, builds its kernels once, and launches them."""
 
+import ctypes
 import logging
 import math
 import struct
@@ -8,9 +9,10 @@ from collections.abc import Callable
 from functools import lru_cache, partial
 from typing import Any, NamedTuple
 
-from .._backends.base import Context, Kernel, Launch, Queue, Target
+from .._backends.base import Context, DeviceView, Kernel, Launch, Queue, Target
 from .._call import Call
 from .._dtypes import FLOAT64, DType
+from .._operands import Operand
 from .._operations import Operation
 from .layout import lay_out, lay_out_elements
 from .plan import plan
@@ -59,26 +61,55 @@ def launch(queue: Queue, call: Call) -> None:
 
 def program_for(context: Context, call: Call) -> Program:
     inverse, exponent = _split_inverse(call.temperature)
-    views, offsets = call.inputs + call.outputs, call.offsets
+    pairs, offsets = zip(call.operation.operands, call.views, strict=True), call.offsets
     signature = (
         call.operation,
         call.axes,
         call.accumulate,
         exponent != 0,
         call.shape,
-        tuple([(view.dtype, view.strides, view.address % PACK_BYTES) for view in views]),
+        tuple([(v.dtype, _strides(call, each, v), v.address % PACK_BYTES) for each, v in pairs]),
         offsets and offsets.dtype,
+        tuple([(ramp.name, ramp.steps) for ramp in call.ramps]),
     )
     planned, layout_sizes, kernels = _built(context, signature)
-    segments = (offsets.shape[0] - 1, offsets.strides[0]) if offsets else ()
-    real = "d" if views[-1].dtype is FLOAT64 else "f4x"
+    own_sizes, reals = [*_own_sizes(call), exponent], _reals(call, inverse)
 
     launches, read = [], len(call.inputs) + bool(offsets)
     for step, kernel in zip(planned.steps, kernels, strict=True):
-        sizes = *layout_sizes, *step.sizes.values(), *segments, exponent
-        scalars = struct.pack(f"{len(sizes)}q{real}", *sizes, inverse)  # As cl/kernel.cl has them.
+        sizes = *layout_sizes, *step.sizes.values(), *own_sizes
+        scalars = struct.pack(f"{len(sizes)}q", *sizes) + reals  # As cl/kernel.cl has them.
         launches.append(Launch(kernel, step.groups, step.geometry.group_size, scalars, read))
     return Program(planned.steps, launches, planned.scratch_bytes, planned.zeroed)
+
+
+def _strides(call: Call, operand: Operand, view: DeviceView) -> tuple[int, ...]:
+    if operand.is_table:
+        return (0,) * len(call.shape)
+    if operand.broadcasts:
+        return tuple([0 if n == 1 else s for n, s in zip(view.shape, view.strides, strict=True)])
+    return view.strides
+
+
+def _own_sizes(call: Call) -> list[int]:
+    """In the order in which render.py names them."""
+    sizes = [ramp.start for ramp in call.ramps]
+    if call.offsets:
+        sizes += call.offsets.shape[0] - 1, call.offsets.strides[0]
+    if call.loss:
+        sizes += call.loss.classes, call.loss.ignore_index
+    inputs = zip(call.operation.inputs, call.inputs, strict=True)
+    return sizes + [view.strides[0] for operand, view in inputs if operand.is_table]
+
+
+def _reals(call: Call, inverse_temperature: float) -> bytes:
+    reals = [inverse_temperature]
+    if loss := call.loss:
+        smoothing = loss.label_smoothing
+        reals += 1 - smoothing, smoothing / max(loss.classes, 1), loss.z_loss, loss.scale
+    scalar = ctypes.c_double if call.outputs[0].dtype is FLOAT64 else ctypes.c_float
+    packed = bytes((scalar * len(reals))(*reals))
+    return packed + bytes(-len(packed) % 8)
 
 
 def _built(context: Context, signature: Any) -> tuple[Plan, tuple[int, ...], list[Kernel]]:
@@ -115,18 +146,20 @@ def _prepare(
     shape: tuple[int, ...],
     operands: tuple[tuple[DType, tuple[int, ...], int], ...],
     offsets: DType | None = None,
+    ramps: tuple[tuple[str, tuple[int, ...]], ...] = (),
 ) -> tuple[Plan, tuple[int, ...], list[Variant]]:
     dtypes, strides, misalignments = zip(*operands, strict=True)
     if operation.elementwise:
         layout = lay_out_elements(shape, strides)
     else:
-        layout = lay_out(shape, axes, strides, operation.lead)
+        layout = lay_out(shape, axes, [*strides, *(steps for _, steps in ramps)], operation.lead)
     problem = Problem(operation, layout, dtypes, misalignments, offsets is not None, accumulate)
     planned = plan(problem, target)
 
     ranks = len(layout.row_dims), len(layout.column_dims)
     scratch = bool(planned.scratch_bytes)
-    common = dtypes, offsets, scratch, *ranks, accumulate, extreme_temperature
+    ramp_names = tuple([name for name, _ in ramps])
+    common = dtypes, offsets, ramp_names, scratch, *ranks, accumulate, extreme_temperature
     variants = [
         Variant(target, operation, step.geometry, tuple(step.sizes), *common)
         for step in planned.steps

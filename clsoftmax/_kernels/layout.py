@@ -4,12 +4,10 @@ from collections.abc import Sequence
 from math import prod
 from typing import NamedTuple
 
-from .._operations import Operation
-
 
 class Dimension(NamedTuple):
     extent: int
-    strides: tuple[int, ...]  # In elements, one for each operand.
+    strides: tuple[int, ...]  # In elements, one for each operand and then each ramp.
 
 
 class Layout(NamedTuple):
@@ -33,12 +31,13 @@ class Layout(NamedTuple):
         return (self.rows, self.length, *(n for dim in dims for n in (dim.extent, *dim.strides)))
 
 
-def size_names(operation: Operation, row_rank: int, column_rank: int) -> list[str]:
+def size_names(strided: Sequence[str], row_rank: int, column_rank: int) -> list[str]:
+    """`strided` names the operands and the ramps."""
     names = ["rows", "length"]
     for kind, rank in ("row", row_rank), ("column", column_rank):
         for dim in range(rank):
             names.append(f"{kind}_extent{dim}")
-            names.extend(f"{operand.name}_{kind}_stride{dim}" for operand in operation.operands)
+            names.extend(f"{name}_{kind}_stride{dim}" for name in strided)
     return names
 
 

@@ -30,13 +30,13 @@ typedef union {
     scalar of_row[sizeof(summary) / sizeof(real)][WIDTH];
 } batch_summary;
 
-FUNCTION real find_peaks(arrays all, index first, int rows)
+FUNCTION real find_peaks(arrays all, index first, int rows, constants c)
 {
     real peaks[WIDTH];
     for (int r = 0; r < WIDTH; r++) {
         const strip s = open_strip(all, first + min(r, rows - 1));
         real peak = LOWEST;
-        <%loops:sweep begin="0" end="s.steps">
+        <%loops:sweep begin="0" end="READ_STEPS(s)">
             peak = larger(peak, peak_candidate(e));
         </%loops:sweep>
         peaks[r] = peak;
@@ -73,13 +73,13 @@ FUNCTION void walk(arrays all, constants c, LOCAL local_memory* shared)
 
     for (index first = begin; first < end; first += WIDTH) {
         const int rows = (int)fewer(end - first, WIDTH);
-        const batch_values peaks = {HAS_PEAK ? find_peaks(all, first, rows) : LOWEST};
+        const batch_values peaks = {HAS_PEAK ? find_peaks(all, first, rows, c) : LOWEST};
 
         statistic of_row[WIDTH];
         for (int r = 0; r < WIDTH; r++) {
-            const strip s = open_strip(all, first + min(r, rows - 1)), ahead = open_strip(all, first + r + all.rows_ahead);
+            const strip s = open_strip(all, first + min(r, rows - 1)), ahead = open_strip(all, fewer(first + r + all.rows_ahead, all.rows - 1));
             statistic run = empty_statistic(peaks.of_row[r]);
-            <%loops:sweep begin="0" end="s.steps">
+            <%loops:sweep begin="0" end="READ_STEPS(s)">
 % for operand in element_inputs if geometry.streaming else element_operands:
                 PREFETCH(${operand.name}_place(ahead, step, 0), ${int(operand.written)});
 % endfor
@@ -106,7 +106,7 @@ FUNCTION void walk(arrays all, constants c, LOCAL local_memory* shared)
             UNROLL for (int k = 0; k < sizeof(summary) / sizeof(real); k++) row.parts[k] = summaries.of_row[k][r];
             c = with_row_inputs(c, s);
             <%loops:sweep begin="0" end="s.steps">
-                const real value = result(e, shared->terms[r][step], row.whole, c);
+                const real value = result(e, IS_READ(s, step) ? shared->terms[r][step] : (real)(0), row.whole, c);
                 ${"put_vector(results + r * all.length + step * WIDTH, value)" if geometry.streaming else "store_out(s, step, count, value)"};
             </%loops:sweep>
         }

@@ -16,7 +16,13 @@ FUNCTION void walk(arrays all, constants c, LOCAL local_memory* shared)
         const int count = (int)fewer(all.panel_rows, inner - skipped);
         const arrays start = at_row(all, first_row);
 
-        for (int i = 0; i < all.length; i++) {
+% if operation.shortens_rows:
+        index read = 0;
+        for (int i = 0; i < count; i++) read = more(read, marks_of(rows_on(start, i)).limit);
+% else:
+        const index read = all.length;
+% endif
+        for (int i = 0; i < read; i++) {
 % for name in (operand.name for operand in element_inputs):
             read_run_${name}((LOCAL scalar*)(shared->${name} + i * pitch), start.${name} + ${name}_column(all, i), count);
 % endfor

@@ -10,7 +10,7 @@ FUNCTION void walk(arrays all, constants c, LOCAL local_memory* shared)
     const index number = ROW - row_number * all.chunks;
     const row_span row = open_row(all, row_number);
     element at[VALUES];
-    load_tile(at, row, number);
+    load_tile(at, row, number, c);
 
     real results[VALUES];
     UNROLL for (int i = 0; i < VALUES; i++) results[i] = result(at[i], c);

@@ -56,7 +56,7 @@ FUNCTION void walk(arrays all, constants c, LOCAL local_memory* shared)
         hold_tiles(shared->held, row, number * HELD_TILES);
         tiles = min((int)tile_count(all.length) - number * HELD_TILES, HELD_TILES);
         NO_UNROLL for (int i = 0; i < tiles; i++) {
-            take_tile(t.at, shared->held + i, row, number * HELD_TILES + i);
+            take_tile(t.at, shared->held + i, row, number * HELD_TILES + i, c);
             EACH_ROW(r) {
                 const statistic s = fold_tile(&t, r, c);
                 merged[r] = i ? merge(merged[r], s, c) : s;
@@ -80,7 +80,7 @@ FUNCTION void walk(arrays all, constants c, LOCAL local_memory* shared)
 
     merge_lanes(merged, of_chunk, c, &shared->merging);
     NO_UNROLL for (int i = 0; i < tiles; i++) {
-        take_tile(t.at, shared->held + i, row, own * HELD_TILES + i);
+        take_tile(t.at, shared->held + i, row, own * HELD_TILES + i, c);
         write_tile(t.at, row, own * HELD_TILES + i, merged, c);
     }
     if (LANE == 0 && own == 0 && row_number < all.rows) write_summaries(row, merged, c);

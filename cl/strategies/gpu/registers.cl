@@ -13,7 +13,7 @@ FUNCTION void walk(arrays all, constants c, LOCAL local_memory* shared)
     const index row_number = row_in_band(all, GROUP_ID);
     const row_span row = open_row(all, row_number);
     tile t;
-    load_tile(t.at, row, 0);
+    load_tile(t.at, row, 0, c);
     statistic own[DEPTH], whole[DEPTH];
     EACH_ROW(r) own[r] = fold_tile(&t, r, c);
 % if geometry.groups_ahead:

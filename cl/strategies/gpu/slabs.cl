@@ -31,12 +31,19 @@ FUNCTION void walk(arrays all, constants c, LOCAL local_memory* shared)
         const bool exists = turn + row_in_turn < rows;
         const uint row = min(turn + row_in_turn, rows - 1);
         const int first = (row / slab_rows * length + LANE) * slab_rows + row % slab_rows, step = LANES * slab_rows;
-% if row_inputs or row_outputs:
+% if row_inputs or row_outputs or marked:
         const arrays own_row = at_row(all, first_row + row);
 % endif
 % for name in (operand.name for operand in row_inputs):
         c.${name} = DECODE_${name}(*own_row.${name});
 % endfor
+% for name in label_values:
+        c.${name} = ${name}_of(own_row);
+% endfor
+% if marked:
+        const marks m = marks_of(own_row);
+        const int limit = (int)m.limit - LANE, label = (int)(m.label < length ? m.label : -1) - LANE;
+% endif
 
         // The plan wastes less than half of a tile, so the early values need no test.
         bool inside[VALUES];
@@ -46,6 +53,10 @@ FUNCTION void walk(arrays all, constants c, LOCAL local_memory* shared)
 % for name in (operand.name for operand in element_inputs):
             t.at[i].${name} = inside[i] ? DECODE_${name}(s.${name}[first + i * step]) : PADDING_${name};
 % endfor
+% if marked:
+            t.at[i] = with_marks(t.at[i], i * LANES < limit, i * LANES == label);
+% endif
+            t.at[i] = adjusted(t.at[i], c);
         }
         const statistic own = fold_tile(&t, 0, c);
         statistic whole;
@@ -54,7 +65,7 @@ FUNCTION void walk(arrays all, constants c, LOCAL local_memory* shared)
 
         const summary of_row = summarize(whole, LANES > 1 ? term_scale_for(own.peak, whole, c) : 1, c);
 % for name in (operand.name for operand in row_outputs):
-        if (exists && LANE == 0) *own_row.${name} = ENCODE_${name}(of_row);
+        if (exists && LANE == 0) *own_row.${name} = ENCODE_${name}(of_row.${name});
 % endfor
 % if not out.per_row:
         if (exists) UNROLL for (int i = 0; i < VALUES; i++) {

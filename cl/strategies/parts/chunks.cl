@@ -13,7 +13,6 @@ typedef struct {
 } cut;
 
 STATIC_ASSERT(cut_fits_its_scratch, sizeof(cut) <= ${planned.CUT_BYTES});
-STATIC_ASSERT(statistic_fits_its_scratch, sizeof(statistic) <= ${planned.REALS_PER_STATISTIC} * sizeof(real));
 
 // Its columns are [start, stop), of which [whole_begin, whole_end) hold the whole segments.
 typedef struct {

@@ -16,8 +16,12 @@ _LOWEST = np.finfo(np.float64).min
 class Along(NamedTuple):
     """Reduces each row, or each segment of it, to something that broadcasts against the rows."""
 
-    temperature: float
-    offsets: NDArray[np.int64] | None
+    temperature: float = 1.0
+    offsets: NDArray[np.int64] | None = None
+    biased: bool = False  # Then `x` has been divided by the temperature already.
+
+    def as_logit(self, x: Rows) -> Rows:
+        return x if self.biased else x / self.temperature
 
     def peak(self, x: Rows) -> Any:
         return self._reduce(np.maximum, x, _LOWEST)
@@ -30,9 +34,11 @@ class Along(NamedTuple):
         return self._reduce(np.add, x, 0, np.longdouble).astype(np.float64)
 
     def below_peak(self, x: Rows, peak: Rows) -> Any:
+        if self.biased or self.temperature == 1:
+            return x - peak
         if self.temperature > 1:  # x - peak may overflow where the quotient does not.
             return (x / 2 - peak / 2) / (self.temperature / 2)
-        return x - peak if self.temperature == 1 else (x - peak) / self.temperature
+        return (x - peak) / self.temperature
 
     def _reduce(self, function: np.ufunc, x: NDArray[Any], initial: Any, dtype: Any = None) -> Any:
         if self.offsets is None:
@@ -42,12 +48,13 @@ class Along(NamedTuple):
         return function(function.reduceat(x, starts, 1, dtype), initial).repeat(sizes[sizes > 0], 1)
 
 
-def _log_of_weights(along: Along, x: Rows, peak: Rows) -> Any:
-    """Counts values at the peak apart from the rest, so that tiny weights survive."""
+def peak_and_rest(along: Along, x: Rows) -> tuple[Rows, Rows]:
+    """The rest is the sum of the weights without the peak's 1, which would swamp tiny ones."""
+    peak = along.peak(x)
     at_peak = x == peak
-    rest = np.exp(along.below_peak(x, peak))
-    rest[at_peak] = 0
-    return np.log1p((along.total(at_peak) - 1) + along.total(rest))
+    weights = np.exp(along.below_peak(x, peak))
+    weights[at_peak] = 0
+    return peak, (along.total(at_peak) - 1) + along.total(weights)
 
 
 def _softmax(along: Along, x: Rows) -> Any:
@@ -58,14 +65,21 @@ def _softmax(along: Along, x: Rows) -> Any:
 
 
 def _log_softmax(along: Along, x: Rows) -> Any:
-    peak = along.peak(x)
-    log_sum = _log_of_weights(along, x, peak) + (peak - peak)  # A +inf makes the row NaN.
+    return _log_softmax_of_part(along, x, *peak_and_rest(along, x))
+
+
+def _softmax_of_part(along: Along, x: Rows, peak: Rows, rest: Rows) -> Any:
+    return np.exp(along.below_peak(x, peak)) / (1 + rest + (peak - peak))
+
+
+def _log_softmax_of_part(along: Along, x: Rows, peak: Rows, rest: Rows) -> Any:
+    log_sum = np.log1p(rest) + (peak - peak)  # A +inf makes the row NaN.
     return along.below_peak(x, peak) - log_sum
 
 
 def _logsumexp(along: Along, x: Rows) -> Any:
-    peak = along.peak(x)
-    return peak / along.temperature + _log_of_weights(along, x, peak)
+    peak, rest = peak_and_rest(along, x)
+    return along.as_logit(peak) + np.log1p(rest)
 
 
 def _softmax_backward(along: Along, dy: Rows, y: Rows) -> Any:
@@ -98,6 +112,9 @@ FORMULAS: dict[str, Callable[..., Any]] = {
     "softmax": _softmax,
     "log_softmax": _log_softmax,
     "logsumexp": _logsumexp,
+    "peak_and_rest": peak_and_rest,
+    "softmax_of_part": _softmax_of_part,
+    "log_softmax_of_part": _log_softmax_of_part,
     "softmax_backward": _softmax_backward,
     "log_softmax_backward": _log_softmax_backward,
     "logsumexp_backward": _logsumexp_backward,

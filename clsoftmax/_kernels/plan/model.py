@@ -8,8 +8,6 @@ from ..layout import Layout
 
 # What kernels keep in scratch and in local memory. They assert that it fits.
 CUT_BYTES = 24
-REALS_PER_STATISTIC = 3
-REALS_PER_LETTER = 4
 SEGMENT_BYTES_PER_LANE = 272
 
 
@@ -25,15 +23,24 @@ class Problem(NamedTuple):
 
     @property
     def element_operands(self) -> list[int]:
-        return [i for i, operand in enumerate(self.operation.operands) if not operand.per_row]
+        return [i for i, operand in enumerate(self.operation.operands) if operand.per_element]
 
     @property
     def element_inputs(self) -> list[int]:
-        return [i for i, operand in enumerate(self.operation.inputs) if not operand.per_row]
+        return [i for i, operand in enumerate(self.operation.inputs) if operand.per_element]
 
     @property
     def real_bytes(self) -> int:
-        return 8 if self.dtypes[-1] is FLOAT64 else 4
+        return 8 if self.out_dtype is FLOAT64 else 4
+
+    @property
+    def out_dtype(self) -> DType:
+        return self.dtypes[len(self.operation.inputs)]
+
+    @property
+    def statistic_bytes(self) -> int:
+        """For one row."""
+        return self.operation.statistic_reals * self.real_bytes
 
     @property
     def lead_itemsize(self) -> int:

@@ -35,7 +35,7 @@ FUNCTION KEPT scalar* terms_of(strip s, LOCAL local_memory* shared)
     masks = [] if geometry.across else [2**bit for bit in range(geometry.width.bit_length() - 1)]
     swizzles = ["s" + "".join(f"{i ^ mask:x}" for i in range(geometry.width)) for mask in masks]
 %>\
-FUNCTION real find_peak(strip s, index begin, index end)
+FUNCTION real find_peak(strip s, index begin, index end, constants c)
 {
     real peak = LOWEST;
     <%loops:sweep begin="begin" end="end">
@@ -50,11 +50,11 @@ FUNCTION real find_peak(strip s, index begin, index end)
 // The arithmetic hides the fetching of the block to be read next, and of the one to be written.
 FUNCTION statistic fold_block(strip s, strip next, index block, constants c, LOCAL local_memory* shared)
 {
-    const index begin = block * BLOCK, end = fewer(begin + BLOCK, s.steps);
-    const strip ahead = end < s.steps ? s : next;
-    const index distance = end < s.steps ? BLOCK : -begin;
+    const index begin = block * BLOCK, end = fewer(begin + BLOCK, READ_STEPS(s));
+    const strip ahead = end < READ_STEPS(s) ? s : next;
+    const index distance = end < READ_STEPS(s) ? BLOCK : -begin;
 
-    const real peak = HAS_PEAK ? find_peak(s, begin, end) : LOWEST;
+    const real peak = HAS_PEAK ? find_peak(s, begin, end, c) : LOWEST;
     if (IS_KEPT(block)) shared->peaks[block] = peak;
 
 % if geometry.streaming:
@@ -92,8 +92,13 @@ FUNCTION statistic fold_strip(strip s, strip next, constants c, LOCAL local_memo
     do {  // An empty row has one block too, and that an empty statistic.
         whole = fold_block(s, next, blocks, c, shared);
         if (s.steps > BLOCK) cascade_push(levels, blocks, whole, c);
-    } while (++blocks * BLOCK < s.steps);
+    } while (++blocks * BLOCK < READ_STEPS(s));
     if (s.steps > BLOCK) whole = cascade_total(levels, blocks, c);
+% if geometry.streaming and marked:
+    backlog results = shared->results;  // A short row leaves some of the last one's results.
+    drain(&results, results.lines);
+    shared->results = results;
+% endif
 
     statistic other = whole;
 % for swizzle in swizzles:
@@ -106,7 +111,7 @@ FUNCTION statistic fold_strip(strip s, strip next, constants c, LOCAL local_memo
 FUNCTION void write_summaries(strip s, statistic whole, constants c)
 {
 % for operand in row_outputs:
-    store_${operand.name}(s, 0, ${"s.remainder" if geometry.across else 1}, summarize(whole, 1, c));
+    store_${operand.name}(s, 0, ${"s.remainder" if geometry.across else 1}, summarize(whole, 1, with_row_inputs(c, s)).${operand.name});
 % endfor
 }
 
@@ -115,10 +120,10 @@ FUNCTION void write_strip(strip s, statistic whole, constants c, LOCAL local_mem
 % if not out.per_row:
     KEPT scalar* terms = terms_of(s, shared);
     for (index block = 0; block * BLOCK < s.steps; block++) {
-        const bool kept = IS_KEPT(block);
+        const bool kept = IS_KEPT(block) && IS_READ(s, block * BLOCK);
         const summary row = summarize(whole, kept && s.steps > BLOCK ? term_scale_for(shared->peaks[block], whole, c) : (real)(1), c);
         <%loops:sweep begin="block * BLOCK" end="fewer((block + 1) * BLOCK, s.steps)">
-            const real term = kept ? RECALL(terms + step * WIDTH, count) : term_of(e, whole.peak, c);
+            const real term = !IS_READ(s, step) ? (real)(0) : kept ? RECALL(terms + step * WIDTH, count) : term_of(e, whole.peak, c);
 % if geometry.streaming:
             KEEP(terms + step * WIDTH, count, result(e, term, row, c));
 % else:

@@ -4,6 +4,9 @@
 <%include file="runs.cl"/>
 <%include file="row_operands.cl"/>
 <%include file="/strategies/parts/cascade.cl"/>
+% if marked:
+<%include file="marks_across.cl"/>
+% endif
 
 #define PANEL_STEPS ${geometry.block_steps}
 #define RUN 16
@@ -21,15 +24,18 @@ typedef struct {
     int start, pitch;  // Where their first column lies in the panel, and how far apart columns lie.
     index first_row;
     int row_step, count;
+% if marked:
+    marks_across marked;
+% endif
 } panel_rows;
 
-FUNCTION element element_at(LOCAL const panel* p, int place)
+FUNCTION element element_at(LOCAL const panel* p, panel_rows rows, int column, constants c)
 {
     element e;
 % for operand in element_inputs:
-    e.${operand.name} = p->${operand.name}[place];
+    e.${operand.name} = p->${operand.name}[rows.start + column * rows.pitch];
 % endfor
-    return e;
+    return adjusted(${"with_marks_across(e, rows.marked, column)" if marked else "e"}, c);
 }
 
 // The arithmetic hides the fetching of what is to be read next: a vector for each column, from `ahead` on.
@@ -37,7 +43,7 @@ FUNCTION statistic fold_panel_rows(LOCAL panel* p, panel_rows rows, arrays ahead
 {
     const int length = (int)ahead.length;
     real peak = LOWEST;
-    for (int i = 0; i < length; i++) peak = larger(peak, peak_candidate(element_at(p, rows.start + i * rows.pitch)));
+    for (int i = 0; i < length; i++) peak = larger(peak, peak_candidate(element_at(p, rows, i, c)));
 
     statistic levels[CASCADE_LEVELS];
     int runs = 0;
@@ -47,7 +53,7 @@ FUNCTION statistic fold_panel_rows(LOCAL panel* p, panel_rows rows, arrays ahead
 % for operand in element_inputs:
             PREFETCH(ahead.${operand.name} + i * WIDTH, 0);
 % endfor
-            const element e = element_at(p, rows.start + i * rows.pitch);
+            const element e = element_at(p, rows, i, c);
             const real term = p->terms[i] = term_of(e, peak, c);
             run = fold(run, e, term);
         }
@@ -58,11 +64,14 @@ FUNCTION statistic fold_panel_rows(LOCAL panel* p, panel_rows rows, arrays ahead
 
 FUNCTION void work_on(LOCAL panel* p, panel_rows rows, arrays all, arrays ahead, constants c)
 {
+% if marked:
+    rows.marked = marks_of_rows(all, rows.first_row, rows.row_step, rows.count);
+% endif
     c = with_inputs_of_rows(c, all, rows.first_row, rows.row_step, rows.count);
     const summary s = summarize(fold_panel_rows(p, rows, ahead, c), 1, c);
     write_summaries_of_rows(s, all, rows.first_row, rows.row_step, rows.count);
 % if not out.per_row:
-    for (int i = 0, place = rows.start; i < all.length; i++, place += rows.pitch)
-        p->RESULTS[place] = result(element_at(p, place), p->terms[i], s, c);
+    for (int i = 0; i < all.length; i++)
+        p->RESULTS[rows.start + i * rows.pitch] = result(element_at(p, rows, i, c), p->terms[i], s, c);
 % endif
 }

@@ -2,6 +2,9 @@
 ## a column a step.
 <% inner = row_rank - 1 %>\
 <%include file="vectors.cl"/>
+% if marked and geometry.across:
+<%include file="marks_across.cl"/>
+% endif
 
 // The first `whole_steps` fill a vector. The other steps have `remainder` values each.
 typedef struct {
@@ -9,7 +12,20 @@ typedef struct {
     index steps;
     index whole_steps;
     int remainder;
+% if marked:
+    ${"marks_across" if geometry.across else "marks"} marked;
+% endif
 } strip;
+
+// The later steps hold nothing that counts.
+% if not marked:
+#define READ_STEPS(s) (s).steps
+% elif geometry.across:
+#define READ_STEPS(s) (s).marked.furthest_limit
+% else:
+#define READ_STEPS(s) (((s).marked.limit + WIDTH - 1) / WIDTH)
+% endif
+#define IS_READ(s, step) (${"step < READ_STEPS(s)" if marked else 1})
 
 % if geometry.across:
 // No strip crosses the end of the innermost dimension, so that its rows lie evenly apart.
@@ -32,6 +48,9 @@ FUNCTION strip open_strip(arrays all, index number)
     s.steps = all.length;
     s.remainder = (int)fewer(all.row_extent${inner} - inner, WIDTH);
     s.whole_steps = s.remainder == WIDTH ? s.steps : 0;
+% if marked:
+    s.marked = marks_of_rows(all, outer * all.row_extent${inner} + inner, 1, s.remainder);
+% endif
     return s;
 }
 % else:
@@ -47,6 +66,9 @@ FUNCTION strip open_strip(arrays all, index number)
     s.steps = (all.length + WIDTH - 1) / WIDTH;
     s.whole_steps = all.length / WIDTH;
     s.remainder = (int)(all.length % WIDTH);
+% if marked:
+    s.marked = marks_of(s.start);
+% endif
     return s;
 }
 % endif
@@ -103,20 +125,35 @@ FUNCTION void store_${name}(strip s, index step, int count, real value)
 
 % endif
 % endfor
-FUNCTION element load_element(strip s, index step, int count)
+FUNCTION element load_element(strip s, index step, int count, constants c)
 {
     element e;
 % for name in (operand.name for operand in element_inputs):
-    e.${name} = load_${name}(s, step, count);
+    e.${name} = IS_READ(s, step) ? load_${name}(s, step, count) : PADDING_${name};
     if (count < WIDTH) e.${name} = COMPONENT < (scalar)count ? e.${name} : PADDING_${name};
 % endfor
-    return e;
+% if marked and geometry.across:
+    e = with_marks_across(e, s.marked, step);
+% elif marked:
+    const flag within = COMPONENT < (scalar)(s.marked.limit - step * WIDTH);
+    e = with_marks(e, within, within & (COMPONENT == (scalar)(s.marked.label - step * WIDTH)));
+% endif
+    return adjusted(e, c);
 }
 
 FUNCTION constants with_row_inputs(constants c, strip s)
 {
 % for operand in row_inputs:
     c.${operand.name} = load_${operand.name}(s, 0, ${"s.remainder" if geometry.across else "WIDTH"});
+% endfor
+% for name in label_values:
+% if geometry.across:
+    union { real whole; scalar at[WIDTH]; } ${name};
+    for (int i = 0; i < WIDTH; i++) ${name}.at[i] = i < s.remainder ? ${name}_of(rows_on(s.start, i)) : 0;
+    c.${name} = ${name}.whole;
+% else:
+    c.${name} = ${name}_of(s.start);
+% endif
 % endfor
     return c;
 }

@@ -6,7 +6,7 @@
 % for stop, count in (f"fewer({end}, s.whole_steps)", "WIDTH"), (end, "s.remainder"):
         for (; step < ${stop}; step++) {
             const int count = ${count};
-            const element e = load_element(s, step, count);
+            const element e = load_element(s, step, count, c);
             ${caller.body()}
         }
 % endfor

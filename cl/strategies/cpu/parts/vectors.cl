@@ -22,7 +22,7 @@ FUNCTION void put_vector(LOCAL scalar* place, real values)
 % for operand in operands:
 <%
     name = operand.name
-    stored_vector = {"i64": "long", "u64": "ulong"}.get(operand.dtype.c_name, operand.dtype.c_name) + vector
+    stored_vector = operand.vector_type(vector)
 %>\
 typedef ${operand.dtype.c_name} stored_${name};
 typedef struct __attribute__((packed)) { ${stored_vector} values; } unaligned_${name};

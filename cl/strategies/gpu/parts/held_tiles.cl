@@ -29,11 +29,11 @@ FUNCTION void hold_tiles(LOCAL held_tile* held, row_span row, index first)
     </%unrolled:each>
 }
 
-FUNCTION void take_tile(element* at, LOCAL const held_tile* held, row_span row, index number)
+FUNCTION void take_tile(element* at, LOCAL const held_tile* held, row_span row, index number, constants c)
 {
     stored_tile stored;
 % for field, whole, _, count in pieces:
     UNROLL for (int i = 0; i < ${count}; i++) stored.${field}[i]${whole} = held->${field}[i][LOCAL_ID];
 % endfor
-    decode_tile(at, &stored, row, number);
+    decode_tile(at, &stored, row, number, c);
 }

@@ -8,7 +8,7 @@ typedef union {
     uint words[STATISTIC_WORDS + 1];
 } letter;
 
-STATIC_ASSERT(letter_fits_its_scratch, sizeof(letter) <= ${planned.REALS_PER_LETTER} * sizeof(real));
+STATIC_ASSERT(letter_fits_its_scratch, sizeof(letter) <= sizeof(statistic) + sizeof(real));
 
 FUNCTION GLOBAL uint* mailbox(arrays all, index row, index number)
 {

@@ -1,6 +1,6 @@
 ## How a lane moves its VALUES between memory and registers: PACKS aligned runs of WIDTH values, each by one
 ## instruction, and SINGLES values one by one.
-<%! CARRIERS = {4: "uint", 8: "uint2", 16: "uint4"} %>\
+<%! CARRIERS = {2: "ushort", 4: "uint", 8: "uint2", 16: "uint4"} %>\
 #define WIDTH ${geometry.width}
 #define PACKS ${geometry.packs}
 #define SINGLES ${geometry.singles}
@@ -20,7 +20,9 @@ FUNCTION void store_single(GLOBAL ${out.dtype.c_name}* place, real value)
 typedef ${CARRIERS[size]} ${operand.name}_carrier;
 typedef union {
     ${operand.name}_carrier whole;
+% if size >= 4:
     uint words[${size // 4}];
+% endif
     ${operand.dtype.c_name} at[WIDTH];
 } ${operand.name}_pack;
 

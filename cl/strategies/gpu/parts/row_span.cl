@@ -1,5 +1,6 @@
 ## Which columns a lane takes. A row is cut into numbered tiles, and in each the lanes interleave, so that a
 ## wave's accesses are adjacent. Singles are what packs cannot cover: a row's ragged ends, or all of a strided one.
+<% row_values = [operand.name for operand in row_inputs] + label_values %>\
 <%include file="packs.cl"/>
 
 // How many columns a pack spans.
@@ -11,9 +12,12 @@ typedef struct {
     index length;
     index head;
     index packs;
-% for operand in row_inputs:
-    real ${operand.name}[DEPTH];
+% for name in row_values:
+    real ${name}[DEPTH];
 % endfor
+% if marked:
+    marks marked[DEPTH];
+% endif
 } row_span;
 
 // A row past the last one is empty. Its lanes still take part in shuffles and barriers.
@@ -36,13 +40,22 @@ FUNCTION row_span open_row(arrays all, index number)
 % for name in (operand.name for operand in row_inputs):
     EACH_ROW(r) row.${name}[r] = DECODE_${name}(row.start.${name}[r * all.${name}_row_stride${row_rank - 1}]);
 % endfor
+% for name in label_values:
+    EACH_ROW(r) row.${name}[r] = ${name}_of(rows_on(row.start, r));
+% endfor
+% if marked:
+    EACH_ROW(r) {
+        row.marked[r] = marks_of(rows_on(row.start, r));
+        if (!exists) row.marked[r].limit = 0;
+    }
+% endif
     return row;
 }
 
 FUNCTION constants with_row_inputs(constants c, row_span row, const int r)
 {
-% for operand in row_inputs:
-    c.${operand.name} = row.${operand.name}[r];
+% for name in row_values:
+    c.${name} = row.${name}[r];
 % endfor
     return c;
 }

@@ -7,7 +7,7 @@ FUNCTION void write_summaries(row_span row, const statistic* whole, constants c)
 % for name in (operand.name for operand in row_outputs):
     EACH_ROW(r) {
         const summary s = summarize(whole[r], 1, with_row_inputs(c, row, r));
-        row.start.${name}[r * row.start.${name}_row_stride${row_rank - 1}] = ENCODE_${name}(s);
+        row.start.${name}[r * row.start.${name}_row_stride${row_rank - 1}] = ENCODE_${name}(s.${name});
     }
 % endfor
 }
@@ -41,7 +41,7 @@ FUNCTION void write_tiles(row_span row, index begin, index end, const statistic*
 {
     for (index number = end - 1; number >= begin; number--) {
         element at[VALUES];
-        load_tile(at, row, number);
+        load_tile(at, row, number, c);
         write_tile(at, row, number, whole, c);
     }
 }

@@ -2,6 +2,7 @@
 <%! STORED_MINUS_INFINITY = {"float16": "0xfc00", "bfloat16": "0xff80"} %>\
 <%namespace name="unrolled" file="unrolled.cl"/>\
 <%include file="row_span.cl"/>
+<%include file="tile_marks.cl"/>
 
 // A tile's inputs as they are stored, which for the 16-bit types is in half the registers.
 typedef struct {
@@ -18,7 +19,7 @@ typedef struct {
 % for operand in element_inputs:
 <%
     name = operand.name
-    pads_itself = operand.holds_logits and operand.dtype.is_float
+    pads_itself = operand.padding == "-INFINITY" and operand.dtype.is_float
 %>\
 #define STORED_PADDING_${name} ${STORED_MINUS_INFINITY.get(operand.dtype.name, "-INFINITY") if pads_itself else 0}
 % if geometry.packs:
@@ -37,7 +38,7 @@ FUNCTION ${name}_carrier fetch_${name}_pack(row_span row, index number, const in
     ${name}_pack padding;
     UNROLL for (int i = 0; i < WIDTH; i++) padding.at[i] = STORED_PADDING_${name};
     ${name}_carrier loaded = padding.whole;
-    if (has_pack(row, number, p)) loaded = place[next];
+    if (reads_pack(row, number, p)) loaded = place[next];
     return loaded;
 }
 % endif
@@ -53,7 +54,7 @@ FUNCTION void fetch_tile(stored_tile* t, row_span row, index number)
     </%unrolled:each>
     <%unrolled:each variable="i" count="${geometry.singles}">
         GLOBAL const ${operand.dtype.c_name}* place = ${name}_single_place(row, number, i);
-        t->${name}_singles[i] = has_single(row, number, i) ? *place : STORED_PADDING_${name};
+        t->${name}_singles[i] = reads_single(row, number, i) ? *place : STORED_PADDING_${name};
     </%unrolled:each>
 % endfor
 }
@@ -83,7 +84,7 @@ FUNCTION void complete_tile(stored_tile* t, row_span row, index number)
 % endfor
 }
 
-FUNCTION void decode_tile(element* at, const stored_tile* t, row_span row, index number)
+FUNCTION void decode_tile(element* at, const stored_tile* t, row_span row, index number, constants c)
 {
 % for operand in element_inputs:
 <% name = operand.name %>\
@@ -99,14 +100,18 @@ FUNCTION void decode_tile(element* at, const stored_tile* t, row_span row, index
     }
 % endif
 % endfor
+% if marked:
+    mark_tile(at, row, number);
+% endif
+    UNROLL for (int i = 0; i < VALUES; i++) at[i] = adjusted(at[i], c);
 }
 
-FUNCTION void load_tile(element* at, row_span row, index number)
+FUNCTION void load_tile(element* at, row_span row, index number, constants c)
 {
     stored_tile stored;
     fetch_tile(&stored, row, number);
     complete_tile(&stored, row, number);
-    decode_tile(at, &stored, row, number);
+    decode_tile(at, &stored, row, number, c);
 }
 
 % if not out.per_row:

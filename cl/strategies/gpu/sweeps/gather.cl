@@ -17,7 +17,7 @@ FUNCTION void walk(arrays all, constants c, LOCAL local_memory* shared)
     statistic levels[DEPTH][CASCADE_LEVELS], total[DEPTH];
     for (index i = 0; i < tiles; i++) {
         tile t;
-        load_tile(t.at, row, first + i);
+        load_tile(t.at, row, first + i, c);
         EACH_ROW(r) total[r] = fold_tile(&t, r, c);
         EACH_ROW(r) cascade_push(levels[r], i, total[r], c);
     }

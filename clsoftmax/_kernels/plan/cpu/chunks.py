@@ -4,10 +4,8 @@ from typing import Any
 
 from ...._backends.base import Target
 from .. import thresholds
-from ..model import REALS_PER_STATISTIC, Plan, Problem, Step, ceil_div
+from ..model import Plan, Problem, Step, ceil_div
 from .strips import gains_from_streaming, geometry_for, strip_count, work_items
-
-_STATISTIC_BYTES = REALS_PER_STATISTIC * thresholds.VECTOR_BYTES
 
 
 def plan_elements(problem: Problem, target: Target) -> Plan:
@@ -22,7 +20,7 @@ def plan_segments(problem: Problem, target: Target) -> Plan:
     if chunks == 1:
         return Plan([whole], 1)  # The kernel takes scratch memory, used or not.
     finish = _changed(whole, strategy="segments/finish", kept_blocks=0)
-    return Plan([whole, finish], 2 * chunks * problem.layout.rows * _STATISTIC_BYTES)
+    return Plan([whole, finish], 2 * chunks * problem.layout.rows * _statistic_bytes(problem))
 
 
 def plan_sweeps(problem: Problem, target: Target) -> Plan | None:
@@ -36,7 +34,7 @@ def plan_sweeps(problem: Problem, target: Target) -> Plan | None:
     ):
         return None
     finish = _changed(gather, strategy="sweeps/finish")
-    return Plan([gather, finish], strips * chunks * _STATISTIC_BYTES)
+    return Plan([gather, finish], strips * chunks * _statistic_bytes(problem))
 
 
 def _in_chunks(strategy: str, problem: Problem, target: Target) -> Step:
@@ -49,6 +47,10 @@ def _in_chunks(strategy: str, problem: Problem, target: Target) -> Step:
     chunks = ceil_div(length, chunk_length)
     groups = min(strips * chunks, work_items(target))
     return Step(geometry, groups, {"chunks": chunks, "chunk_length": chunk_length})
+
+
+def _statistic_bytes(problem: Problem) -> int:
+    return problem.operation.statistic_reals * thresholds.VECTOR_BYTES
 
 
 def _changed(step: Step, **geometry: Any) -> Step:

@@ -33,7 +33,7 @@ def kept_bytes(target: Target) -> int:
 def out_holds_reals(problem: Problem) -> bool:
     """Adjacent ones, whose old values are not needed."""
     return (
-        problem.dtypes[-1].itemsize == problem.real_bytes
+        problem.out_dtype.itemsize == problem.real_bytes
         and problem.contiguous
         and not (problem.accumulate or problem.operation.outputs[0].per_row)
     )

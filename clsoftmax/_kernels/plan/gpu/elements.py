@@ -11,7 +11,7 @@ def plan_elements(problem: Problem, target: Target) -> Plan:
     packing = packing_along(problem)
     pieces = max(problem.layout.length // packing.width, 1)
     per_lane = thresholds.ELEMENTWISE_PACKS if packing.width > 1 else thresholds.ELEMENTWISE_SINGLES
-    group_size = min(thresholds.SMALL_GROUP, largest_group(target))
+    group_size = min(thresholds.SMALL_GROUP, largest_group(problem, target))
     lanes = min(ceil_power_of_two(ceil_div(pieces, per_lane)), group_size)
 
     geometry = tiled("elements", problem, group_size, lanes, per_lane, packing)

@@ -4,7 +4,7 @@ from math import isqrt
 
 from ...._backends.base import Target
 from .. import thresholds
-from ..model import REALS_PER_LETTER, REALS_PER_STATISTIC, Geometry, Plan, Problem, ceil_div
+from ..model import Geometry, Plan, Problem, ceil_div
 from .bands import in_bands, most_pieces_per_lane, pieces_per_row, side_by_side
 from .packs import Packing, packing_along, width_across
 from .tiles import largest_group, tiled
@@ -28,7 +28,7 @@ def plan_exchange(problem: Problem, target: Target) -> Plan | None:
         if not tiles:
             continue
         chunks = ceil_div(pieces_per_row(problem, packing), geometry.lanes * per_lane * tiles)
-        row_scratch = chunks * REALS_PER_LETTER * problem.real_bytes
+        row_scratch = chunks * (problem.statistic_bytes + problem.real_bytes)  # Letters are sealed.
         if chunks <= min(geometry.lanes, running) and row_scratch <= _spare_bytes_per_row(problem):
             ahead = _chunks_ahead(geometry, target)
             geometry = geometry._replace(held_tiles=tiles, groups_ahead=ahead)
@@ -47,12 +47,11 @@ def plan_sweeps(problem: Problem, target: Target) -> Plan:
     # As the kernels count them: a ragged row may have fewer packs than this.
     tile_columns = gather.lanes * per_lane * gather.width // gather.depth
     tiles = max(ceil_div(layout.length, tile_columns), 1)
-    statistic_bytes = REALS_PER_STATISTIC * problem.real_bytes
     groups = target.compute_units * thresholds.SWEEP_GROUPS_PER_UNIT
     most_chunks = min(
         ceil_div(groups, in_bands(problem, gather).groups),
         isqrt(layout.length // thresholds.VALUES_PER_MERGE),
-        _spare_bytes_per_row(problem) // statistic_bytes,
+        _spare_bytes_per_row(problem) // problem.statistic_bytes,
     )
     chunk_tiles = ceil_div(tiles, max(most_chunks, 1))
     chunks = ceil_div(tiles, chunk_tiles)
@@ -62,7 +61,7 @@ def plan_sweeps(problem: Problem, target: Target) -> Plan:
         in_bands(problem, gather, chunks, **sizes),
         in_bands(problem, finish, writers, **sizes),
     ]
-    return Plan(steps, layout.rows * chunks * statistic_bytes)
+    return Plan(steps, layout.rows * chunks * problem.statistic_bytes)
 
 
 def _packing(problem: Problem) -> Packing:
@@ -75,7 +74,8 @@ def _tiled(
     strategy: str, problem: Problem, target: Target, group_size: int, per_lane: int, band_bytes: int
 ) -> Geometry:
     packing = _packing(problem)
-    group_size = min(group_size, largest_group(target, packing.width if problem.across else 1))
+    depth = packing.width if problem.across else 1
+    group_size = min(group_size, largest_group(problem, target, depth))
     lanes = max(group_size // side_by_side(problem, packing, band_bytes), 1)
     return tiled(strategy, problem, group_size, lanes, per_lane, packing)
 
@@ -83,7 +83,7 @@ def _tiled(
 def _held_tiles(problem: Problem, target: Target, geometry: Geometry) -> int:
     """As many as make a chunk, and fit in local memory beside the statistics."""
     g = geometry
-    merging = (g.group_size * g.depth * REALS_PER_STATISTIC + 4) * problem.real_bytes
+    merging = g.group_size * g.depth * problem.statistic_bytes + 4 * problem.real_bytes
     value_bytes = g.group_size * problem.input_bytes
     wanted = max(thresholds.CHUNK_BYTES // (value_bytes * (g.packs * g.width or g.singles)), 1)
     room = (target.local_memory - merging) // (value_bytes * (g.packs * g.width + g.singles))

@@ -3,6 +3,7 @@
 from math import gcd
 from typing import NamedTuple
 
+from ...._operands import Holds
 from .. import thresholds
 from ..model import Problem
 
@@ -51,10 +52,14 @@ def width_across(problem: Problem) -> int:
 
 
 def _adjacent_values(problem: Problem) -> int:
-    dtypes = [problem.dtypes[i] for i in problem.element_operands]
-    if not problem.contiguous or not all(dtype.is_float for dtype in dtypes):
+    numbers = [
+        problem.dtypes[i]
+        for i in problem.element_operands
+        if problem.operation.operands[i].holds is not Holds.FLAGS
+    ]
+    if not problem.contiguous or not all(dtype.is_float for dtype in numbers):
         return 1
-    return thresholds.PACK_BYTES // max(dtype.itemsize for dtype in dtypes)
+    return thresholds.PACK_BYTES // max(dtype.itemsize for dtype in numbers)
 
 
 def _starts(problem: Problem) -> list[int]:

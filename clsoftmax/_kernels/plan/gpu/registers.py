@@ -11,7 +11,7 @@ from .tiles import bucket, ceil_power_of_two, floor_power_of_two, largest_group,
 def plan_along(problem: Problem, target: Target) -> Plan | None:
     packing = packing_along(problem)
     pieces, most_pieces = pieces_per_row(problem, packing), most_pieces_per_lane(problem, packing)
-    most_lanes = largest_group(target)
+    most_lanes = largest_group(problem, target)
     if pieces > most_lanes * most_pieces:
         return None
     if pieces > thresholds.MAX_EVEN_PACKS:
@@ -29,7 +29,7 @@ def plan_along(problem: Problem, target: Target) -> Plan | None:
 
 def plan_across(problem: Problem, target: Target) -> Plan | None:
     packing = _packing_across(problem)
-    length, most_lanes = problem.layout.length, largest_group(target, packing.width)
+    length, most_lanes = problem.layout.length, largest_group(problem, target, packing.width)
     lanes = ceil_power_of_two(ceil_div(length, most_pieces_per_lane(problem, packing)))
     if lanes * side_by_side(problem, packing, thresholds.NARROWEST_BAND_BYTES) > most_lanes:
         return None

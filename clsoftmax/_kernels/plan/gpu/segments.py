@@ -6,7 +6,6 @@ from ...._backends.base import Target
 from .. import thresholds
 from ..model import (
     CUT_BYTES,
-    REALS_PER_STATISTIC,
     SEGMENT_BYTES_PER_LANE,
     Geometry,
     Plan,
@@ -43,7 +42,7 @@ def plan_segments(problem: Problem, target: Target) -> Plan:
         ),
         Step(finish, groups_for(finish, pieces), sizes),
     ]
-    return Plan(steps, chunks * CUT_BYTES + pieces * REALS_PER_STATISTIC * problem.real_bytes)
+    return Plan(steps, chunks * CUT_BYTES + pieces * problem.statistic_bytes)
 
 
 def _for_whole_segments(problem: Problem, target: Target) -> Geometry:

@@ -4,7 +4,7 @@ from math import gcd
 
 from ...._backends.base import Target
 from .. import thresholds
-from ..model import REALS_PER_STATISTIC, Geometry, Plan, Problem, Step, ceil_div
+from ..model import Geometry, Plan, Problem, Step, ceil_div
 from .packs import packing_along, widest_pack, width_across
 from .tiles import bucket, ceil_power_of_two, largest_group
 
@@ -24,9 +24,9 @@ def plan_slabs(problem: Problem, target: Target) -> Plan | None:
     sure = values * 2 // 3 if values % 3 == 0 else values * 3 // 4  # The next smaller bucket.
 
     for wanted, packs in thresholds.SLAB_GROUPS:
-        group_size = min(wanted, largest_group(target))
+        group_size = min(wanted, largest_group(problem, target))
         capacity = group_size * packs * width
-        merging = group_size * REALS_PER_STATISTIC * problem.real_bytes
+        merging = group_size * problem.statistic_bytes
         spans = sum(capacity * itemsize + 2 * thresholds.PACK_BYTES for itemsize in itemsizes)
         slabs = capacity // (length * slab_rows)
         if slabs and lanes <= group_size and spans + merging <= target.local_memory:

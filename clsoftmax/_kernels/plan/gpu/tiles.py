@@ -27,8 +27,9 @@ def groups_for(geometry: Geometry, rows: int) -> int:
     return ceil_div(rows, geometry.group_size // geometry.lanes)
 
 
-def largest_group(target: Target, depth: int = 1) -> int:
-    by_memory = target.local_memory // (thresholds.LOCAL_BYTES_PER_LANE * depth)
+def largest_group(problem: Problem, target: Target, depth: int = 1) -> int:
+    lane_bytes = max(thresholds.LOCAL_BYTES_PER_LANE, problem.statistic_bytes)
+    by_memory = target.local_memory // (lane_bytes * depth)
     return floor_power_of_two(min(thresholds.LARGEST_GROUP, target.max_group_size, by_memory))
 
 
