@@ -1,5 +1,6 @@
 """The operations: their operands, as both the kernels and NumPy see them."""
 
+import math
 from dataclasses import dataclass, replace
 from functools import cache, cached_property
 
@@ -21,6 +22,7 @@ class Operation:
     outputs: tuple[Operand, ...] = (_OUT,)
     reuses_terms: bool = False
     statistic_reals: int = 3  # At most. Kernels assert that theirs fits.
+    removed: float = 0  # The result at a removed position: 0 or -inf.
     activation: str | None = None
     causal: bool = False
     of_loss: bool = False  # Whether its calls have `LossSettings`.
@@ -47,6 +49,15 @@ class Operation:
     def shortens_rows(self) -> bool:
         return self.causal or self.has("lengths")
 
+    @cached_property
+    def marked(self) -> bool:
+        """Whether elements must be told where in their row they lie."""
+        return self.shortens_rows or self.smoothed or self.has("label")
+
+    @cached_property
+    def adjusted(self) -> bool:
+        return self.marked or any(each.per_element and not each.sets_type for each in self.inputs)
+
 
 _LOGITS = Operand("x", holds=Holds.LOGITS)
 _X, _Y, _DY = Operand("x"), Operand("y"), Operand("dy")
@@ -54,7 +65,7 @@ _SUMS, _ROW_OUT = Operand("sums", Span.ROW), Operand("out", Span.ROW)
 
 SOFTMAX = Operation("softmax", (_LOGITS,), reuses_terms=True)
 SEGMENT_SOFTMAX = replace(SOFTMAX)  # The same, but NumPy has no quick way for it.
-LOG_SOFTMAX = Operation("log_softmax", (_LOGITS,))
+LOG_SOFTMAX = Operation("log_softmax", (_LOGITS,), removed=-math.inf)
 LOGSUMEXP = Operation("logsumexp", (_LOGITS,), (_ROW_OUT,))
 SOFTMAX_BACKWARD = Operation("softmax_backward", (_DY, _Y))
 LOG_SOFTMAX_BACKWARD = Operation("log_softmax_backward", (_DY, _Y))
@@ -73,7 +84,7 @@ def _real_per_row(name: str) -> Operand:
 PEAK_AND_REST = Operation("peak_and_rest", (_LOGITS,), (*map(_real_per_row, ["out", "rest"]),))
 _PART = _LOGITS, _real_per_row("peak"), _real_per_row("rest")
 SOFTMAX_OF_PART = Operation("softmax_of_part", _PART, reuses_terms=True)
-LOG_SOFTMAX_OF_PART = Operation("log_softmax_of_part", _PART)
+LOG_SOFTMAX_OF_PART = Operation("log_softmax_of_part", _PART, removed=-math.inf)
 
 # The inputs that a call may add to an operation.
 BIAS = Operand("bias", holds=Holds.REALS, broadcasts=True)

@@ -2,6 +2,10 @@ import os
 
 import pytest
 from engines import DEVICES, ENGINES, OPENCL
+from walks import EVERY_WALK
+
+from clsoftmax._kernels import launch
+from clsoftmax._kernels.plan import thresholds
 
 os.environ.pop("CLSOFTMAX_DEVICE", None)
 
@@ -29,6 +33,16 @@ def device(request):
 @pytest.fixture(params=OPENCL, ids=lambda device: f"opencl{device.index}")
 def opencl_device(request):
     return request.param
+
+
+@pytest.fixture(params=EVERY_WALK, ids=str)
+def walk(request, monkeypatch):
+    if request.param.streaming:
+        monkeypatch.setattr(thresholds, "MIN_STREAMED_BYTES", 0)
+    launch._prepare.cache_clear()
+    with request.param.engine.disguised():
+        yield request.param
+    launch._prepare.cache_clear()
 
 
 @pytest.fixture

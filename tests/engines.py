@@ -99,6 +99,16 @@ class Engine:
             out = poisoned(shape, inputs[0].dtype)
         return self.run(partial(getattr(cs, name), axis=axis, **options), inputs, out)
 
+    def run_with(self, function, inputs, out, **options):
+        """As `run`, with the arrays among the options on the device too."""
+        arrays = {name: a for name, a in options.items() if isinstance(a, np.ndarray)}
+
+        def call(*placed, **where):
+            placed_options = dict(zip(arrays, placed[len(inputs) :], strict=True))
+            return function(*placed[: len(inputs)], **options | placed_options, **where)
+
+        return self.run(call, [*inputs, *arrays.values()], out)
+
     def check(self, name, inputs, axis=-1, *, out=None, temperature=1.0):
         result = self.call(name, inputs, axis, out=out, temperature=temperature)
         assert_right(name, result, inputs, axis, temperature)

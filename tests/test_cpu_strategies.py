@@ -4,24 +4,12 @@ import numpy as np
 import pytest
 from engines import OPENCL, POISON, Engine
 from reference import BFLOAT16, inputs_for, logits, with_special_rows
+from walks import CPU_WALKS, KEPT_BYTES
 
 from clsoftmax._kernels import launch
 from clsoftmax._kernels.plan import thresholds as limits
 
-KEPT_BYTES = 128 * 1024
-
-# A shape whose rows lie along axis 1, and its strategy without streaming and with it.
-WALKS = {
-    "short": ((1001, 10), "slabs", "slabs"),
-    "few interleaved": ((70, 7, 9), "slabs", "slabs"),
-    "many interleaved": ((2, 21, 700), "panels", "panels"),
-    "few vectors": ((301, 203), "batches", "batches"),
-    "one block": ((37, 1001), "rows", "streamed_rows"),
-    "kept": ((37, 9001), "rows", "streamed_rows"),
-    "too long to keep": ((37, KEPT_BYTES // 4 + 1), "rows", "streamed_rows"),
-    "long, across": ((2, 3000, 90), "rows", "rows"),
-}
-each_walk = pytest.mark.parametrize("walk", WALKS.values(), ids=WALKS)
+each_walk = pytest.mark.parametrize("walk", CPU_WALKS.values(), ids=CPU_WALKS)
 
 
 @pytest.fixture(params=[d for d in OPENCL if d.kind == "cpu"], ids=lambda d: f"opencl{d.index}")

@@ -5,6 +5,7 @@ import pytest
 from engines import COMPILING, LARGE_GPU, POISON, SMALL_GPU, Engine
 from planning import MOBILE, geometry, thresholds
 from reference import BFLOAT16, inputs_for, logits, with_special_rows
+from walks import EXCHANGING, GPU_WALKS, SWEEPING
 
 from clsoftmax._kernels import launch
 
@@ -13,21 +14,9 @@ ALONG = thresholds(
 )
 ACROSS = thresholds(range(2, 100), lambda length: geometry((2, length, 256), MOBILE))
 
-# So many units that a row's chunks seem to run together, and so few that they do not.
-EXCHANGING = SMALL_GPU | {"compute_units": 64, "local_memory": 48 * 1024}
-SWEEPING = SMALL_GPU | {"compute_units": 1, "local_memory": 32 * 1024}
-
-# The disguise, a shape whose rows lie along axis 1, and the strategy that it gets.
-WALKS = {
-    "slabs": (SMALL_GPU, (301, 11), "slabs"),
-    "slabs across": (SMALL_GPU, (9, 11, 9), "slabs"),
-    "packs across": (SMALL_GPU, (2, 12, 264), "registers"),
-    "exchange": (EXCHANGING, (9, 40001), "exchange"),
-    "exchange across": (EXCHANGING | {"max_group_size": 128}, (2, 2900, 24), "exchange"),
-    "sweeps": (SWEEPING, (9, 40001), "sweeps/gather"),
-    "sweeps across": (SWEEPING, (2, 1500, 24), "sweeps/gather"),
-}
-each_walk = pytest.mark.parametrize(("disguise", "shape", "strategy"), WALKS.values(), ids=WALKS)
+each_walk = pytest.mark.parametrize(
+    ("disguise", "shape", "strategy"), GPU_WALKS.values(), ids=GPU_WALKS
+)
 pytestmark = pytest.mark.parametrize("device", COMPILING, ids=lambda d: f"{d.backend}{d.index}")
 
 

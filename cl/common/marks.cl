@@ -6,9 +6,6 @@ typedef struct {
     index label;  // It may lie outside the row.
 } marks;
 
-// Where no limit falls inside a row, all the values of a pack share one test.
-#define LIMITS_ARE_ENDS ${int(not operation.shortens_rows)}
-
 FUNCTION marks marks_of(arrays row)
 {
     marks m;
@@ -33,7 +30,7 @@ FUNCTION element with_marks(element e, flag within, flag at_label)
 {
     e.within = within;
 % if "label" in named:
-    e.target = at_label ? (real)(1) : (real)(0);
+    e.at_label = at_label;
 % endif
     return e;
 }

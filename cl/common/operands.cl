@@ -9,7 +9,11 @@ typedef struct {
     flag within;  // Before its row's limit.
 % endif
 % if "label" in named:
+    flag at_label;
+    real extra_target;  // What the element gets if it is.
+% if operation.smoothed:
     real target;
+% endif
 % endif
 } element;
 

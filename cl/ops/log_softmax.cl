@@ -16,5 +16,5 @@ FUNCTION summary summarize(statistic row, real term_scale, constants c)
 
 FUNCTION real result(element e, real term, summary s, constants c)
 {
-    return if_kept(e, below_peak(e.x, s.peak, c) - s.log_sum, -INFINITY);
+    return if_kept(e, below_peak(e.x, s.peak, c) - s.log_sum);
 }

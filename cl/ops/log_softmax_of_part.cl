@@ -10,5 +10,5 @@ FUNCTION summary summarize(statistic part, real term_scale, constants c)
 
 FUNCTION real result(element e, real term, summary log_sum, constants c)
 {
-    return if_kept(e, below_peak(e.x, c.peak, c) - log_sum, -INFINITY);
+    return if_kept(e, below_peak(e.x, c.peak, c) - log_sum);
 }

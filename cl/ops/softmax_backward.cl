@@ -15,5 +15,5 @@ FUNCTION summary summarize(statistic row, real term_scale, constants c)
 
 FUNCTION real result(element e, real term, summary mean_dy, constants c)
 {
-    return if_kept(e, over_temperature(e.y * (e.dy - mean_dy), c), 0);
+    return if_kept(e, over_temperature(e.y * (e.dy - mean_dy), c));
 }

@@ -11,5 +11,5 @@ FUNCTION summary summarize(statistic part, real term_scale, constants c)
 
 FUNCTION real result(element e, real term, summary scale, constants c)
 {
-    return if_kept(e, term * scale, 0);
+    return if_kept(e, term * scale);
 }

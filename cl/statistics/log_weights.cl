@@ -17,16 +17,31 @@ FUNCTION real term_of(element e, real peak, constants c)
     return exp_scaled(gap(e.x, peak, c), gap_scale(c));
 }
 
+% if with_targets:
+// No probability adds nothing, even on -inf.
+FUNCTION statistic fold_target(statistic s, real x, real q, flag counts)
+{
+    s.sums[MASS] = counts ? s.sums[MASS] + q : s.sums[MASS];
+    s.sums[SHORTFALL] = counts & (q != 0) ? s.sums[SHORTFALL] - q * (x * 0.5f - s.peak * 0.5f) : s.sums[SHORTFALL];
+    return s;
+}
+
+% endif
+% if "label" in named:
+FUNCTION statistic fold_label(statistic s, element e)
+{
+    return fold_target(s, e.x, e.extra_target, e.at_label);
+}
+
+% endif
 FUNCTION statistic fold(statistic s, element e, real term)
 {
     s.sums[AT_PEAK] = e.x == s.peak ? s.sums[AT_PEAK] + 1 : s.sums[AT_PEAK];
     s.sums[REST] = e.x == s.peak ? s.sums[REST] : s.sums[REST] + term;
-% if with_targets:
-    s.sums[MASS] += e.target;
-    // No probability adds nothing, even on -inf.
-    s.sums[SHORTFALL] = e.target != 0 ? s.sums[SHORTFALL] - e.target * (e.x * 0.5f - s.peak * 0.5f) : s.sums[SHORTFALL];
+% if "target" in named or operation.smoothed:
+    s = fold_target(s, e.x, e.target, e.target != 0);
 % endif
-    return s;
+    return ${"fold_label(s, e)" if "label" in named else "s"};
 }
 
 FUNCTION statistic add(statistic a, statistic b)

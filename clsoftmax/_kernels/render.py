@@ -68,7 +68,6 @@ def render(variant: Variant) -> str:
     scratch = [_Array(Operand("scratch"), UINT8, True)] if variant.scratch else []
     # Kernels move these as `real`s, and read the others one by one.
     operands = [each for each in arrays if not each.is_table and each.holds is not Holds.COLUMNS]
-    labelled = operation.has("label")
 
     return _render(
         "/kernel.cl",
@@ -84,8 +83,8 @@ def render(variant: Variant) -> str:
         element_inputs=[each for each in inputs if each.per_element],
         row_inputs=[each for each in operands if each.per_row and not each.written],
         row_outputs=[each for each in outputs if each.per_row],
-        label_values=["counted", "label_weight"] if labelled else [],
-        marked=labelled or operation.shortens_rows or operation.smoothed,
+        label_values=["counted", "label_weight"] if operation.has("label") else [],
+        marked=operation.marked,
         out=outputs[0],
         scalar="double" if outputs[0].dtype is FLOAT64 else "float",
         vector=str(variant.geometry.width) if variant.target.cpu else "",

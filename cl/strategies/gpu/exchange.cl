@@ -58,7 +58,7 @@ FUNCTION void walk(arrays all, constants c, LOCAL local_memory* shared)
         NO_UNROLL for (int i = 0; i < tiles; i++) {
             take_tile(t.at, shared->held + i, row, number * HELD_TILES + i, c);
             EACH_ROW(r) {
-                const statistic s = fold_tile(&t, r, c);
+                const statistic s = fold_tile(&t, r, label_in_tile(row, number * HELD_TILES + i, r), c);
                 merged[r] = i ? merge(merged[r], s, c) : s;
             }
         }
@@ -81,7 +81,7 @@ FUNCTION void walk(arrays all, constants c, LOCAL local_memory* shared)
     merge_lanes(merged, of_chunk, c, &shared->merging);
     NO_UNROLL for (int i = 0; i < tiles; i++) {
         take_tile(t.at, shared->held + i, row, own * HELD_TILES + i, c);
-        write_tile(t.at, row, own * HELD_TILES + i, merged, c);
+        write_tile(&t, row, own * HELD_TILES + i, merged, c);
     }
     if (LANE == 0 && own == 0 && row_number < all.rows) write_summaries(row, merged, c);
 }

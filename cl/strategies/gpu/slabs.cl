@@ -42,8 +42,9 @@ FUNCTION void walk(arrays all, constants c, LOCAL local_memory* shared)
 % endfor
 % if marked:
         const marks m = marks_of(own_row);
-        const int limit = (int)m.limit - LANE, label = (int)(m.label < length ? m.label : -1) - LANE;
+        const int limit = (int)m.limit - LANE;
 % endif
+        const int label = ${"m.label >= 0 && m.label < length && m.label % LANES == LANE ? (int)m.label / LANES : -1" if label_values else -1};
 
         // The plan wastes less than half of a tile, so the early values need no test.
         bool inside[VALUES];
@@ -54,11 +55,11 @@ FUNCTION void walk(arrays all, constants c, LOCAL local_memory* shared)
             t.at[i].${name} = inside[i] ? DECODE_${name}(s.${name}[first + i * step]) : PADDING_${name};
 % endfor
 % if marked:
-            t.at[i] = with_marks(t.at[i], i * LANES < limit, i * LANES == label);
+            t.at[i] = with_marks(t.at[i], i * LANES < limit, false);
 % endif
             t.at[i] = adjusted(t.at[i], c);
         }
-        const statistic own = fold_tile(&t, 0, c);
+        const statistic own = fold_tile(&t, 0, label, c);
         statistic whole;
         merge_lanes(&whole, &own, c, &shared->merging);
         if (TEAMS > 1) BARRIER();
@@ -68,9 +69,11 @@ FUNCTION void walk(arrays all, constants c, LOCAL local_memory* shared)
         if (exists && LANE == 0) *own_row.${name} = ENCODE_${name}(of_row.${name});
 % endfor
 % if not out.per_row:
-        if (exists) UNROLL for (int i = 0; i < VALUES; i++) {
-            const real value = result(t.at[i], t.term[i], of_row, c);
-            if (inside[i]) s.out[first + i * step] = ENCODE_out(value${" + DECODE_out(s.out[first + i * step])" if accumulate else ""});
+        if (exists) {
+            real results[VALUES];
+            make_results(results, &t, 0, label, of_row, c);
+            UNROLL for (int i = 0; i < VALUES; i++)
+                if (inside[i]) s.out[first + i * step] = ENCODE_out(results[i]${" + DECODE_out(s.out[first + i * step])" if accumulate else ""});
         }
 % endif
     }

@@ -10,8 +10,6 @@ from numpy.typing import NDArray
 from ..._call import Call, Ramp
 from ..._operands import Holds, Operand
 
-_LOGARITHMIC = "log_softmax", "log_softmax_of_part"
-
 
 class Tables:
     """`inputs` has what a formula takes: float64, but for labels."""
@@ -45,8 +43,7 @@ class Tables:
             out = view.transposed(self._order) if len(view.shape) == len(call.shape) else view
             result = result.reshape(out.shape)
             if self._kept is not None and not operand.per_row:
-                removed = -np.inf if call.operation.name in _LOGARITHMIC else 0
-                result = np.where(self._kept.transpose(self._order), result, removed)
+                result = np.where(self._kept.transpose(self._order), result, call.operation.removed)
             out.assign(result + out.values() if call.accumulate else result)
 
     def _table(self, operand: Operand, array: NDArray[Any]) -> NDArray[Any]:

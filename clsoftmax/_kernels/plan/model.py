@@ -3,7 +3,7 @@
 from typing import NamedTuple
 
 from ..._dtypes import FLOAT64, DType
-from ..._operations import Operation
+from ..._operations import BIAS, MASK, Operation
 from ..layout import Layout
 
 # What kernels keep in scratch and in local memory. They assert that it fits.
@@ -53,7 +53,9 @@ class Problem(NamedTuple):
 
     @property
     def words_per_value(self) -> int:
-        return len(self.element_inputs) * self.real_bytes // 4
+        """What a result is made from. A bias joins its logit, and a mask takes a bit."""
+        inputs = [self.operation.inputs[i] for i in self.element_inputs]
+        return sum(operand not in (BIAS, MASK) for operand in inputs) * self.real_bytes // 4
 
     @property
     def across(self) -> bool:
@@ -74,14 +76,13 @@ class Problem(NamedTuple):
     def slab_rows(self) -> int:
         """How many rows interleave, if every array is a sequence of such slabs, and else 0."""
         *outer, inner = self.layout.row_dims
-        rows, length = inner.extent if self.across else 1, self.layout.length
+        rows = step = inner.extent if self.across else 1
         slabs = [dim for dim in (outer if self.across else [*outer, inner]) if dim.extent > 1]
-        dims = *slabs, *self.layout.column_dims
-        dense = [length * rows] * len(slabs) + [rows]
-        strides = [[dim.strides[i] for dim in dims] for i in self.element_operands]
-        return (
-            rows if self.contiguous and len(slabs) < 2 and all(s == dense for s in strides) else 0
-        )
+        for dim in reversed([*slabs, *self.layout.column_dims]):
+            if any(dim.strides[i] != step for i in self.element_operands):
+                return 0
+            step *= dim.extent
+        return rows if self.contiguous and len(self.layout.column_dims) == 1 else 0
 
 
 class Geometry(NamedTuple):

@@ -20,6 +20,11 @@ MAX_EVEN_PACKS = 128  # Longer rows share the kernels of ragged ones, which cost
 WORKING_WORDS = 24  # What a lane needs besides its values.
 MAX_PREFETCHED_BYTES = 104 * 1024  # For each compute unit.
 
+# GPUs, with a bias, masks or targets. A lane has more to set up, and needs more registers.
+ADJUSTED_LOAD_FACTOR = 2
+MAX_ADJUSTED_LANES_ALONG = 256
+MAX_ADJUSTED_GROUP_ACROSS = 512
+
 # GPUs, across rows. A band is the neighbouring rows of one group, measured along a column.
 BAND_BYTES = 128
 UNALIGNED_BAND_BYTES = 256  # Its two ends share their cache lines with other bands.

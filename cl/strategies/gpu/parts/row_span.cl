@@ -17,16 +17,15 @@ typedef struct {
 % endfor
 % if marked:
     marks marked[DEPTH];
+    index cut_off;  // Along a row, the span ends at its limit, and so many columns follow.
 % endif
 } row_span;
 
-// A row past the last one is empty. Its lanes still take part in shuffles and barriers.
-FUNCTION row_span open_row(arrays all, index number)
+FUNCTION row_span span_of(arrays start, index length)
 {
-    const bool exists = number < all.rows;
     row_span row;
-    row.start = at_row(all, exists ? number : 0);
-    row.length = exists ? all.length : 0;
+    row.start = start;
+    row.length = length;
 % if geometry.packs and geometry.singles:
 <% anchor = "row.start." + element_operands[-1].name %>\
     // A skewed input is read from the aligned packs on either side, and those too must lie within the row.
@@ -37,6 +36,15 @@ FUNCTION row_span open_row(arrays all, index number)
     row.head = 0;
     row.packs = PACKS ? (u64)row.length / PACK_COLUMNS : 0;
 % endif
+    return row;
+}
+
+// A row past the last one is empty. Its lanes still take part in shuffles and barriers.
+FUNCTION row_span open_row(arrays all, index number)
+{
+    const bool exists = number < all.rows;
+    const arrays start = at_row(all, exists ? number : 0);
+    row_span row = span_of(start, exists ? ${"marks_of(start).limit" if marked and not geometry.across else "all.length"} : 0);
 % for name in (operand.name for operand in row_inputs):
     EACH_ROW(r) row.${name}[r] = DECODE_${name}(row.start.${name}[r * all.${name}_row_stride${row_rank - 1}]);
 % endfor
@@ -48,6 +56,7 @@ FUNCTION row_span open_row(arrays all, index number)
         row.marked[r] = marks_of(rows_on(row.start, r));
         if (!exists) row.marked[r].limit = 0;
     }
+    row.cut_off = exists ? all.length - row.length : 0;
 % endif
     return row;
 }

@@ -20,18 +20,19 @@ FUNCTION void write_folded_tile(const tile* t, row_span row, index number, const
     EACH_ROW(r) {
         c = with_row_inputs(c, row, r);
         const summary s = summarize(whole[r], term_scale_for(own[r].peak, whole[r], c), c);
-        UNROLL for (int i = r; i < VALUES; i += DEPTH) results[i] = result(t->at[i], t->term[i], s, c);
+        make_results(results, t, r, label_in_tile(row, number, r), s, c);
     }
     store_tile(results, row, number);
 }
 
-FUNCTION void write_tile(const element* at, row_span row, index number, const statistic* whole, constants c)
+FUNCTION void write_tile(tile* t, row_span row, index number, const statistic* whole, constants c)
 {
     real results[VALUES];
     EACH_ROW(r) {
         c = with_row_inputs(c, row, r);
         const summary s = summarize(whole[r], 1, c);
-        UNROLL for (int i = r; i < VALUES; i += DEPTH) results[i] = result(at[i], term_of(at[i], whole[r].peak, c), s, c);
+        UNROLL for (int i = r; i < VALUES; i += DEPTH) t->term[i] = term_of(t->at[i], whole[r].peak, c);
+        make_results(results, t, r, label_in_tile(row, number, r), s, c);
     }
     store_tile(results, row, number);
 }
@@ -40,9 +41,9 @@ FUNCTION void write_tile(const element* at, row_span row, index number, const st
 FUNCTION void write_tiles(row_span row, index begin, index end, const statistic* whole, constants c)
 {
     for (index number = end - 1; number >= begin; number--) {
-        element at[VALUES];
-        load_tile(at, row, number, c);
-        write_tile(at, row, number, whole, c);
+        tile t;
+        load_tile(t.at, row, number, c);
+        write_tile(&t, row, number, whole, c);
     }
 }
 % endif

@@ -115,7 +115,7 @@ FUNCTION void load_tile(element* at, row_span row, index number, constants c)
 }
 
 % if not out.per_row:
-FUNCTION void store_tile(real* results, row_span row, index number)
+FUNCTION void store_values(real* results, row_span row, index number)
 {
     <%unrolled:each variable="p" count="${geometry.packs}">
         GLOBAL ${out.dtype.c_name}* place = out_pack_place(row, number, p);
@@ -125,5 +125,20 @@ FUNCTION void store_tile(real* results, row_span row, index number)
         GLOBAL ${out.dtype.c_name}* place = out_single_place(row, number, i);
         if (has_single(row, number, i)) store_single(place, results[PACKS * WIDTH + i]);
     </%unrolled:each>
+}
+
+// What is cut off a row is cut into tiles of its own, and there are no more of those than of the whole row.
+FUNCTION void store_tile(real* results, row_span row, index number)
+{
+    store_values(results, row, number);
+% if marked and not geometry.across and not accumulate:
+    if (row.cut_off) {
+        real removed[VALUES];
+        UNROLL for (int i = 0; i < VALUES; i++) removed[i] = REMOVED;
+        arrays rest = row.start;
+        rest.out += out_column(rest, row.length);
+        store_values(removed, span_of(rest, row.cut_off), number);
+    }
+% endif
 }
 % endif

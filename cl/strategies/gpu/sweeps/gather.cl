@@ -18,7 +18,7 @@ FUNCTION void walk(arrays all, constants c, LOCAL local_memory* shared)
     for (index i = 0; i < tiles; i++) {
         tile t;
         load_tile(t.at, row, first + i, c);
-        EACH_ROW(r) total[r] = fold_tile(&t, r, c);
+        EACH_ROW(r) total[r] = fold_tile(&t, r, label_in_tile(row, first + i, r), c);
         EACH_ROW(r) cascade_push(levels[r], i, total[r], c);
     }
     EACH_ROW(r) total[r] = cascade_total(levels[r], tiles, c);

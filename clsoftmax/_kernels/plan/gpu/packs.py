@@ -21,6 +21,8 @@ def packing_along(problem: Problem, may_skew: bool = True) -> Packing:
     long_enough = length >= thresholds.MIN_SKEWED_PACKS * widest
     if may_skew and width < widest and len(itemsizes) == 1 and long_enough:
         return Packing(widest, ragged=True, skewed=True)
+    if problem.operation.shortens_rows and width > 1:  # A row may end anywhere.
+        aligned = 1
     while width > aligned or length % width:
         if length >= thresholds.MIN_RAGGED_PACKS * width:
             return Packing(width, ragged=True)

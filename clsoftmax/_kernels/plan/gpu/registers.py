@@ -12,6 +12,8 @@ def plan_along(problem: Problem, target: Target) -> Plan | None:
     packing = packing_along(problem)
     pieces, most_pieces = pieces_per_row(problem, packing), most_pieces_per_lane(problem, packing)
     most_lanes = largest_group(problem, target)
+    if problem.operation.adjusted:
+        most_lanes = min(most_lanes, thresholds.MAX_ADJUSTED_LANES_ALONG)
     if pieces > most_lanes * most_pieces:
         return None
     if pieces > thresholds.MAX_EVEN_PACKS:
@@ -30,6 +32,8 @@ def plan_along(problem: Problem, target: Target) -> Plan | None:
 def plan_across(problem: Problem, target: Target) -> Plan | None:
     packing = _packing_across(problem)
     length, most_lanes = problem.layout.length, largest_group(problem, target, packing.width)
+    if problem.operation.adjusted:
+        most_lanes = min(most_lanes, thresholds.MAX_ADJUSTED_GROUP_ACROSS)
     lanes = ceil_power_of_two(ceil_div(length, most_pieces_per_lane(problem, packing)))
     if lanes * side_by_side(problem, packing, thresholds.NARROWEST_BAND_BYTES) > most_lanes:
         return None
@@ -54,6 +58,8 @@ def _packing_across(problem: Problem) -> Packing:
 def _lanes_to_load(problem: Problem, packing: Packing) -> int:
     pieces = pieces_per_row(problem, packing)
     size = pieces * packing.width * problem.lead_itemsize
+    if problem.operation.adjusted:
+        size //= thresholds.ADJUSTED_LOAD_FACTOR
     lanes = min(pieces, 2)  # A lone lane's 16 bytes would be half of a memory sector.
     for most_lanes, load in thresholds.LOADS_PER_LANE:
         while lanes < most_lanes and size > lanes * load:

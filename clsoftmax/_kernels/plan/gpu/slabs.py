@@ -53,7 +53,8 @@ def _packs_suit(problem: Problem) -> bool:
         fills_words = width_across(problem) * itemsize >= 4
         return fills_words and problem.slab_rows * itemsize >= thresholds.MAX_SLAB_SIDE_BYTES
     width, ragged, _ = packing_along(problem)
-    whole_packs = width == widest_pack(problem) and not ragged
+    # A slab is read whole, which is no way to skip the end of a row.
+    whole_packs = width == widest_pack(problem) and (problem.operation.shortens_rows or not ragged)
     return length > thresholds.MAX_SLAB_LENGTH or (
         whole_packs and length >= thresholds.MIN_ALIGNED_PACKS * width
     )
