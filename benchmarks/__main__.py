@@ -51,7 +51,7 @@ def _parse_arguments() -> Namespace:
     add(
         "--only",
         nargs="+",
-        help="the suite's shapes (1024, 32x65536), activations or segment sizes",
+        help="the suite's shapes (1024, 32x65536), classes, contexts, activations or segment sizes",
     )
     add("--device", nargs="+", default=[None], help="several must be the same hardware")
     add("--peers", nargs="*", choices=PEERS, default=PEERS, help="default: all that are installed")

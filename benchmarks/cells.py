@@ -18,13 +18,18 @@ SAMPLE_VALUES = 4096
 LARGE_SAMPLE_VALUES = 2**18
 RANDOM_LENGTHS = 40
 LONGEST_ROW = 2**20
+VOCABULARIES = ["50257", "128256"]
+TOKENS = 8192
+CONTEXTS = ["2048"]
+ATTENTION_TEMPERATURE = 8.0
 
 
 class Cell(NamedTuple):
     """One call. `compute` takes the operands, and the keywords `out` and `device`.
 
-    The operands are `inputs` arrays of `shape`, and then any `row_input` or `offsets`. Rows lie
-    along axis 1. `task` tells the peers what is computed, where they can do the same.
+    The operands are `inputs` arrays of `shape`, and then any `row_input`, `offsets` or `labels`.
+    Rows lie along axis 1, but for `causal` ones. `task` tells the peers what is computed, where
+    they can do the same.
     """
 
     name: str
@@ -36,6 +41,12 @@ class Cell(NamedTuple):
     row_input: bool = False
     row_output: bool = False  # In place of a value for each element.
     sums: int = 0
+    labels: Any = None
+    causal: bool = False
+
+    @property
+    def integers(self) -> list[Any]:
+        return [array for array in (self.offsets, self.labels) if array is not None]
 
     @property
     def out_shape(self) -> tuple[int, ...]:
@@ -59,20 +70,29 @@ class Cell(NamedTuple):
         """The fewest: each operand and result once."""
         values = self.inputs * math.prod(self.shape) + math.prod(self.out_shape) + self.sums
         values += self.row_input * math.prod(self._rows_shape)
-        return values * itemsize + (0 if self.offsets is None else int(self.offsets.nbytes))
+        if self.causal:
+            values -= math.prod(self.shape[:-1]) * (self.shape[-1] - 1) // 2
+        return values * itemsize + sum(int(array.nbytes) for array in self.integers)
 
     def samples(self) -> Iterator[tuple[int, "Cell"]]:
         """Small cells that are part of this one, first to last, and where in memory each starts."""
         if self.offsets is None:
             count = SAMPLES if math.prod(self.shape[1:]) <= LARGE_SAMPLE_VALUES else 2
             for row in np.unique(np.linspace(0, self.shape[0] - 1, count).astype(int)).tolist():
-                yield row * math.prod(self.shape[1:]), self._replace(shape=(1, *self.shape[1:]))
+                yield row * math.prod(self.shape[1:]), self._row(row)
             return
         for column in np.linspace(0, self.shape[0] - 1, SAMPLES):
             first = np.searchsorted(self.offsets, int(column), "right") - 1
             offsets = self.offsets[first : first + 1 + SAMPLE_VALUES // 64]
             start, stop = int(offsets[0]), int(offsets[-1])
             yield start, self._replace(shape=(stop - start,), offsets=offsets - start)
+
+    def _row(self, row: int) -> "Cell":
+        alone = self._replace(shape=(1, *self.shape[1:]))
+        if self.labels is None:
+            return alone
+        share_of_mean = partial(cs.cross_entropy_backward, 1 / self.shape[0])
+        return alone._replace(labels=self.labels[row : row + 1], compute=share_of_mean)
 
 
 def softmax(values: int, chosen: Sequence[str] | None) -> Iterator[Cell]:
@@ -134,6 +154,27 @@ def relatives(values: int, chosen: Sequence[str] | None) -> Iterator[Cell]:
         yield Cell(f"normalize {cell.name}", cell.shape, normalize, sums=rows)
 
 
+def loss(values: int, chosen: Sequence[str] | None) -> Iterator[Cell]:
+    """The mean cross-entropy with its gradient. A choice is a number of classes."""
+    for classes in map(int, chosen or VOCABULARIES):
+        rows, _ = filling(values, classes)
+        shape = rows if chosen else min(rows, TOKENS), classes
+        name = " x ".join(map(str, shape))
+        yield Cell(name, shape, cs.cross_entropy_with_grad, task="loss", labels=labels_for(shape))
+
+
+def labels_for(shape: tuple[int, ...]) -> Any:
+    return np.random.default_rng(0).integers(0, shape[1], shape[0])
+
+
+def attention(values: int, chosen: Sequence[str] | None) -> Iterator[Cell]:
+    """Scaled causal softmax. A choice is the side of the square matrices."""
+    compute = partial(cs.softmax, temperature=ATTENTION_TEMPERATURE, causal=True)
+    for side in map(int, chosen or CONTEXTS):
+        shape = filling(values, side, side)
+        yield Cell(" x ".join(map(str, shape)), shape, compute, task="attention", causal=True)
+
+
 def activations(values: int, chosen: Sequence[str] | None) -> Iterator[Cell]:
     """Each activation, and its gradient from x and from y."""
     for name in chosen or DEFINITIONS:
@@ -186,5 +227,6 @@ def filling(values: int, *inner: int) -> tuple[int, ...]:
 
 
 SUITES = {
-    suite.__name__: suite for suite in (softmax, lengths, family, relatives, activations, segments)
+    suite.__name__: suite
+    for suite in (softmax, lengths, family, relatives, loss, attention, activations, segments)
 }

@@ -98,7 +98,7 @@ def wrong_runs(runs: dict[str, Run], peers: list[str], cell: Cell, inputs: list[
     wrong = set()
     for start, sample in cell.samples():
         operands = sample.operands(inputs, start, _in_float64)
-        operands += [] if sample.offsets is None else [sample.offsets]
+        operands += sample.integers
         expected = np.full(sample.out_shape, np.nan)
         sample.compute(*operands, out=expected, device="numpy")
 

@@ -30,7 +30,7 @@ class Workspace:
     def run(self, cell: Cell) -> Run:
         self._copy(self._out, self._poison)
         operands = cell.operands(self._inputs, 0, part)
-        operands += [] if cell.offsets is None else [self._placed(cell.offsets)]
+        operands += map(self._placed, cell.integers)
         out = part(self._out, 0, cell.out_shape)
         return Run(
             lambda: cell.compute(*operands, out=out, device=self._device),

@@ -9,6 +9,7 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
+from .cells import ATTENTION_TEMPERATURE, labels_for
 from .measure import Run, allocating, rows_of
 
 _LIGER_MAX_LENGTH = 65536
@@ -47,9 +48,32 @@ def _on_tensors(x: Any, gpu: bool, compute: Callable[[Any, Any], Any]) -> Run | 
     return on_torch(partial(compute, tensor, torch.full_like(tensor, torch.nan)), gpu)
 
 
+def _composed(task: str, x: Any, gpu: bool) -> Callable[[Any], Any] | None:
+    """The tasks that take PyTorch several steps."""
+    import torch
+
+    if task == "loss":
+        labels = as_tensor(labels_for(x.shape), gpu)
+        both = torch.func.grad_and_value(torch.nn.functional.cross_entropy)
+        return lambda tensor: both(tensor, labels)
+
+    def attention(scores: Any) -> Any:
+        positions = torch.arange(scores.shape[-1], device=scores.device)
+        later = positions > positions[:, None]
+        return (scores / ATTENTION_TEMPERATURE).masked_fill(later, -torch.inf).softmax(-1)
+
+    return attention if task == "attention" else None
+
+
+def _first(results: Any) -> Any:
+    return results[0] if isinstance(results, tuple) else results
+
+
 def _torch(task: str, x: Any, gpu: bool) -> Run | None:
     import torch
 
+    if composed := _composed(task, x, gpu):
+        return _on_tensors(x, gpu, lambda tensor, _: _first(composed(tensor)))
     compute = {
         "softmax": lambda tensor, out: torch.softmax(tensor, 1, out=out),
         "sigmoid": lambda tensor, out: torch.sigmoid(tensor, out=out),
@@ -60,16 +84,35 @@ def _torch(task: str, x: Any, gpu: bool) -> Run | None:
 
 
 def _torch_compile(task: str, x: Any, gpu: bool) -> Run | None:
-    if task != "softmax":
-        return None
     import torch
 
+    function = (lambda t: torch.softmax(t, 1)) if task == "softmax" else _composed(task, x, gpu)
+    if function is None:
+        return None
     torch.compiler.reset()  # Or it would give up compiling after a few shapes.
-    compiled = torch.compile(lambda tensor: torch.softmax(tensor, 1), dynamic=False)
-    return _on_tensors(x, gpu, lambda tensor, _: compiled(tensor))
+    compiled = torch.compile(function, dynamic=False)
+    return _on_tensors(x, gpu, lambda tensor, _: _first(compiled(tensor)))
+
+
+def _liger_loss(x: Any) -> Run:
+    """Its forward pass leaves the gradient in the logits, so they are put back for the check."""
+    from liger_kernel.ops.cross_entropy import LigerCrossEntropyFunction
+
+    original, labels = as_tensor(x, gpu=True), as_tensor(labels_for(x.shape), gpu=True)
+    tensor = original.clone().requires_grad_()
+    run = on_torch(lambda: LigerCrossEntropyFunction.apply(tensor, labels, None), gpu=True)
+
+    def fetch(start: int, shape: tuple[int, ...]) -> Any:
+        tensor.data.copy_(original)
+        run.call()
+        return rows_of(tensor.data, start, shape).double().cpu().numpy()
+
+    return run._replace(fetch=fetch)
 
 
 def _liger(task: str, x: Any, gpu: bool) -> Run | None:
+    if task == "loss" and gpu:
+        return _liger_loss(x)
     if task != "softmax" or not gpu or x.ndim != 2 or x.shape[1] > _LIGER_MAX_LENGTH:
         return None
     from liger_kernel.ops.softmax import LigerSoftmaxFunction

@@ -3,6 +3,7 @@
 from typing import Any
 
 from . import _operations as operations
+from ._arrays import is_dask
 from ._backends.numpy.activations import ALIASES, DEFINITIONS
 from ._devices import DeviceSpec
 from ._dispatch import dispatch
@@ -12,6 +13,10 @@ ACTIVATIONS: tuple[str, ...] = (*DEFINITIONS, *ALIASES)
 
 def activate(x: Any, activation: str, *, out: Any = None, device: DeviceSpec = None) -> Any:
     """One of `ACTIVATIONS`, in any letter case, applied to each element of `x`."""
+    if is_dask(x):
+        from ._dask import activated  # Dask is optional.
+
+        return activated(x, _known(activation), out, device)
     return dispatch(operations.activate(_known(activation)), {"x": x}, out, device)
 
 

@@ -1,9 +1,10 @@
 """Checks each input against the shape of its call, and sees it as kernels and NumPy expect."""
 
 from dataclasses import replace
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
+from numpy.typing import NDArray
 
 from ._arguments import check_operand, reduced_shape
 from ._arrays.host import HostView
@@ -43,11 +44,11 @@ def fitted(name: str, view: View, operand: Operand, frame: Frame) -> View:
     check_operand(name, view, view.shape if broadcasts else frame.shape_of(operand))
     if operand.broadcasts:
         view = _without_repeats(_with_every_axis(name, view, operand, frame))
-    if operand.holds is Holds.COLUMNS and isinstance(view, HostView) and view.data.size:
+    if operand.holds is Holds.COLUMNS and isinstance(view, HostView):
         if frame.loss:
             _check_labels(name, view, frame.loss)
         else:
-            _check_lengths(name, view, frame.shape[frame.axes[0]])
+            check_lengths(name, view.data, frame.shape[frame.axes[0]])
     return view
 
 
@@ -92,8 +93,8 @@ def _without_repeats(view: View) -> View:
     return view
 
 
-def _check_lengths(name: str, lengths: HostView, longest: int) -> None:
-    for length in int(lengths.data.min()), int(lengths.data.max()):
+def check_lengths(name: str, lengths: NDArray[Any], longest: int) -> None:
+    for length in int(lengths.min(initial=0)), int(lengths.max(initial=0)):
         if not 0 <= length <= longest:
             raise ValueError(
                 f"{name} holds {length}, but must be from 0 to {longest}, the length of the axis"

@@ -4,6 +4,7 @@ from typing import Any
 
 from . import _operations as operations
 from ._arguments import Axis
+from ._arrays import is_dask
 from ._devices import DeviceSpec
 from ._dispatch import dispatch
 from ._job import Job
@@ -36,7 +37,8 @@ def softmax(
     j <= i + N - M in row i of each M x N matrix. They and `bias` broadcast, without a copy.
     """
     operation, arrays = masked(operations.SOFTMAX, {"x": x}, bias, mask, causal, lengths)
-    return dispatch(operation, arrays, out, device, axis, temperature, groups)
+    run = _lazily if is_dask(x) else dispatch
+    return run(operation, arrays, out, device, axis, temperature, groups)
 
 
 def log_softmax(
@@ -54,7 +56,8 @@ def log_softmax(
 ) -> Any:
     """The logarithm of `softmax`, accurate also for probabilities close to 0 or to 1."""
     operation, arrays = masked(operations.LOG_SOFTMAX, {"x": x}, bias, mask, causal, lengths)
-    return dispatch(operation, arrays, out, device, axis, temperature, groups)
+    run = _lazily if is_dask(x) else dispatch
+    return run(operation, arrays, out, device, axis, temperature, groups)
 
 
 def logsumexp(
@@ -76,7 +79,8 @@ def logsumexp(
     gives NaN.
     """
     operation, arrays = masked(operations.LOGSUMEXP, {"x": x}, bias, mask, causal, lengths)
-    return dispatch(operation, arrays, out, device, axis, temperature, keepdims=keepdims)
+    run = _lazily if is_dask(x) else dispatch
+    return run(operation, arrays, out, device, axis, temperature, keepdims=keepdims)
 
 
 def softmax_backward(
@@ -192,3 +196,9 @@ def segment_softmax_backward(
     operation, arrays = operations.SOFTMAX_BACKWARD, {"dy": dy, "y": y}
     job = Job(operation, arrays, out, device, axis, temperature, accumulate=accumulate)
     return job.run(in_segments(job.call, offsets))
+
+
+def _lazily(*arguments: Any, **options: Any) -> Any:
+    from ._dask import along_rows  # Dask is optional.
+
+    return along_rows(*arguments, **options)

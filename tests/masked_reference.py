@@ -49,7 +49,7 @@ def coarse(shape, dtype=np.float32, seed=0):
 
 
 def masked_inputs(name, x, axis=-1, **options):
-    """What a function takes after a forward pass on `x`, with NaN and inf where it must not look."""
+    """What a function takes after a forward pass on `x`, with junk where it must not look."""
     keep = kept(x.shape, axis, **options)
     junk = np.resize([np.nan, np.inf, 6e4], x.shape).astype(x.dtype)
     if name in FORWARD:

@@ -15,7 +15,8 @@ from clsoftmax._dtypes import DTYPES
 from clsoftmax._kernels.launch import _prepare
 from clsoftmax._kernels.render import render
 
-OPERATIONS = [op for op in vars(operations).values() if isinstance(op, operations.Operation)]
+DEFINED = [op for op in vars(operations).values() if isinstance(op, operations.Operation)]
+OPERATIONS = [op for op in DEFINED if not op.of_loss]
 OPERATIONS.append(operations.for_unused_slots(operations.NORMALIZE))
 FLOATS = [name for name, dtype in DTYPES.items() if dtype.is_float]
 WALKS = {"short": (9, 10, 1), "ragged": (9, 4097, 1), "long": (9, 99999, 1), "across": (9, 99, 64)}
@@ -31,7 +32,9 @@ def compiles(
     target = Target("cuda", False, 1024, 48 * 1024, 132, True, 32, capability, 65536)
     strides = (shape[1] * shape[2], shape[2], 1)
     operands = tuple((DTYPES[name], strides, 0) for name in dtypes)
-    *_, variants = _prepare(target, operation, (1,), accumulate, extreme, shape, operands, offsets)
+    ramps = (("diagonal", (1, 0, 0)),) if operation.causal else ()
+    options = accumulate, extreme, shape, operands, offsets, ramps
+    *_, variants = _prepare(target, operation, (1,), *options)
     cubins = [bytes(compile_cubin(render(variant), capability).code) for variant in variants]
     return all(
         cubin.startswith(b"\x7fELF") and operation.name.encode() in cubin for cubin in cubins
@@ -44,6 +47,36 @@ def compiles(
 def test_every_operation_dtype_and_walk_compiles(operation, dtype):
     for shape in WALKS.values():
         assert compiles(operation, [dtype] * len(operation.operands), shape)
+
+
+@needs_nvrtc
+@pytest.mark.parametrize(
+    ("base", "extras", "flags", "dtypes"),
+    [
+        ("SOFTMAX", "BIAS MASK LENGTHS", {"causal": True}, "bfloat16 float32 bool int32 bfloat16"),
+        ("LOG_SOFTMAX_BACKWARD", "MASK", {}, "float64 float64 bool float64"),
+        ("ROW_LOSSES", "LABEL WEIGHT_TABLE", {}, "float16 int64 bfloat16 float32"),
+        (
+            "GRADIENT_AND_LOSSES",
+            "LABEL TOTAL_WEIGHT",
+            {},
+            "bfloat16 int64 float64 bfloat16 float32",
+        ),
+        (
+            "LOSS_GRADIENT",
+            "LABEL WEIGHTS DLOSS",
+            {"smoothed": True},
+            "float32 int32" + 3 * " float32",
+        ),
+        ("LOSS_GRADIENT", "PROBABILITIES", {"smoothed": True}, 3 * " float64"),
+        ("LABELS_WEIGHT", "WEIGHT_TABLE", {}, "int64 float16 float64"),
+        ("TOTAL_LOSS", "TOTAL_WEIGHT", {}, "float32 float64 float32"),
+    ],
+)
+def test_masks_and_losses_compile(base, extras, flags, dtypes):
+    base, *extras = (getattr(operations, name) for name in [base, *extras.split()])
+    for shape in WALKS.values():
+        assert compiles(operations.extended(base, *extras, **flags), dtypes.split(), shape)
 
 
 @needs_nvrtc

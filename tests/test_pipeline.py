@@ -5,6 +5,8 @@ import threading
 import numpy as np
 import pytest
 from engines import COMPILING, SMALL_GPU, Engine, poisoned
+from loss_reference import assert_loss_right
+from masked_reference import assert_masked_right, coarse
 from reference import assert_right, assert_within, exact, inputs_for, logits
 
 import clsoftmax as cs
@@ -49,6 +51,22 @@ def test_accumulate(gpu):
     cs.softmax_backward(*inputs, accumulate=True, out=out, device=gpu)
     gradient, allowed = exact("softmax_backward", inputs)
     assert_within(out, gradient + 0.25, allowed + 0.25)
+
+
+def test_masks_are_cut_with_their_rows(gpu, ran):
+    x, rng = coarse(SHAPE), np.random.default_rng(0)
+    options = {"bias": coarse((6, 1, 203), seed=1), "mask": rng.random(SHAPE[1:]) < 0.7}
+    options |= {"causal": True, "lengths": rng.integers(0, 204, (6, 1))}
+    assert_masked_right("softmax", cs.softmax(x, **options, device=gpu), [x], **options)
+    assert len(ran()) > 6
+
+
+def test_a_mean_is_over_all_pieces(gpu, ran):
+    x, rng = logits(SHAPE), np.random.default_rng(0)
+    labels, weight = rng.integers(0, 203, SHAPE[:2]), rng.random(203, np.float32)
+    results = cs.cross_entropy_with_grad(x, labels, weight=weight, ignore_index=5, device=gpu)
+    assert_loss_right(*results, x, labels, weight=weight, ignore_index=5)
+    assert len(ran()) > 6
 
 
 def test_an_activation_is_cut_anywhere(gpu, ran):

@@ -4,7 +4,11 @@ import numpy as np
 import pytest
 from planning import CPU, MOBILE, NVIDIA, geometry, softmax_plan
 
-from clsoftmax._dtypes import BFLOAT16, FLOAT32, FLOAT64
+from clsoftmax import _operations as operations
+from clsoftmax._dtypes import BFLOAT16, FLOAT32, FLOAT64, INT64
+from clsoftmax._kernels.layout import lay_out
+from clsoftmax._kernels.plan import plan
+from clsoftmax._kernels.plan.model import Problem
 
 LENGTHS = np.unique(np.geomspace(2, 2**24, 400).astype(int)).tolist()
 each_dtype = pytest.mark.parametrize("dtype", [BFLOAT16, FLOAT32, FLOAT64], ids=lambda d: d.name)
@@ -41,6 +45,16 @@ def test_scratch_memory_is_under_a_hundredth_of_a_large_input(target, dtype):
         for shape in (values // length, length), (max(values // length // 50, 1), length, 50):
             scratch = softmax_plan(shape, target, dtype).scratch_bytes
             assert scratch < np.prod(shape) * dtype.itemsize / 100, shape
+
+
+def test_a_loss_reads_its_logits_once_and_needs_under_a_hundredth_more_memory():
+    operation = operations.extended(operations.GRADIENT_AND_LOSSES, operations.LABEL)
+    dtypes, rows = (BFLOAT16, INT64, BFLOAT16, FLOAT32), 8192
+    for classes in (length for length in LENGTHS if 1000 < length <= 2**20):
+        layout = lay_out((rows, classes), (1,), [(classes, 1), (1,)] * 2, lead=0)
+        steps, scratch, _ = plan(Problem(operation, layout, dtypes, (0,) * 4), NVIDIA)
+        assert len(steps) == 1, classes
+        assert scratch + rows * FLOAT32.itemsize < rows * classes * BFLOAT16.itemsize / 100
 
 
 @pytest.mark.parametrize("target", [NVIDIA, CPU])

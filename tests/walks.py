@@ -46,9 +46,14 @@ class Walk(NamedTuple):
 
 
 def _every_walk():
-    in_registers = [(SMALL_GPU, (9, 1001), "registers"), (SMALL_GPU, (2, 12, 263), "registers")]
+    on_gpus = GPU_WALKS | {
+        "ragged": (SMALL_GPU, (9, 1001), "registers"),
+        "singles across": (SMALL_GPU, (2, 12, 263), "registers"),
+        # So narrow that a loss's larger statistics fit too.
+        "exchange across": (EXCHANGING | {"max_group_size": 128}, (3, 2900, 8), "exchange"),
+    }
     for device in COMPILING:
-        for disguise, shape, strategy in *GPU_WALKS.values(), *in_registers:
+        for disguise, shape, strategy in on_gpus.values():
             yield Walk(Engine(device, "gpu", disguise), shape, strategy)
         if device.kind == "cpu":
             small = {"local_memory": min(device.limits.local_memory, 2 * KEPT_BYTES)}

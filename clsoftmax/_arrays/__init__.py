@@ -36,6 +36,13 @@ def kind_of(array: Any) -> Kind:
     return NUMPY
 
 
+def is_dask(array: Any) -> bool:
+    """Such an array has no kind, since it has no memory."""
+    if type(array) in KNOWN_KINDS:
+        return False
+    return isinstance(array, getattr(sys.modules.get("dask.array"), "Array", ()))
+
+
 @cache
 def _load(module: str, kind_class: str) -> Kind:
     kind: Kind = getattr(import_module(module, __name__), kind_class)()

@@ -8,6 +8,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from ..._call import Call, Ramp
+from ..._dtypes import FLOAT32, promote
 from ..._operands import Holds, Operand
 
 
@@ -26,7 +27,9 @@ class Tables:
             each.name: view.values() for each, view in zip(operands, call.inputs, strict=True)
         }
         if "bias" in arrays:
-            arrays["x"] = arrays["x"].astype(np.float64) / call.temperature + arrays.pop("bias")
+            logits = arrays["x"].astype(np.float64) / call.temperature + arrays.pop("bias")
+            # Rounded as in a kernel, so that a peak can be stored exactly.
+            arrays["x"] = logits.astype(promote([call.outputs[0].dtype, FLOAT32]).storage)
         self._kept = _kept(call, arrays.pop("mask", None), arrays.pop("lengths", None))
         self.inputs = {
             each.name: self._table(each, arrays[each.name])
