@@ -125,6 +125,14 @@ def test_operands_that_repeat_along_the_axis_or_are_strided(engine):
     check(engine, "softmax", x, (0, 2), bias=bias, mask=mask)
 
 
+@pytest.mark.parametrize("shape", [(9, 1001), (2, 21, 264)], ids=["along", "across"])
+def test_operands_that_repeat_over_adjacent_values_keep_wide_accesses(engine, shape, ran):
+    repeating = (*shape[:-1], 1)
+    options = {"bias": coarse(repeating, seed=2), "mask": some_mask(repeating)}
+    check(engine, "logsumexp_backward", coarse(shape), 1, temperature=2.0, **options)
+    assert all(step.contiguous and step.width > 1 for step in ran())
+
+
 def test_lengths_and_causal_count_along_the_whole_axis_of_groups(engine):
     options = everything() | {"groups": 4}
     check(engine, "softmax", coarse(SHAPE), **options)

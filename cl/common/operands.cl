@@ -84,7 +84,7 @@ FUNCTION arrays rows_on(arrays row, int count)
 FUNCTION index ${operand.name}_column(arrays a, index number)
 {
 % if geometry.contiguous and not geometry.across:
-    return number;
+    return ${0 if operand.name in geometry.repeating else "number"};
 % else:
 ${unravel("column", column_rank)}
     return ${offset(operand.name, "column", column_rank)};

@@ -106,7 +106,7 @@ FUNCTION void walk(arrays all, constants c, LOCAL local_memory* shared)
             UNROLL for (int k = 0; k < sizeof(summary) / sizeof(real); k++) row.parts[k] = summaries.of_row[k][r];
             c = with_row_inputs(c, s);
             <%loops:sweep begin="0" end="s.steps">
-                const real value = result(e, IS_READ(s, step) ? shared->terms[r][step] : (real)(0), row.whole, c);
+                const real value = result(e, is_read ? shared->terms[r][step] : (real)(0), row.whole, c);
                 ${"put_vector(results + r * all.length + step * WIDTH, value)" if geometry.streaming else "store_out(s, step, count, value)"};
             </%loops:sweep>
         }

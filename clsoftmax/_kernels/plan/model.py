@@ -4,7 +4,7 @@ from typing import NamedTuple
 
 from ..._dtypes import FLOAT64, DType
 from ..._operations import BIAS, MASK, Operation
-from ..layout import Layout
+from ..layout import Dimension, Layout
 
 # What kernels keep in scratch and in local memory. They assert that it fits.
 CUT_BYTES = 24
@@ -68,9 +68,29 @@ class Problem(NamedTuple):
 
     @property
     def contiguous(self) -> bool:
-        """Whether the nearer neighbours are adjacent in every array."""
-        dims = self.layout.row_dims[-1:] if self.across else self.layout.column_dims
-        return len(dims) == 1 and all(dims[0].strides[i] == 1 for i in self.element_operands)
+        """Whether the nearer neighbours are adjacent in every array that does not repeat."""
+        dims = self._nearer_dims
+        return len(dims) == 1 and all(dims[0].strides[i] == 1 for i in self.running_operands)
+
+    @property
+    def running_operands(self) -> list[int]:
+        """The element operands, but for those that are broadcast over the nearer neighbours."""
+        operands, dims = self.operation.operands, self._nearer_dims
+        return [
+            i
+            for i in self.element_operands
+            if not operands[i].broadcasts or any(dim.strides[i] for dim in dims)
+        ]
+
+    @property
+    def repeating(self) -> tuple[str, ...]:
+        """The names of the others."""
+        others = sorted({*self.element_operands} - {*self.running_operands})
+        return tuple([self.operation.operands[i].name for i in others])
+
+    @property
+    def _nearer_dims(self) -> tuple[Dimension, ...]:
+        return self.layout.row_dims[-1:] if self.across else self.layout.column_dims
 
     @property
     def slab_rows(self) -> int:
@@ -104,6 +124,7 @@ class Geometry(NamedTuple):
     kept_blocks: int = 0
     terms_in_out: bool = False
     streaming: bool = False  # A CPU's stores pass its caches by.
+    repeating: tuple[str, ...] = ()  # Inputs in which those neighbours share one value.
 
     @property
     def depth(self) -> int:

@@ -123,7 +123,7 @@ FUNCTION void write_strip(strip s, statistic whole, constants c, LOCAL local_mem
         const bool kept = IS_KEPT(block) && IS_READ(s, block * BLOCK);
         const summary row = summarize(whole, kept && s.steps > BLOCK ? term_scale_for(shared->peaks[block], whole, c) : (real)(1), c);
         <%loops:sweep begin="block * BLOCK" end="fewer((block + 1) * BLOCK, s.steps)">
-            const real term = !IS_READ(s, step) ? (real)(0) : kept ? RECALL(terms + step * WIDTH, count) : term_of(e, whole.peak, c);
+            const real term = !is_read ? (real)(0) : kept ? RECALL(terms + step * WIDTH, count) : term_of(e, whole.peak, c);
 % if geometry.streaming:
             KEEP(terms + step * WIDTH, count, result(e, term, row, c));
 % else:

@@ -13,7 +13,7 @@ FUNCTION marks_across marks_of_rows(arrays all, index first, int step, int count
     across.furthest_limit = 0;
     for (int i = 0; i < WIDTH; i++) {
         marks m = {0, -1};
-        if (i < count) m = marks_of(at_row(all, first + i * step));
+        if (i < count) m = marks_of(row_among(all, first, step, i));
         limits.at[i] = m.limit;
         labels.at[i] = m.label;
         across.furthest_limit = more(across.furthest_limit, m.limit);

@@ -3,12 +3,12 @@ FUNCTION constants with_inputs_of_rows(constants c, arrays all, index first, int
 {
 % for name in (operand.name for operand in row_inputs):
     components_${name} ${name};
-    for (int i = 0; i < WIDTH; i++) ${name}.at[i] = i < count ? *at_row(all, first + i * step).${name} : 0;
+    for (int i = 0; i < WIDTH; i++) ${name}.at[i] = i < count ? *row_among(all, first, step, i).${name} : 0;
     c.${name} = DECODE_${name}(${name}.whole);
 % endfor
 % for name in label_values:
     union { real whole; scalar at[WIDTH]; } ${name};
-    for (int i = 0; i < WIDTH; i++) ${name}.at[i] = i < count ? ${name}_of(at_row(all, first + i * step)) : 0;
+    for (int i = 0; i < WIDTH; i++) ${name}.at[i] = i < count ? ${name}_of(row_among(all, first, step, i)) : 0;
     c.${name} = ${name}.whole;
 % endfor
     return c;
@@ -19,6 +19,6 @@ FUNCTION void write_summaries_of_rows(summary s, arrays all, index first, int st
 % for name in (operand.name for operand in row_outputs):
     components_${name} ${name};
     ${name}.whole = ENCODE_${name}(s.${name});
-    for (int i = 0; i < count; i++) *at_row(all, first + i * step).${name} = ${name}.at[i];
+    for (int i = 0; i < count; i++) *row_among(all, first, step, i).${name} = ${name}.at[i];
 % endfor
 }

@@ -8,9 +8,13 @@
 % for name in (operand.name for operand in element_inputs):
 FUNCTION void read_run_${name}(LOCAL scalar* values, GLOBAL const stored_${name}* place, int count)
 {
+% if name in geometry.repeating:
+    for (int i = 0; i < count; i += WIDTH) put_vector(values + i, load_repeated_${name}(place));
+% else:
     int i = 0;
     for (; i + WIDTH <= count; i += WIDTH) put_vector(values + i, load_adjacent_${name}(place + i, WIDTH));
     if (i < count) put_vector(values + i, load_adjacent_${name}(place + i, count - i));
+% endif
 }
 
 % endfor

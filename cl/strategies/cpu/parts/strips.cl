@@ -102,7 +102,9 @@ FUNCTION ${operand.pointer} ${name}_place(strip s, index step, int i)
 
 FUNCTION real load_${name}(strip s, index step, int count)
 {
-% if adjacent:
+% if name in geometry.repeating:
+    return load_repeated_${name}(${name}_place(s, step, 0));
+% elif adjacent:
     return load_adjacent_${name}(${name}_place(s, step, 0), count);
 % else:
     components_${name} stored;
@@ -125,13 +127,19 @@ FUNCTION void store_${name}(strip s, index step, int count, real value)
 
 % endif
 % endfor
-FUNCTION element load_element(strip s, index step, int count, constants c)
+FUNCTION element load_inputs(strip s, index step, int count, bool is_read)
 {
     element e;
 % for name in (operand.name for operand in element_inputs):
-    e.${name} = IS_READ(s, step) ? load_${name}(s, step, count) : PADDING_${name};
+    e.${name} = is_read ? load_${name}(s, step, count) : PADDING_${name};
     if (count < WIDTH) e.${name} = COMPONENT < (scalar)count ? e.${name} : PADDING_${name};
 % endfor
+    return e;
+}
+
+FUNCTION element load_element(strip s, index step, int count, constants c)
+{
+    element e = load_inputs(s, step, count, IS_READ(s, step));
 % if marked and geometry.across:
     e = with_marks_across(e, s.marked, step);
 % elif marked:
@@ -141,6 +149,14 @@ FUNCTION element load_element(strip s, index step, int count, constants c)
     return adjusted(e, c);
 }
 
+% if marked and not geometry.across:
+// The first step, from `step` on, that holds the label or reaches the limit.
+FUNCTION index unmarked_until(strip s, index step)
+{
+    return (u64)(s.marked.label < step * WIDTH ? s.marked.limit : fewer(s.marked.label, s.marked.limit)) / WIDTH;
+}
+
+% endif
 FUNCTION constants with_row_inputs(constants c, strip s)
 {
 % for operand in row_inputs:

@@ -6,6 +6,12 @@
 #define SHARE_BEGIN(total) ((total) * GROUP_ID / GROUP_COUNT)
 #define SHARE_END(total) ((total) * (GROUP_ID + 1) / GROUP_COUNT)
 
+// Row `i` of a vector's, which are `step` apart. Across rows they share a dimension, which saves dividing.
+FUNCTION arrays row_among(arrays all, index first, int step, int i)
+{
+    return ${"rows_on(at_row(all, first), i)" if geometry.across and geometry.strategy != "slabs" else "at_row(all, first + i * step)"};
+}
+
 // PoCL's vload and vstore may move a vector in several pieces, and these in one.
 typedef struct __attribute__((packed)) { real values; } unaligned;
 
@@ -39,6 +45,13 @@ FUNCTION real load_adjacent_${name}(GLOBAL const stored_${name}* place, int coun
     return DECODE_${name}(stored.whole);
 }
 
+% if name in geometry.repeating:
+FUNCTION real load_repeated_${name}(GLOBAL const stored_${name}* place)
+{
+    return DECODE_${name}((${stored_vector})(*place));
+}
+
+% endif
 % if operand.written:
 FUNCTION void store_adjacent_${name}(GLOBAL stored_${name}* place, int count, real value)
 {

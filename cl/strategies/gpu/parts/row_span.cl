@@ -96,7 +96,9 @@ FUNCTION bool has_single(row_span row, index number, int i)
 <% name = operand.name %>\
 FUNCTION ${operand.pointer} ${name}_beyond(row_span row, index column, int further)
 {
-% if geometry.contiguous and not geometry.across:
+% if name in geometry.repeating and not geometry.across:
+    return row.start.${name};
+% elif geometry.contiguous and not geometry.across:
     return row.start.${name} + column + further;
 % elif column_rank == 1:
     // The compiler would join the two terms, and multiply anew for each piece of a tile.

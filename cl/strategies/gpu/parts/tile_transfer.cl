@@ -27,12 +27,18 @@ typedef struct {
 // How many bytes the input's packs lie past aligned ones.
 FUNCTION uint ${name}_skew(row_span row)
 {
-    return ${f"(size_t)(row.start.{name} + row.head) % 16" if geometry.skewed else 0};
+    return ${f"(size_t)(row.start.{name} + row.head) % 16" if geometry.skewed and name not in geometry.repeating else 0};
 }
 
 // The aligned pack in which pack `p` starts, or the `next` one.
 FUNCTION ${name}_carrier fetch_${name}_pack(row_span row, index number, const int p, const int next)
 {
+% if name in geometry.repeating:
+    const ${operand.dtype.c_name} value = reads_pack(row, number, p) ? *${name}_pack_place(row, number, p) : 0;
+    ${name}_pack repeated;
+    UNROLL for (int i = 0; i < WIDTH; i++) repeated.at[i] = value;
+    return repeated.whole;
+% else:
     GLOBAL const ${name}_carrier* place =
         (GLOBAL const ${name}_carrier*)(${name}_pack_place(row, number, p) - ${name}_skew(row) / ${operand.dtype.itemsize});
     ${name}_pack padding;
@@ -40,6 +46,7 @@ FUNCTION ${name}_carrier fetch_${name}_pack(row_span row, index number, const in
     ${name}_carrier loaded = padding.whole;
     if (reads_pack(row, number, p)) loaded = place[next];
     return loaded;
+% endif
 }
 % endif
 

@@ -14,6 +14,7 @@ def geometry_for(strategy: str, problem: Problem, target: Target) -> Geometry:
         width=thresholds.VECTOR_BYTES // problem.real_bytes,
         block_steps=thresholds.BLOCK_BYTES // thresholds.VECTOR_BYTES,
         kept_blocks=kept_blocks if problem.operation.reuses_terms else 0,
+        repeating=problem.repeating,
     )
 
 

@@ -49,7 +49,7 @@ def width_across(problem: Problem) -> int:
     """The most neighbouring rows that make an aligned pack at every column."""
     *outer, inner = problem.layout.row_dims
     dims = *outer, *problem.layout.column_dims
-    strides = [dim.strides[i] for dim in dims for i in problem.element_operands]
+    strides = [dim.strides[i] for dim in dims for i in problem.running_operands]
     return gcd(_adjacent_values(problem), inner.extent, *_starts(problem), *strides)
 
 
@@ -65,12 +65,12 @@ def _adjacent_values(problem: Problem) -> int:
 
 
 def _starts(problem: Problem) -> list[int]:
-    operands = problem.element_operands
+    operands = problem.running_operands
     return [problem.misalignments[i] // problem.dtypes[i].itemsize for i in operands]
 
 
 def _row_shifts(problem: Problem) -> list[list[int]]:
     """Each entry lists, for every array, something that moves the start of a row."""
-    operands = problem.element_operands
+    operands = problem.running_operands
     strides = [[dim.strides[i] for i in operands] for dim in problem.layout.row_dims]
     return [_starts(problem), *strides]

@@ -19,8 +19,9 @@ def tiled(
     else:
         end = width - 1 + width * skewed
         packs, singles = per_lane, ceil_div(2 * end, lanes) if ragged else 0
-    across, contiguous = problem.across, problem.contiguous
-    return Geometry(strategy, across, contiguous, width, group_size, lanes, packs, singles, skewed)
+    walk = strategy, problem.across, problem.contiguous
+    tile = width, group_size, lanes, packs, singles, skewed
+    return Geometry(*walk, *tile, repeating=problem.repeating)
 
 
 def groups_for(geometry: Geometry, rows: int) -> int:
