@@ -129,7 +129,8 @@ def test_operands_that_repeat_along_the_axis_or_are_strided(engine):
 def test_operands_that_repeat_over_adjacent_values_keep_wide_accesses(engine, shape, ran):
     repeating = (*shape[:-1], 1)
     options = {"bias": coarse(repeating, seed=2), "mask": some_mask(repeating)}
-    check(engine, "logsumexp_backward", coarse(shape), 1, temperature=2.0, **options)
+    for name in "logsumexp", "logsumexp_backward":
+        check(engine, name, coarse(shape), 1, temperature=2.0, **options)
     assert all(step.contiguous and step.width > 1 for step in ran())
 
 

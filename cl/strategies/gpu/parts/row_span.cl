@@ -27,7 +27,7 @@ FUNCTION row_span span_of(arrays start, index length)
     row.start = start;
     row.length = length;
 % if geometry.packs and geometry.singles:
-<% anchor = "row.start." + element_operands[-1].name %>\
+<% anchor = "row.start." + [each.name for each in element_operands if each.name not in geometry.repeating][-1] %>\
     // A skewed input is read from the aligned packs on either side, and those too must lie within the row.
     const int margin = ${"WIDTH" if geometry.skewed else 0};
     row.head = fewer(row.length, (WIDTH - (size_t)${anchor} / sizeof(*${anchor}) % WIDTH) % WIDTH + margin);
