@@ -53,7 +53,7 @@ def _composed(task: str, x: Any, gpu: bool) -> Callable[[Any], Any] | None:
     import torch
 
     if task == "loss":
-        labels = as_tensor(labels_for(x.shape), gpu)
+        labels = as_tensor(labels_for(x.shape), gpu and torch.cuda.is_available())
         both = torch.func.grad_and_value(torch.nn.functional.cross_entropy)
         return lambda tensor: both(tensor, labels)
 

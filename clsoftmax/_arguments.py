@@ -88,9 +88,10 @@ def check_operand(name: str, view: View, shape: tuple[int, ...]) -> None:
         raise ValueError(f"{name} starts at an offset that is no whole {view.dtype.name} element")
 
 
-def check_out(name: str, out: View, dtype: DType) -> None:
+def check_out(name: str, out: View, dtype: DType, deciding: Mapping[str, View]) -> None:
     if out.dtype is not dtype:
-        raise TypeError(f"{name} has dtype {out.dtype.name}, but the result is {dtype.name}")
+        why = "".join(f", as {other} is" for other, v in deciding.items() if v.dtype is dtype)
+        raise TypeError(f"{name} has dtype {out.dtype.name}, but the result is {dtype.name}{why}")
     if not out.writable:
         raise ValueError(f"{name} is read-only")
     if overlaps_itself(out):

@@ -22,7 +22,7 @@ from ._operations import Operation, extended
 
 _REDUCTIONS = "mean", "sum", "none"
 _EXACT_IN_FLOAT32 = 2**24
-_ARGUMENT_NAMES = {"x": "logits", "label": "target", "labels": "target"}
+_ARGUMENT_NAMES = {"x": "logits", "label": "target", "labels": "target", "losses": "logits"}
 
 
 def cross_entropy(
@@ -127,10 +127,12 @@ class _Loss:
         self._logits, self._target, self._weight = logits, target, weight
         self._reduction, self._device = reduction, device
 
-        shape = _view("logits", logits).shape
+        of_logits, of_target = _view("logits", logits), _view("target", target)
+        self._sends_target = isinstance(of_target, HostView) and not isinstance(of_logits, HostView)
+        shape = of_logits.shape
         self._axis = only_axis(checked_axes(axis, len(shape)), "cross-entropy")
         self._rows_shape = reduced_shape(shape, (self._axis,), keepdims=False)
-        self._labelled = _holds_labels(_view("target", target), shape, self._rows_shape)
+        self._labelled = _holds_labels(of_target, shape, self._rows_shape)
         self._settings = LossSettings(
             shape[self._axis],
             _checked_ignore_index(ignore_index, self._labelled),
@@ -159,7 +161,10 @@ class _Loss:
             return {}
         weighted = self._weight is not None
         table = {operations.WEIGHT_TABLE: self._weight} if weighted else {}
-        total = self._step(operations.LABELS_WEIGHT, self._target, table)
+        # Arrays that are only sent beside the logits must not wake a device of their own.
+        sent = self._sends_target and all(_is_on_host("weight", each) for each in table.values())
+        device = "numpy" if sent else self._device
+        total = self._step(operations.LABELS_WEIGHT, self._target, table, device)
         inexact = self._settings.classes > _EXACT_IN_FLOAT32 and (
             weighted or self._settings.ignore_index >= _EXACT_IN_FLOAT32
         )
@@ -177,10 +182,12 @@ class _Loss:
             one_each = self._labelled and not smoothed and self._rows_shape
             inputs[operations.WEIGHT_TABLE if one_each else operations.WEIGHTS] = self._weight
         inputs |= factors
-        return self._step(operation, self._logits, inputs, out, self._axis, accumulate, smoothed)
+        return self._step(
+            operation, self._logits, inputs, self._device, out, self._axis, accumulate, smoothed
+        )
 
     def reduced(self, losses: Any, divisor: Inputs, out: Any = None) -> Any:
-        return self._step(operations.TOTAL_LOSS, losses, divisor, out)
+        return self._step(operations.TOTAL_LOSS, losses, divisor, self._device, out)
 
     def _scale(self, factor: float) -> None:
         self._settings = self._settings._replace(scale=self._settings.scale * factor)
@@ -190,6 +197,7 @@ class _Loss:
         operation: Operation,
         first: Any,
         others: Inputs,
+        device: DeviceSpec,
         out: Any = None,
         axis: int | None = None,
         accumulate: bool = False,
@@ -199,12 +207,16 @@ class _Loss:
         names = [_ARGUMENT_NAMES.get(operand.name, operand.name) for operand in operation.inputs]
         arrays = dict(zip(names, [first, *others.values()], strict=True))
         return dispatch(
-            operation, arrays, out, self._device, axis, accumulate=accumulate, loss=self._settings
+            operation, arrays, out, device, axis, accumulate=accumulate, loss=self._settings
         )
 
 
 def _view(name: str, array: Any) -> View:
     return kind_of(array).view(name, array)
+
+
+def _is_on_host(name: str, array: Any) -> bool:
+    return isinstance(_view(name, array), HostView)
 
 
 def _holds_labels(target: View, shape: tuple[int, ...], rows_shape: tuple[int, ...]) -> bool:

@@ -12,6 +12,7 @@ from ._arrays.kind import View, is_from_python
 from ._call import LossSettings
 from ._dtypes import BOOL
 from ._operands import Holds, Operand, Span
+from ._operations import BIAS, LABEL, LENGTHS
 
 
 class Frame(NamedTuple):
@@ -44,11 +45,10 @@ def fitted(name: str, view: View, operand: Operand, frame: Frame) -> View:
     check_operand(name, view, view.shape if broadcasts else frame.shape_of(operand))
     if operand.broadcasts:
         view = _without_repeats(_with_every_axis(name, view, operand, frame))
-    if operand.holds is Holds.COLUMNS and isinstance(view, HostView):
-        if frame.loss:
-            _check_labels(name, view, frame.loss)
-        else:
-            check_lengths(name, view.data, frame.shape[frame.axes[0]])
+    if operand is LENGTHS and isinstance(view, HostView):
+        check_lengths(name, view.data, frame.shape[frame.axes[0]])
+    if operand is LABEL and isinstance(view, HostView) and frame.loss:
+        _check_labels(name, view, frame.loss)
     return view
 
 
@@ -60,7 +60,7 @@ def _check_type(name: str, view: View, operand: Operand) -> None:
         raise TypeError(f"{problem} booleans, True to keep; pass numbers to be added as bias=")
     if operand.holds is Holds.COLUMNS and not view.dtype.is_integer:
         raise TypeError(f"{problem} integers")
-    if operand.name == "bias" and view.dtype is BOOL:
+    if operand is BIAS and view.dtype is BOOL:
         raise TypeError(f"{problem} numbers; pass booleans as mask=")
 
 

@@ -1,6 +1,6 @@
 """What a call's arguments settle, apart from its arrays' addresses and contents."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterable, Mapping
 from typing import Any, NamedTuple
 
 from ._arguments import Axis, check_operand, check_out, checked_axes, checked_temperature, only_axis
@@ -61,6 +61,7 @@ def recipe_for(
         only_axis(frame.axes, "lengths")
     ramps = (_diagonal(frame),) if operation.causal else ()
     operands = dict(zip(inputs, operation.inputs, strict=True))
+    deciding = _deciding_type(operands, inputs)
     inputs = {name: fitted(name, view, operands[name], frame) for name, view in inputs.items()}
     for name, view in given.items():
         check_operand(name, view, frame.shape_of(operation.outputs[0]))
@@ -76,13 +77,13 @@ def recipe_for(
         queue = queue_for_host_data([*views.values()], device, least)
         staying = views
 
-    dtype = _result_dtype(operation, [*inputs.values()], queue)
+    dtype = _result_dtype(deciding.values(), queue)
     results = [
         (frame.shape_of(each), promote([dtype, FLOAT32]) if each.holds is Holds.REALS else dtype)
         for each in operation.outputs
     ]
     for name, view in given.items():
-        check_out(name, view, results[0][1])
+        check_out(name, view, results[0][1], deciding)
     new, like = results[len(given) :], next(iter(staying))
     return Recipe(operation, frame, temperature, bool(accumulate), ramps, new, like, queue), inputs
 
@@ -105,19 +106,21 @@ def _is_sent(view: View, operand: Operand | None) -> bool:
     return operand.may_be_sent or (view.from_python and not operand.sets_type)
 
 
-def _result_dtype(operation: Operation, inputs: Sequence[View], queue: Queue | None) -> DType:
-    has_float64 = queue is None or queue.context.adapter.limits.float64
-    pairs = [*zip(operation.inputs, inputs, strict=True)]
-    setting = [view for operand, view in pairs if operand.sets_type]
+def _deciding_type(operands: Mapping[str, Operand], inputs: Mapping[str, View]) -> dict[str, View]:
+    setting = {name: view for name, view in inputs.items() if operands[name].sets_type}
     # As in NumPy, a lone Python number takes the type of the arrays beside it.
-    deciding = [view for view in setting if view.shape or not is_from_python(view)] or setting
-    # The other operands count only where they would be narrowed.
-    deciding += [
-        view for operand, view in pairs if operand.holds is Holds.REALS and _is_float64_array(view)
-    ]
+    arrays = {name: v for name, v in setting.items() if v.shape or not is_from_python(v)}
+    # The other operands count only where an array would be narrowed.
+    wide = {
+        name: view
+        for name, view in inputs.items()
+        if operands[name].holds is Holds.REALS and view.dtype is FLOAT64
+        if view.shape and not is_from_python(view)
+    }
+    return (arrays or setting) | wide
+
+
+def _result_dtype(deciding: Iterable[View], queue: Queue | None) -> DType:
+    has_float64 = queue is None or queue.context.adapter.limits.float64
     dtype = promote([view.dtype if view.dtype.is_float else FLOAT64 for view in deciding])
     return FLOAT32 if dtype is FLOAT64 and not has_float64 else dtype
-
-
-def _is_float64_array(view: View) -> bool:
-    return view.dtype is FLOAT64 and not is_from_python(view) and any(n != 1 for n in view.shape)

@@ -198,6 +198,13 @@ def test_labels_and_weights_may_stay_on_the_host(engine):
         assert_loss_right(cs.to_numpy(loss), cs.to_numpy(gradient), x, labels, weight=weight)
 
 
+def test_many_host_labels_are_counted_on_no_other_device(opencl_device, caplog):
+    x, labels = cs.to_device(logits((2**15, 3)), opencl_device), np.zeros(2**15, int)
+    with caplog.at_level("DEBUG", "clsoftmax"):
+        cs.cross_entropy(x, labels)
+    assert [text for text in caplog.messages if "device:" in text] == ["device: NumPy (numpy cpu)"]
+
+
 def test_lists_lone_rows_and_no_rows(device):
     loss = cs.cross_entropy([[1, 2, 3]], [2], device=device)
     assert isinstance(loss, np.floating)

@@ -48,6 +48,19 @@ def test_masks(name, chunks, lazy):
     assert_masked_right(name, computed(y), [x], temperature=2, causal=True, **arrays)
 
 
+@pytest.mark.parametrize(
+    "bias",
+    [da.full((4, 8), -1e9, chunks=4), [-1e4] * 8, -1e4, np.full(8, 1e5 + 0.1)],
+    ids=["lazy float64", "list", "number", "float64"],
+)
+def test_every_task_computes_in_the_results_type(bias):
+    x = logits((4, 8))
+    y = computed(cs.softmax(da.from_array(x, (4, (7, 1))), bias=bias))
+    eager = cs.softmax(x, bias=bias.compute() if isinstance(bias, da.Array) else bias)
+    assert y.dtype == eager.dtype
+    np.testing.assert_allclose(y, eager, rtol=1e-5)
+
+
 @each_chunking
 def test_groups(chunks):
     x, options = coarse(SHAPE), {"groups": 4, "causal": True, "bias": coarse(304, seed=1)}
@@ -115,8 +128,8 @@ def _choose_device(dask_worker):
     os.environ["CLSOFTMAX_DEVICE"] = ["0", "numpy"][dask_worker.name]
 
 
-def _kernels_built():
-    return len(adapter_of(cs.get_device(0)).own_queue().context.kernels)
+def _kernels_built(dask_worker):
+    return dask_worker.name, len(adapter_of(cs.get_device(0)).own_queue().context.kernels)
 
 
 def test_two_worker_processes_each_use_their_own_device():
@@ -131,6 +144,6 @@ def test_two_worker_processes_each_use_their_own_device():
             y = getattr(cs, name)(lazy, lengths=lengths)
             assert_masked_right(name, computed(y), [x], lengths=lengths)
         assert np.array_equal(computed(cs.activate(lazy, "relu")), np.maximum(x, 0))
-        on_numpy, on_device = sorted(client.run(_kernels_built).values())
+        (_, on_device), (_, on_numpy) = sorted(client.run(_kernels_built).values())
     assert on_numpy == 0
     assert 0 < on_device <= 4, f"on {DEVICES[0]}, a kernel is built once and not for each task"

@@ -175,6 +175,10 @@ def test_host_arrays_lists_and_numbers(engine):
 def test_a_float64_bias_is_not_narrowed():
     x = np.zeros(2, np.float32)
     assert cs.softmax(x, bias=np.array([0, 1e-12]))[1] - 0.5 == pytest.approx(2.5e-13, rel=1e-2)
+    for bias in np.zeros(1), np.broadcast_to(1.0, 2):
+        assert cs.softmax(x, bias=bias).dtype == np.float64
+    with pytest.raises(TypeError, match="the result is float64, as bias is"):
+        cs.softmax(x, bias=np.zeros(2), out=x)
     assert cs.softmax(x, bias=[0, 1e-12]).dtype == np.float32
     assert cs.softmax(x.astype(np.float16), bias=x).dtype == np.float16
 

@@ -125,6 +125,16 @@ def test_opcheck(place, case):
     assert set(torch.library.opcheck(operator, tuple(leaves)).values()) == {"SUCCESS"}
 
 
+@each_case
+def test_each_function_traces_without_a_break(place, case):
+    function, _, inputs = cases(*place)[case]
+    torch.compiler.reset()
+    compiled = torch.compile(lambda *a: function(*a), fullgraph=True, backend="aot_eager")
+    results = [f(*inputs) for f in (compiled, function)]
+    traced, eager = ((y, *torch.autograd.grad(y.square().sum(), inputs)) for y in results)
+    torch.testing.assert_close(traced, eager, rtol=0, atol=0)
+
+
 def step(scores, values, labels, device=None):
     attention = ours.softmax(scores, temperature=8.0, causal=True, device=device)
     hidden = ours.activate(attention @ values, "silu", device=device)
@@ -187,6 +197,15 @@ def test_a_cuda_graph_replays_on_new_values(where, classes):
             assert_step_right(*results, fresh)
 
 
+@pytest.mark.parametrize("where", GPUS)
+def test_a_cuda_graph_refuses_operands_on_the_host(where):
+    x = torch.ones(2, 3, device=where)
+    with torch.cuda.device(where), torch.cuda.graph(torch.cuda.CUDAGraph()):
+        x += 1
+        with pytest.raises(ValueError, match="operands on the host"):
+            ours.softmax(x, lengths=[1, 2])
+
+
 def test_dtypes_and_plain_values(place):
     x = leaf((2, 3), place[0], torch.bfloat16)
     loss = ours.cross_entropy(x, [2, 0], weight=[1.0, 2.0, 3.0])
@@ -195,9 +214,21 @@ def test_dtypes_and_plain_values(place):
     assert (y.dtype, y.tolist()) == (x.dtype, [[0, 1, 0]] * 2)
     assert ours.softmax(x, bias=x.double()).dtype == torch.float64
     assert ours.softmax(x.long(), None).sum().item() == pytest.approx(1)
+    assert ours.softmax(x, bias=np.array([0, 0, 99], "f")[::-1])[:, 0].tolist() == [1, 1]
+    assert ours.cross_entropy(x, [[0, 0, 1]] * 2).item() == ours.cross_entropy(x, [2, 2]).item()
+    assert ours.cross_entropy(x[:0], [], reduction="sum") == 0
 
 
-def test_errors_are_the_plain_functions():
+@pytest.mark.parametrize(("size", "temperature"), [(2000, 1.0), (1e-4, 64.0)])
+def test_a_bias_beside_float16_keeps_a_huge_or_tiny_gradient(place, size, temperature):
+    x = torch.zeros(4096, 64, dtype=torch.float16, device=place[0])
+    bias, dy = torch.zeros(64, device=place[0], requires_grad=True), torch.zeros_like(x)
+    dy[:, 0] = size
+    ours.softmax(x, bias=bias, temperature=temperature, device=place[1]).backward(dy)
+    assert bias.grad[1].item() == pytest.approx(-size, rel=1e-3)
+
+
+def test_bad_arguments_are_named():
     x = leaf((2, 3), "cpu")
     with pytest.raises(ValueError, match="label 3"):
         ours.cross_entropy(x, torch.tensor([0, 3]))
@@ -207,12 +238,24 @@ def test_errors_are_the_plain_functions():
         ours.softmax(x, device=99)
     with pytest.raises(ValueError, match="weight requires a gradient"):
         ours.cross_entropy(x, [0, 1], weight=x[0])
+    with pytest.raises(ValueError, match="temperature requires a gradient"):
+        ours.softmax(x, temperature=x[0, 0].exp())
+    with pytest.raises(ValueError, match="reduction='None'"):
+        ours.cross_entropy(x, [0, 1], reduction=None)
+    wrong = {"temperature": "a", "axis": 1.0, "groups": True, "causal": None}
+    for name, value in wrong.items():
+        with pytest.raises(TypeError, match=f"{name} must be"):
+            ours.softmax(x, **{name: value})
+    with pytest.raises(TypeError, match=r"numpy\.ma"):
+        ours.softmax(x, mask=np.ma.array([True] * 3))
     with pytest.raises(ValueError, match=r"use clsoftmax\.torch"):
         cs.cross_entropy(x, [0, 1])
 
 
-def test_a_second_derivative_is_refused():
+def test_forward_mode_and_second_derivatives_are_refused():
     x = leaf((2, 3), "cpu")
+    with pytest.raises(ValueError, match="no forward mode"):
+        torch.func.jvp(ours.softmax, (x,), (x,))
     (dx,) = torch.autograd.grad(ours.softmax(x)[0, 0], x, create_graph=True)
     with pytest.raises(RuntimeError, match="softmax_backward"):
         dx.sum().backward()

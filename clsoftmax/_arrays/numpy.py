@@ -47,8 +47,8 @@ def _converted(name: str, array: Any) -> Any:
         )
     if hasattr(array, "__dask_graph__"):
         raise TypeError(
-            f"{name} is a Dask collection; only softmax, log_softmax, logsumexp and activate "
-            f"take Dask arrays, so pass {name}.compute()"
+            f"{name} is a Dask collection; pass {name}.compute(). Only softmax, log_softmax, "
+            "logsumexp and activate are lazy, and only where x is a Dask array"
         )
     try:
         return np.from_dlpack(array) if _only_dlpack(array) else np.asarray(array)

@@ -39,6 +39,8 @@ def along_rows(
     axes, dtype = recipe.frame.axes, recipe.new[0][1].numpy
     work = tasks.RowTasks(operation.name, axes, recipe.temperature, "bias" in arrays, dtype, device)
     bias, mask = (_beside(x, arrays[name]) if name in arrays else None for name in ("bias", "mask"))
+    if bias is not None and bias.dtype == np.float64 != dtype:  # It was a list or a number.
+        bias = bias.astype(np.float32)
     limits = _limits(x, axes, arrays.get("lengths"), operation.causal)
 
     if groups > 1 and x.numblocks[axes[0]] > 1:

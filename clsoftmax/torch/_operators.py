@@ -1,4 +1,4 @@
-"""The custom operators, and their gradients. A result has the type of its logits."""
+"""The custom operators, and their gradients."""
 
 from functools import partial
 from typing import Any
@@ -8,7 +8,7 @@ from torch import Tensor
 
 from .. import _activations, _cross_entropy, _softmax
 from .._arguments import Axis, checked_axes, reduced_shape
-from ._registration import differentiate, operator
+from ._registration import Operator
 
 _ALONG = "int[]? axis, float temperature, str? device"
 _MASKS = f"Tensor? mask, Tensor? lengths, bool causal, {_ALONG}"
@@ -24,7 +24,12 @@ _ACTIVATION = "Tensor x, str activation, str? device"
 
 
 def _like(name: str) -> Any:
-    return lambda **arguments: arguments[name].new_empty(arguments[name].shape)
+    def blank(**arguments: Any) -> Tensor:
+        model = arguments[name]
+        dtype = torch.promote_types(model.dtype, arguments.get("dy", model).dtype)
+        return model.new_empty(model.shape, dtype=dtype)
+
+    return blank
 
 
 def _laid_out_like_x(x: Tensor, **_: Any) -> Tensor:
@@ -40,56 +45,60 @@ def _blank_loss(logits: Tensor, axis: int, reduction: str, **_: Any) -> Tensor:
     return logits.new_empty(shape, dtype=torch.promote_types(logits.dtype, torch.float32))
 
 
-softmax = operator(_softmax.softmax, _FORWARD, _like("x"))
-softmax_backward = operator(_softmax.softmax_backward, _BACKWARD, _like("y"))
-log_softmax = operator(_softmax.log_softmax, _FORWARD, _like("x"))
-log_softmax_backward = operator(_softmax.log_softmax_backward, _BACKWARD, _like("y"))
-logsumexp = operator(_softmax.logsumexp, _REDUCING, _one_per_row)
-logsumexp_backward = operator(_softmax.logsumexp_backward, f"Tensor dy, {_REDUCING}", _like("x"))
-segment_softmax = operator(_softmax.segment_softmax, f"Tensor x, {_SEGMENTS}", _like("x"))
-segment_softmax_backward = operator(
+softmax = Operator(_softmax.softmax, _FORWARD, _like("x"))
+softmax_backward = Operator(_softmax.softmax_backward, _BACKWARD, _like("y"))
+log_softmax = Operator(_softmax.log_softmax, _FORWARD, _like("x"))
+log_softmax_backward = Operator(_softmax.log_softmax_backward, _BACKWARD, _like("y"))
+logsumexp = Operator(_softmax.logsumexp, _REDUCING, _one_per_row)
+logsumexp_backward = Operator(_softmax.logsumexp_backward, f"Tensor dy, {_REDUCING}", _like("x"))
+segment_softmax = Operator(_softmax.segment_softmax, f"Tensor x, {_SEGMENTS}", _like("x"))
+segment_softmax_backward = Operator(
     _softmax.segment_softmax_backward, f"Tensor dy, Tensor y, {_SEGMENTS}", _like("y")
 )
-cross_entropy = operator(_cross_entropy.cross_entropy, _LOSS, _blank_loss)
-cross_entropy_backward = operator(
+cross_entropy = Operator(_cross_entropy.cross_entropy, _LOSS, _blank_loss)
+cross_entropy_backward = Operator(
     _cross_entropy.cross_entropy_backward, f"Tensor dloss, {_LOSS}", _like("logits")
 )
-activate = operator(_activations.activate, _ACTIVATION, _laid_out_like_x)
-activate_backward = operator(
+activate = Operator(_activations.activate, _ACTIVATION, _laid_out_like_x)
+activate_backward = Operator(
     _activations.activate_backward, f"Tensor dy, {_ACTIVATION}", _laid_out_like_x
 )
 
 
-def _of_x(backward: Any, needs: Any, *arguments: Any) -> tuple[Tensor]:
-    return (backward(*arguments),)
+def _of_x(backward: Operator, needs: list[str], dy: Tensor, **arguments: Any) -> dict[str, Tensor]:
+    if "bias" not in needs:
+        return {"x": backward(dy=dy, **arguments)}
+    # The bias's gradient is a sum, and lacks the temperature. float16 has no range for either.
+    dx = backward(dy=dy.float() if dy.dtype == torch.float16 else dy, **arguments)
+    return {"x": dx, "bias": dx.sum_to_size(arguments["bias"].shape) * arguments["temperature"]}
 
 
-def _of_x_and_bias(
-    backward: Any, needs: Any, dy: Tensor, saved: Tensor, bias: Any, *options: Any
-) -> tuple[Tensor, Tensor | None]:
-    dx = backward(dy, saved, *[bias] * (backward is logsumexp_backward), *options)
-    *_, temperature, _, _ = options
-    return dx, dx.sum_to_size(bias.shape).to(bias.dtype) * temperature if needs[1] else None
+def _of_loss(needs: list[str], dloss: Tensor, **arguments: Any) -> dict[str, Tensor]:
+    formulas: dict[str, Any] = {"logits": cross_entropy_backward, "target": _target_gradient}
+    return {name: formulas[name](dloss=dloss, **arguments) for name in needs}
 
 
-def _of_logits_and_target(
-    needs: Any, dloss: Tensor, logits: Tensor, target: Tensor, weight: Any, *options: Any
-) -> tuple[Tensor | None, Tensor | None]:
-    dlogits = cross_entropy_backward(dloss, logits, target, weight, *options) if needs[0] else None
-    if not needs[1]:
-        return dlogits, None
+def _target_gradient(
+    dloss: Tensor,
+    logits: Tensor,
+    weight: Tensor | None,
+    axis: int,
+    label_smoothing: float,
+    reduction: str,
+    device: str | None,
+    **_: Any,
+) -> Tensor:
+    plain = {"bias": None, "mask": None, "lengths": None, "causal": False, "groups": 1}
+    log_p = log_softmax(x=logits, axis=[axis], temperature=1.0, device=device, **plain)
+    log_p = log_p.movedim(axis, -1).to(dloss.dtype)
+    rows = log_p.shape[:-1].numel() if reduction == "mean" else 1
+    dtarget = log_p * (dloss * (label_smoothing - 1) / rows).unsqueeze(-1)
+    return (dtarget if weight is None else dtarget * weight.to(dtarget)).movedim(-1, axis)
 
-    axis, _, label_smoothing, _, reduction, device = options
-    log_p = log_softmax(logits, None, None, None, False, [axis], 1.0, device, 1).movedim(axis, -1)
-    if reduction == "mean":
-        dloss = dloss / log_p.shape[:-1].numel()
-    dtarget = log_p.to(dloss.dtype) * (dloss * (label_smoothing - 1)).unsqueeze(-1)
-    return dlogits, (dtarget if weight is None else dtarget * weight.to(dtarget)).movedim(-1, axis)
 
-
-differentiate(softmax, 4, partial(_of_x_and_bias, softmax_backward), from_result=True)
-differentiate(log_softmax, 4, partial(_of_x_and_bias, log_softmax_backward), from_result=True)
-differentiate(logsumexp, 4, partial(_of_x_and_bias, logsumexp_backward))
-differentiate(segment_softmax, 2, partial(_of_x, segment_softmax_backward), from_result=True)
-differentiate(cross_entropy, 3, _of_logits_and_target)
-differentiate(activate, 1, partial(_of_x, activate_backward))
+softmax.differentiate(partial(_of_x, softmax_backward), from_result=True)
+log_softmax.differentiate(partial(_of_x, log_softmax_backward), from_result=True)
+logsumexp.differentiate(partial(_of_x, logsumexp_backward))
+segment_softmax.differentiate(partial(_of_x, segment_softmax_backward), from_result=True)
+cross_entropy.differentiate(_of_loss)
+activate.differentiate(partial(_of_x, activate_backward))

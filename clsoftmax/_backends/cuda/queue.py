@@ -73,15 +73,26 @@ class CudaQueue(Queue):
 
     def scratch(self, size: int, zeroed: bool) -> DeviceView:
         # A graph may be replayed on any stream, and the per-thread handle stands for many.
-        if size <= _MOST_KEPT_BYTES and self.handle != _PER_THREAD_STREAM and not self._captures():
+        if self._captures():
+            memory = self._in_graph(size)
+        elif size > _MOST_KEPT_BYTES or self.handle == _PER_THREAD_STREAM:
+            memory = self.allocate(size)
+        else:
             return self._kept.take(size, zeroed)
-        view = DeviceView.flat(self, self.allocate(size), size)
+        view = DeviceView.flat(self, memory, size)
         if zeroed:
             self.clear(view)
         return view
 
     def _captures(self) -> bool:
         return self.handle != LEGACY_STREAM and bool(driver.cuStreamIsCapturing(self._raw)[-1])
+
+    def _in_graph(self, size: int) -> Memory:
+        """The pool refuses a capturing stream. The graph allocates and frees this by itself."""
+        with self.context:
+            resource = core.GraphMemoryResource(self.context.adapter.ordinal)
+            buffer = resource.allocate(size, stream=self._stream)
+        return Memory(buffer, int(buffer.handle))
 
     def new_scratch(self, size: int) -> DeviceView:
         # The pool would reserve tens of megabytes. Freeing this would wait for the device, so it
@@ -97,6 +108,11 @@ class CudaQueue(Queue):
 
     @contextmanager
     def sent(self, data: Bytes) -> Iterator[Memory]:
+        if self._captures():  # Each replay would read host memory that is long gone.
+            raise ValueError(
+                "a CUDA graph cannot capture a call with operands on the host; "
+                "put its lengths, offsets, labels and weights on the device"
+            )
         memory = self.allocate(data.size)  # The pool takes it back in the stream's order.
         with self.context:  # It returns once pageable memory has been read.
             checked(driver.cuMemcpyAsync(memory.address, data.ctypes.data, data.size, self._raw))

@@ -19,9 +19,10 @@ def tiled(
     else:
         end = width - 1 + width * skewed
         packs, singles = per_lane, ceil_div(2 * end, lanes) if ragged else 0
-    walk = strategy, problem.across, problem.contiguous
     tile = width, group_size, lanes, packs, singles, skewed
-    return Geometry(*walk, *tile, repeating=problem.repeating)
+    return Geometry(
+        strategy, problem.across, problem.contiguous, *tile, repeating=problem.repeating
+    )
 
 
 def groups_for(geometry: Geometry, rows: int) -> int:
