@@ -70,6 +70,12 @@ def test_other_dtypes(engine, dtype, bias_dtype):
     check(engine, "softmax", coarse(SHAPE, dtype), **everything(bias_dtype))
 
 
+def test_integer_logits(engine):
+    x, options = logits((9, 67), np.int8), {"causal": True, "mask": some_mask(67)}
+    y = engine.run_with(cs.softmax, [x], poisoned(x.shape, np.float64), **options)
+    assert_masked_right("softmax", y, [x], **options)
+
+
 def test_each_walk_with_lengths(walk, ran):
     shape, engine = walk.shape, walk.engine
     lengths = some_lengths(shape[:1] + shape[2:], shape[1])

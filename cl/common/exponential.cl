@@ -4,6 +4,7 @@
 ##   exp_decay(a)         e^-|a|; the same, and faster on a CPU
 ##   exp_weight(a, scale) e^(a scale) for a <= 0; may flush subnormal results, and is faster for it
 <%! from math import factorial %>\
+<% loss_of_16_bit_logits = operation.name == "cross_entropy" and scalar == "float" and named["x"].dtype.is_16_bit_float %>\
 #define LOG2_E 1.44269504f
 
 % if scalar == "float" and vector:
@@ -48,7 +49,7 @@ FUNCTION real exp_decay(real a)
 {
     return shifted_exp(larger(-fabs(a), -104.6f), 24) * 0x1p-24f;
 }
-% elif out.dtype.is_16_bit_float or (scalar == "float" and operation.name == "cross_entropy" and named["x"].dtype.is_16_bit_float):
+% elif out.dtype.is_16_bit_float or loss_of_16_bit_logits:
 // Rounding d * log2(e) costs |d| / 2 float32 ulps, which a 16-bit result cannot show, and a loss's bound allows.
 FUNCTION real exp_weight(real a, scalar scale) { return EXP2_FLUSHING(a * (scale * LOG2_E)); }
 

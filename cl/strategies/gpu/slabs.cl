@@ -69,11 +69,9 @@ FUNCTION void walk(arrays all, constants c, LOCAL local_memory* shared)
         if (exists && LANE == 0) *own_row.${name} = ENCODE_${name}(of_row.${name});
 % endfor
 % if not out.per_row:
-        if (exists) {
-            real results[VALUES];
-            make_results(results, &t, 0, label, of_row, c);
-            UNROLL for (int i = 0; i < VALUES; i++)
-                if (inside[i]) s.out[first + i * step] = ENCODE_out(results[i]${" + DECODE_out(s.out[first + i * step])" if accumulate else ""});
+        if (exists) UNROLL for (int i = 0; i < VALUES; i++) {
+            const real value = result(as_label(t.at[i], i == label), t.term[i], of_row, c);
+            if (inside[i]) s.out[first + i * step] = ENCODE_out(value${" + DECODE_out(s.out[first + i * step])" if accumulate else ""});
         }
 % endif
     }

@@ -4,15 +4,15 @@ typedef struct {
     real term[VALUES];
 } tile;
 
-% if label_values:
-// Few tiles hold their row's label. So no element is marked as it, and those that do take a branch.
+// Few tiles hold their row's label. So a tile's elements come unmarked, and one that holds it takes a branch.
 FUNCTION element as_label(element e, bool is_label)
 {
+% if label_values:
     e.at_label = is_label;
+% endif
     return e;
 }
 
-% endif
 // The statistic of the tile's row `r`, against that row's own peak. Leaves the terms in the tile.
 // `label` is which of the tile's values is that row's label, or else negative.
 FUNCTION statistic fold_tile(tile* t, const int r, int label, constants c)
@@ -34,16 +34,3 @@ FUNCTION statistic fold_tile(tile* t, const int r, int label, constants c)
     }
     return total;
 }
-% if not out.per_row:
-
-FUNCTION void make_results(real* results, const tile* t, const int r, int label, summary s, constants c)
-{
-% if label_values:
-    if (label >= 0) {
-        UNROLL for (int i = r; i < VALUES; i += DEPTH) results[i] = result(as_label(t->at[i], i == label), t->term[i], s, c);
-        return;
-    }
-% endif
-    UNROLL for (int i = r; i < VALUES; i += DEPTH) results[i] = result(t->at[i], t->term[i], s, c);
-}
-% endif

@@ -13,6 +13,17 @@ FUNCTION void write_summaries(row_span row, const statistic* whole, constants c)
 }
 
 % if not out.per_row:
+FUNCTION void make_results(real* results, const tile* t, const int r, int label, summary s, constants c)
+{
+% if label_values:
+    if (label >= 0) {
+        UNROLL for (int i = r; i < VALUES; i += DEPTH) results[i] = result(as_label(t->at[i], i == label), t->term[i], s, c);
+        return;
+    }
+% endif
+    UNROLL for (int i = r; i < VALUES; i += DEPTH) results[i] = result(t->at[i], t->term[i], s, c);
+}
+
 // From the terms that `fold_tile` left, and the statistics that it gave.
 FUNCTION void write_folded_tile(const tile* t, row_span row, index number, const statistic* own, const statistic* whole, constants c)
 {
