@@ -18,11 +18,12 @@ FUNCTION real term_of(element e, real peak, constants c)
 }
 
 % if with_targets:
-// No probability adds nothing, even on -inf.
-FUNCTION statistic fold_target(statistic s, real x, real q, flag counts)
+// A probability of 0 adds nothing, even on -inf. Choosing between two sums here makes Intel's CPU runtime mix up
+// work-items' tiles, so it is the term that is chosen.
+FUNCTION statistic fold_target(statistic s, real x, real q)
 {
-    s.sums[MASS] = counts ? s.sums[MASS] + q : s.sums[MASS];
-    s.sums[SHORTFALL] = counts & (q != 0) ? s.sums[SHORTFALL] - q * (x * 0.5f - s.peak * 0.5f) : s.sums[SHORTFALL];
+    s.sums[MASS] += q;
+    s.sums[SHORTFALL] -= q != 0 ? q * (x * 0.5f - s.peak * 0.5f) : (real)(0);
     return s;
 }
 
@@ -30,7 +31,9 @@ FUNCTION statistic fold_target(statistic s, real x, real q, flag counts)
 % if "label" in named:
 FUNCTION statistic fold_label(statistic s, element e)
 {
-    return fold_target(s, e.x, e.extra_target, e.at_label);
+    const statistic labelled = fold_target(s, e.x, e.extra_target);
+    UNROLL for (int i = MASS; i < SUM_COUNT; i++) s.sums[i] = e.at_label ? labelled.sums[i] : s.sums[i];
+    return s;
 }
 
 % endif
@@ -39,7 +42,7 @@ FUNCTION statistic fold(statistic s, element e, real term)
     s.sums[AT_PEAK] = e.x == s.peak ? s.sums[AT_PEAK] + 1 : s.sums[AT_PEAK];
     s.sums[REST] = e.x == s.peak ? s.sums[REST] : s.sums[REST] + term;
 % if "target" in named or operation.smoothed:
-    s = fold_target(s, e.x, e.target, e.target != 0);
+    s = fold_target(s, e.x, e.target);
 % endif
     return ${"fold_label(s, e)" if "label" in named else "s"};
 }
