@@ -3,6 +3,8 @@
 Nothing here comes from the library, and the methods differ from its own.
 """
 
+from functools import lru_cache
+
 import ml_dtypes
 import numpy as np
 
@@ -24,7 +26,13 @@ def _computed_in(dtype):
 
 def _parts(x, temperature):
     """For rows along the last axis: max / temperature, d, log(sum(e^d)) and the runner-up's |d|."""
-    ordered = np.sort(x, axis=-1)  # NaN sorts last.
+    return _parts_of(x.astype(np.float64).tobytes(), x.shape, temperature)
+
+
+@lru_cache(maxsize=4)  # A test often asks again for the same logits, and long doubles are slow.
+def _parts_of(data, shape, temperature):
+    stored = np.frombuffer(data).reshape(shape)
+    x, ordered = widen(stored), widen(np.sort(stored, axis=-1))  # NaN sorts last.
     top = ordered[..., -1:]
     others = (ordered[..., :-1] - top) / temperature
     log_sum = np.log1p(np.exp(others).sum(axis=-1, keepdims=True))

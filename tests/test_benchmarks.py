@@ -35,8 +35,7 @@ def test_a_small_grid(tmp_path, preamble, wrong):
     [
         ("relatives", "2x4096 --dtypes bfloat16", 3),  # Some of these sums are exactly 0.
         ("family", "4x64", 5),
-        ("loss", "304", 1),
-        ("attention", "304", 1),
+        ("loss attention", "304", 2),
         ("activations", "tanh", 3),
         ("segments", "geometric", 2),
     ],

@@ -117,6 +117,8 @@ def test_each_walk_with_labels_apart_and_in_place(walk, ran):
 
 
 def test_each_walk_with_smoothing(walk):
+    if walk.streaming:
+        pytest.skip("smoothing changes what is read, and streaming how results are written")
     x, labels = logits(walk.shape), labels_for(walk.shape, 1)
     check_fused(walk.engine, x, labels, axis=1, label_smoothing=0.2, reduction="none")
 

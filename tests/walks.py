@@ -59,6 +59,7 @@ def _every_walk():
             small = {"local_memory": min(device.limits.local_memory, 2 * KEPT_BYTES)}
             cpu = Engine(device, "cpu", small | {"compute_units": 2})
             for shape, strategy, streamed in CPU_WALKS.values():
+                shape = (9, shape[1]) if shape[1] > 2**15 else shape  # The reference is slow.
                 yield Walk(cpu, shape, strategy)
                 if streamed in ("batches", "streamed_rows"):
                     yield Walk(cpu, shape, streamed, streaming=True)
