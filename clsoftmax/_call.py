@@ -3,6 +3,8 @@
 from collections.abc import Callable
 from typing import Any, NamedTuple
 
+import numpy as np
+
 from ._operations import Operation
 
 
@@ -20,6 +22,15 @@ class Ramp(NamedTuple):
     name: str
     start: int
     steps: tuple[int, ...]
+
+    def values(self, shape: tuple[int, ...]) -> Any:
+        """They broadcast to `shape`."""
+        rises = (step * numbers_along(shape, axis) for axis, step in enumerate(self.steps) if step)
+        return sum(rises, self.start)
+
+
+def numbers_along(shape: tuple[int, ...], axis: int) -> Any:
+    return np.arange(shape[axis]).reshape([n if i == axis else 1 for i, n in enumerate(shape)])
 
 
 class Call(NamedTuple):
@@ -48,8 +59,7 @@ class Call(NamedTuple):
 
     def viewed(self, change: Callable[[Any], Any]) -> "Call":
         """The same call on another view of each operand."""
-        inputs, outputs = [*map(change, self.inputs)], [*map(change, self.outputs)]
-        return self._replace(inputs=inputs, outputs=outputs)
+        return self.with_views([*map(change, self.views)])
 
     def sliced(self, axis: int, start: int, stop: int) -> "Call":
         """Some of the rows. Every operand but a table must have `axis` where the call has."""

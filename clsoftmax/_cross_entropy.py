@@ -9,7 +9,7 @@ from typing import Any
 
 from . import _operations as operations
 from ._arguments import checked_axes, checked_int, checked_number, only_axis, reduced_shape
-from ._arrays import kind_of
+from ._arrays import view_of
 from ._arrays.host import HostView
 from ._arrays.kind import View, is_from_python
 from ._call import LossSettings
@@ -127,7 +127,7 @@ class _Loss:
         self._logits, self._target, self._weight = logits, target, weight
         self._reduction, self._device = reduction, device
 
-        of_logits, of_target = _view("logits", logits), _view("target", target)
+        of_logits, of_target = view_of("logits", logits), view_of("target", target)
         self._sends_target = isinstance(of_target, HostView) and not isinstance(of_logits, HostView)
         shape = of_logits.shape
         self._axis = only_axis(checked_axes(axis, len(shape)), "cross-entropy")
@@ -147,7 +147,7 @@ class _Loss:
 
     def times(self, dloss: Any) -> Inputs:
         """A number on the host becomes part of the scale, and so is not sent."""
-        view = _view("dloss", dloss)
+        view = view_of("dloss", dloss)
         if self._reduction != "none" and math.prod(view.shape) != 1:
             raise ValueError(f"dloss has shape {view.shape}, but the loss is a single number")
         if isinstance(view, HostView) and not view.shape:
@@ -168,7 +168,7 @@ class _Loss:
         inexact = self._settings.classes > _EXACT_IN_FLOAT32 and (
             weighted or self._settings.ignore_index >= _EXACT_IN_FLOAT32
         )
-        if inexact and _view("total", total).dtype is not FLOAT64:
+        if inexact and view_of("total", total).dtype is not FLOAT64:
             raise DeviceError("a weighted mean over more than 2^24 classes needs float64")
         return {operations.TOTAL_WEIGHT: total}
 
@@ -211,12 +211,8 @@ class _Loss:
         )
 
 
-def _view(name: str, array: Any) -> View:
-    return kind_of(array).view(name, array)
-
-
 def _is_on_host(name: str, array: Any) -> bool:
-    return isinstance(_view(name, array), HostView)
+    return isinstance(view_of(name, array), HostView)
 
 
 def _holds_labels(target: View, shape: tuple[int, ...], rows_shape: tuple[int, ...]) -> bool:

@@ -4,7 +4,7 @@ from collections.abc import Mapping
 from typing import Any
 
 from ._arguments import Axis, check_apart
-from ._arrays import kind_of
+from ._arrays import kind_of, view_of
 from ._backends import numpy as numpy_backend
 from ._backends.base import DeviceView
 from ._call import Call, LossSettings
@@ -35,7 +35,7 @@ class Job:
         out_name: str = "out",
         loss: LossSettings | None = None,
     ) -> None:
-        inputs = {name: kind_of(array).view(name, array) for name, array in arrays.items()}
+        inputs = {name: view_of(name, array) for name, array in arrays.items()}
         given = {} if out is None else {out_name: kind_of(out).view_to_write(out_name, out)}
         options = axis, temperature, keepdims, accumulate, loss
         self.recipe, inputs = recipe_for(operation, inputs, given, device, *options)

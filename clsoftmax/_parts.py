@@ -6,7 +6,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from ._arguments import check_operand, checked_int, only_axis
-from ._arrays import kind_of
+from ._arrays import view_of
 from ._arrays.host import HostView
 from ._call import Call, Ramp
 from ._dtypes import INT64
@@ -50,7 +50,7 @@ def in_segments(call: Call, offsets: Any) -> Call:
     """Offsets on a device are not read here, since that would wait for the device."""
     length = call.shape[only_axis(call.axes, "offsets")]
     try:
-        view = kind_of(offsets).view("offsets", offsets)
+        view = view_of("offsets", offsets)
     except TypeError as error:
         raise ValueError(f"offsets={offsets!r:.80} must be an array of integers") from error
     if len(view.shape) != 1 or not view.shape[0]:

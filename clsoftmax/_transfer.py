@@ -6,7 +6,7 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from ._arrays import kind_of
+from ._arrays import view_of
 from ._arrays.cuda import array_in
 from ._arrays.host import HostView
 from ._backends.base import DeviceView
@@ -21,7 +21,7 @@ def to_device(x: Any, device: DeviceSpec = None) -> Any:
     It is a `pyopencl.array.Array` on OpenCL, a small array with DLPack on CUDA, and an `ndarray`
     on NumPy. An array that is already on the device is returned as it is.
     """
-    view = kind_of(x).view("x", x)
+    view = view_of("x", x)
     if isinstance(view, DeviceView):
         shared_queue({"x": view}, device)
         return x
@@ -40,7 +40,7 @@ def to_device(x: Any, device: DeviceSpec = None) -> Any:
 
 def to_numpy(x: Any) -> NDArray[Any]:
     """Any supported array as a NumPy array. Host data is not copied; device data is waited for."""
-    view = kind_of(x).view("x", x)
+    view = view_of("x", x)
     if isinstance(view, HostView):
         return view.data.view(view.dtype.numpy.newbyteorder(view.data.dtype.byteorder))
     if prod(view.shape) == 0:

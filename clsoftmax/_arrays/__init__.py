@@ -8,7 +8,7 @@ from typing import Any
 import numpy as np
 
 from .cuda import DLPACK_CUDA, CudaArray, CudaKind
-from .kind import Kind
+from .kind import Kind, View
 from .numpy import NumPyKind
 
 NUMPY = NumPyKind()
@@ -34,6 +34,10 @@ def kind_of(array: Any) -> Kind:
     if hasattr(array, "__dlpack_device__") and array.__dlpack_device__()[0] == DLPACK_CUDA:
         return _CUDA
     return NUMPY
+
+
+def view_of(name: str, array: Any) -> View:
+    return kind_of(array).view(name, array)
 
 
 def is_dask(array: Any) -> bool:

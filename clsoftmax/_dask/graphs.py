@@ -9,7 +9,8 @@ import numpy as np
 
 from .. import _operations as operations
 from .._arguments import Axis
-from .._arrays import is_dask, kind_of
+from .._arrays import is_dask, view_of
+from .._call import Ramp
 from .._devices import DeviceSpec
 from .._operations import Operation
 from .._parts import in_groups
@@ -41,7 +42,7 @@ def along_rows(
     bias, mask = (_beside(x, arrays[name]) if name in arrays else None for name in ("bias", "mask"))
     if bias is not None and bias.dtype == np.float64 != dtype:  # It was a list or a number.
         bias = bias.astype(np.float32)
-    limits = _limits(x, axes, arrays.get("lengths"), operation.causal)
+    limits = _limits(x, axes, arrays.get("lengths"), recipe.ramps)
 
     if groups > 1 and x.numblocks[axes[0]] > 1:
         return _group_by_group(work, groups, x, bias, mask, limits)
@@ -66,7 +67,7 @@ def _checked(
             if any(map(math.isnan, array.shape)):
                 raise ValueError(f"{name} has chunks of unknown size; call compute_chunk_sizes()")
             array = np.broadcast_to(np.zeros((), array.dtype), array.shape)
-        views[name] = kind_of(array).view(name, array)
+        views[name] = view_of(name, array)
     recipe, fitted = recipe_for(operation, views, {}, "numpy", axis, temperature)
     in_groups(recipe.call([*fitted.values()], []), groups)
     return recipe
@@ -115,7 +116,7 @@ def _beside(x: Any, operand: Any) -> Any:
     return operand.rechunk(tuple([own if n == whole else -1 for n, whole, own in pairs]))
 
 
-def _limits(x: Any, axes: tuple[int, ...], lengths: Any, causal: bool) -> Any:
+def _limits(x: Any, axes: tuple[int, ...], lengths: Any, ramps: tuple[Ramp, ...]) -> Any:
     """How many columns each row keeps. A chunk's own diagonal is not the array's."""
     limits = None
     if lengths is not None:
@@ -124,9 +125,8 @@ def _limits(x: Any, axes: tuple[int, ...], lengths: Any, causal: bool) -> Any:
             lengths = np.expand_dims(lengths[(None,) * (x.ndim - 1 - lengths.ndim)], axes)
         longest = x.shape[axes[0]]
         limits = _beside(x, lengths).map_blocks(tasks.checked_lengths, longest, dtype=np.int64)
-    if causal:
-        *_, rows, columns = x.shape
-        diagonal = _beside(x, np.arange(columns - rows + 1, columns + 1)[:, None])
+    for ramp in ramps:
+        diagonal = _beside(x, ramp.values(x.shape))
         limits = diagonal if limits is None else da.minimum(limits, diagonal)
     return limits
 

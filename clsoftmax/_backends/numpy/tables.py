@@ -7,7 +7,8 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from ..._call import Call, Ramp
+from ..._arguments import reduced_shape
+from ..._call import Call, numbers_along
 from ..._dtypes import FLOAT32, promote
 from ..._operands import Holds, Operand
 
@@ -55,7 +56,7 @@ class Tables:
         if operand.is_table:
             return array.astype(dtype)
         if operand.per_row:
-            shape = tuple([1 if axis in axes else extent for axis, extent in enumerate(shape)])
+            shape = reduced_shape(shape, axes, keepdims=True)
             array = array if array.ndim == len(shape) else array.reshape(shape)
         elif self._kept is not None:
             padding = -np.inf if operand.holds is Holds.LOGITS else 0
@@ -71,18 +72,8 @@ def _kept(call: Call, mask: Any, lengths: Any) -> Any:
     """It broadcasts to the call's shape. None keeps everything."""
     conditions = [] if mask is None else [mask.astype(bool, copy=False)]
     if call.operation.shortens_rows:
-        ramps = {ramp.name: _values(call, ramp) for ramp in call.ramps}
-        columns = _numbers_along(call, call.axes[0]) + ramps.get("skipped", 0)
+        ramps = {ramp.name: ramp.values(call.shape) for ramp in call.ramps}
+        columns = numbers_along(call.shape, call.axes[0]) + ramps.get("skipped", 0)
         limits = lengths, ramps.get("diagonal")
         conditions += [columns < limit for limit in limits if limit is not None]
     return reduce(np.logical_and, conditions) if conditions else None
-
-
-def _values(call: Call, ramp: Ramp) -> Any:
-    rises = (step * _numbers_along(call, axis) for axis, step in enumerate(ramp.steps) if step)
-    return sum(rises, ramp.start)
-
-
-def _numbers_along(call: Call, axis: int) -> NDArray[Any]:
-    shape = [extent if each == axis else 1 for each, extent in enumerate(call.shape)]
-    return np.arange(call.shape[axis]).reshape(shape)
