@@ -207,7 +207,8 @@ def test_many_host_labels_are_counted_on_no_other_device(opencl_device, caplog):
     assert [text for text in caplog.messages if "device:" in text] == ["device: NumPy (numpy cpu)"]
 
 
-def test_lists_lone_rows_and_no_rows(device):
+def test_lists_lone_rows_and_no_rows(engine):
+    device = engine.device
     loss = cs.cross_entropy([[1, 2, 3]], [2], device=device)
     assert isinstance(loss, np.floating)
     assert loss == pytest.approx(0.40760596)

@@ -1,5 +1,5 @@
 ## Moves a lane's tile between memory and registers.
-<%! STORED_MINUS_INFINITY = {"float16": "0xfc00", "bfloat16": "0xff80"} %>\
+<%! PADDING_BITS = {("float16", "-INFINITY"): "0xfc00", ("bfloat16", "-INFINITY"): "0xff80"} %>\
 <%namespace name="unrolled" file="unrolled.cl"/>\
 <%include file="row_span.cl"/>
 <%include file="tile_marks.cl"/>
@@ -17,11 +17,8 @@ typedef struct {
 } stored_tile;
 
 % for operand in element_inputs:
-<%
-    name = operand.name
-    pads_itself = operand.padding == "-INFINITY" and operand.dtype.is_float
-%>\
-#define STORED_PADDING_${name} ${STORED_MINUS_INFINITY.get(operand.dtype.name, "-INFINITY") if pads_itself else 0}
+<% name = operand.name %>\
+#define STORED_PADDING_${name} ${PADDING_BITS.get((operand.dtype.name, operand.padding), operand.padding) if operand.dtype.is_float else 0}
 % if geometry.packs:
 
 // How many bytes the input's packs lie past aligned ones.
