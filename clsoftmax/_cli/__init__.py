@@ -20,13 +20,21 @@ _DONE, _FAILED, _BAD_INPUT, _INTERRUPTED = 0, 1, 2, 130
 def main() -> int:
     parser = make_parser()
     options = parse(parser, sys.argv[1:])
-    if not (options.numbers or options.list_devices) and (not sys.stdin or sys.stdin.isatty()):
+    reads_stdin = not (options.numbers or options.list_devices or options.check)
+    if reads_stdin and (not sys.stdin or sys.stdin.isatty()):
         parser.error("give numbers as arguments or on standard input")
+
+    if options.check and (options.numbers or options.list_devices):
+        parser.error("--check takes no numbers, and lists the devices itself")
 
     logging.basicConfig(format="%(message)s")
     _log.setLevel(logging.DEBUG if options.verbose else logging.WARNING)
     warnings.showwarning = lambda message, *_, **__: _log.warning("%s: %s", parser.prog, message)
     try:
+        if options.check:
+            from .check import check  # Other runs need not import it.
+
+            return _DONE if check(options.device) else _FAILED
         print(_output(options), flush=True)
     except BrokenPipeError:
         # Or Python would complain again when it flushes on exit.

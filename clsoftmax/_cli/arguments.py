@@ -8,7 +8,8 @@ from .. import __version__
 _EXAMPLES = """examples:
   softmax 1 2 3
   echo "1 2 3" | softmax --device=0 -v
-  softmax --list-devices"""
+  softmax --list-devices
+  softmax --check"""
 
 _NEGATIVE_NUMBER = re.compile(r"-([0-9.]|inf|nan)", re.IGNORECASE)
 
@@ -40,6 +41,9 @@ def make_parser() -> ArgumentParser:
         "-c", "--cpu", dest="device", action="store_const", const="cpu", help="--device=cpu"
     )
     parser.add_argument("--list-devices", action="store_true", help="list the devices and exit")
+    parser.add_argument(
+        "--check", action="store_true", help="test each device, and say how to mend the set-up"
+    )
     return parser
 
 

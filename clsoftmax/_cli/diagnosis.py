@@ -1,0 +1,77 @@
+"""The usual faults of a set-up, each with its remedy."""
+
+import ctypes
+import os
+from collections.abc import Iterator
+from importlib import import_module, metadata
+
+from .. import Device, devices
+from .._devices import adapter_of, fault_of
+
+_NVIDIA_OPENCL, _NVIDIA_CUDA = "libnvidia-opencl.so.1", "libcuda.so.1"
+_POCL_FROM_PIP = "pocl-binary-distribution"
+
+_INSTALL_POCL = """
+  Debian, Ubuntu   sudo apt-get install pocl-opencl-icd
+  Fedora           sudo dnf install pocl
+  Arch             sudo pacman -S pocl
+  conda            conda install -c conda-forge pocl-cpu"""
+
+
+def diagnoses() -> Iterator[str]:
+    yield from _of_opencl([device for device in devices() if device.backend == "opencl"])
+    if _loads(_NVIDIA_CUDA) and not any(device.backend == "cuda" for device in devices()):
+        yield (
+            "NVIDIA's driver is installed, but CUDA lists no device. It needs a GPU that "
+            "nvidia-smi and CUDA_VISIBLE_DEVICES show, and the cu13 extra (cu12 for an older "
+            'driver):\n  pip install "cuda-core[cu13]"'
+        )
+
+
+def _of_opencl(listed: list[Device]) -> Iterator[str]:
+    try:
+        import_module("pyopencl")
+    except ImportError as error:
+        yield f"PyOpenCL cannot be imported ({error}):\n  pip install --force-reinstall pyopencl"
+        return
+
+    if _loads(_NVIDIA_OPENCL) and not any(map(_is_nvidias, listed)):
+        yield (
+            "NVIDIA's OpenCL driver is installed, but lists no device. Containers often lack the "
+            ".icd file that registers it:\n"
+            f"  mkdir -p ~/icd && echo {_NVIDIA_OPENCL} > ~/icd/nvidia.icd\n"
+            "  export OCL_ICD_VENDORS=~/icd"
+        )
+    elif not listed:
+        yield f"No OpenCL driver was found. Install your GPU's, or PoCL for the CPU:{_INSTALL_POCL}"
+    if not listed and (folder := os.environ.get("OCL_ICD_VENDORS")):
+        yield f"OCL_ICD_VENDORS is set, so drivers are looked for in {folder} alone."
+
+    broken = [device for device in listed if fault_of(device)]
+    if any(device.kind == "cpu" for device in broken) and _is_installed(_POCL_FROM_PIP):
+        yield (
+            "The PoCL that pip installs cannot build kernels for recent CPUs. Remove it, and "
+            f"install another:\n  pip uninstall {_POCL_FROM_PIP}{_INSTALL_POCL}"
+        )
+    elif broken:
+        yield (
+            f"The driver of device {broken[0].index} cannot build a kernel. Update or reinstall "
+            "it; with -v, this check shows what its compiler says."
+        )
+
+
+def _is_nvidias(device: Device) -> bool:
+    adapter = adapter_of(device)
+    return bool(adapter and adapter.target.ptx) or "NVIDIA" in device.name
+
+
+def _loads(library: str) -> bool:
+    try:
+        ctypes.CDLL(library)
+    except OSError:
+        return False
+    return True
+
+
+def _is_installed(distribution: str) -> bool:
+    return any(metadata.distributions(name=distribution))
