@@ -13,7 +13,7 @@
 <%include file="/common/marks.cl"/>
 % endif
 <%include file="/common/adjustments.cl"/>
-<%include file="/ops/${operation.name}.cl"/>
+<%include file="${f'/stages/{operation.stage}.cl' if operation.stage else f'/ops/{operation.name}.cl'}"/>
 <%include file="/strategies/${'cpu' if target.cpu else 'gpu'}/${geometry.strategy}.cl"/>
 
 // As _kernels/launch.py packs them. One argument is quicker to pass than many.

@@ -39,7 +39,7 @@ class Call(NamedTuple):
     `axes` are sorted and not negative. An operand that broadcasts has the call's rank, and an
     extent of 1 where it repeats. `offsets` is a view of the starts of the segments into which the
     one axis is cut. The ramp "diagonal" is how many columns `causal` keeps, and "skipped" is how
-    many come before a group.
+    many come before a group, or before a part of a row.
     """
 
     operation: Operation
@@ -62,7 +62,7 @@ class Call(NamedTuple):
         return self.with_views([*map(change, self.views)])
 
     def sliced(self, axis: int, start: int, stop: int) -> "Call":
-        """Some of the rows. Every operand but a table must have `axis` where the call has."""
+        """Some rows, or a part of each. Every operand but a table must have the call's rank."""
         views = [
             view
             if operand.is_table or view.shape[axis] < self.shape[axis]
@@ -70,6 +70,8 @@ class Call(NamedTuple):
             for operand, view in zip(self.operation.operands, self.views, strict=True)
         ]
         ramps = [ramp._replace(start=ramp.start + start * ramp.steps[axis]) for ramp in self.ramps]
+        if axis in self.axes:
+            ramps = [r._replace(start=r.start + start) if r.name == "skipped" else r for r in ramps]
         return self.with_views(views)._replace(ramps=tuple(ramps))
 
     @property

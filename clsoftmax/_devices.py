@@ -11,8 +11,9 @@ from importlib import import_module
 from numbers import Integral
 from typing import Any
 
-from ._backends.base import Adapter, Limits, claim_drivers
-from ._errors import DeviceError
+from ._backends.base import Adapter, Limits
+from ._backends.forks import claim_drivers
+from ._errors import DeviceError, OutOfMemoryError, first_line
 from ._kernels.render import render_probe
 
 
@@ -76,14 +77,26 @@ def adapter_of(device: Device) -> Adapter | None:
     return _table()[device]
 
 
-@cache
 def fault_of(device: Device) -> str | None:
     """Why a device does not work, if it does not."""
-    if adapter := adapter_of(device):
-        try:
-            adapter.own_queue().context.build(render_probe(adapter.target), "probe")
-        except DeviceError as error:
-            return str(error).strip().splitlines()[0]
+    try:
+        if adapter := adapter_of(device):
+            claim_drivers()
+            return _lasting_fault(adapter)
+    except DeviceError as error:
+        return first_line(error)
+    return None
+
+
+@cache
+def _lasting_fault(adapter: Adapter) -> str | None:
+    try:
+        adapter.own_queue().context.build(render_probe(adapter.target), "probe")
+    except OutOfMemoryError:
+        raise
+    except DeviceError as error:
+        _log.debug("%s", error)
+        return first_line(error)
     return None
 
 
@@ -106,6 +119,9 @@ def _matching(spec: DeviceSpec) -> list[Device]:
 
 
 def _table() -> dict[Device, Adapter | None]:
+    if _discover.cache_info().currsize:
+        return _discover()
+    claim_drivers()
     with _discovery_lock:
         return _discover()
 
@@ -123,7 +139,6 @@ def _discover() -> dict[Device, Adapter | None]:
 
 
 def _adapters_of(backend: str) -> list[Adapter]:
-    claim_drivers()
     try:
         return list(import_module(f"._backends.{backend}", __package__).find_adapters())
     except Exception as error:  # Whatever is wrong with one backend, the other must work.

@@ -1,4 +1,4 @@
-"""The library's own error and warning."""
+"""The library's own errors and warning."""
 
 
 class DeviceError(RuntimeError):
@@ -7,7 +7,16 @@ class DeviceError(RuntimeError):
     __module__ = "clsoftmax"
 
 
+class OutOfMemoryError(DeviceError):
+    """A later call may work, or a smaller one."""
+
+
 class FallbackWarning(UserWarning):
     """A large input ran on NumPy because no other device could take it."""
 
     __module__ = "clsoftmax"
+
+
+def first_line(error: Exception) -> str:
+    """A compiler's log may follow it."""
+    return str(error).strip().splitlines()[0]

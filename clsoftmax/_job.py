@@ -1,17 +1,21 @@
 """The whole path of a call: view, check, place, run, and give the result back."""
 
 from collections.abc import Mapping
+from itertools import product
 from typing import Any
+
+import numpy as np
 
 from ._arguments import Axis, check_apart
 from ._arrays import kind_of, view_of
-from ._backends import numpy as numpy_backend
 from ._backends.base import DeviceView
 from ._call import Call, LossSettings
 from ._devices import DeviceSpec
+from ._errors import DeviceError, first_line
 from ._operations import Operation
+from ._placement import warn_of_fallback
 from ._recipe import recipe_for
-from ._staging import run_on
+from ._routing import run_on
 
 
 class Job:
@@ -49,6 +53,7 @@ class Job:
         self.new = [empty(like, its_view, *result) for result in self.recipe.new]
         outputs = [*given.values(), *(self._kind.view("out", array) for array in self.new)]
         self.call = self.recipe.call([*inputs.values()], outputs)
+        self.fell_back = False
 
     def run(self, *parts: Call) -> Any:
         """Runs the call, or the `parts` that it was cut into. Several results come as a list."""
@@ -57,12 +62,22 @@ class Job:
         for call in parts or [self.call]:
             if all(0 in view.shape for view in call.outputs):
                 continue
-            if self.recipe.queue is None:
-                numpy_backend.run(call)
-            else:
+            try:
                 run_on(self.recipe.queue, call)
+            except DeviceError as error:
+                if not self.recipe.may_fall_back or reads_its_results(call):
+                    raise
+                warn_of_fallback(first_line(error))
+                self.fell_back = True
+                run_on(None, call)
 
         results = [*map(self._kind.as_result, self.new)]
         if self._out is not None:
             results.insert(0, self._out)
         return results if len(results) > 1 else results[0]
+
+
+def reads_its_results(call: Call) -> bool:
+    """Then a call on the host that has failed half way cannot be run again."""
+    pairs = product(call.inputs, call.outputs)
+    return call.accumulate or any(np.may_share_memory(a.data, b.data) for a, b in pairs)

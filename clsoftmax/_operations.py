@@ -3,8 +3,10 @@
 import math
 from dataclasses import dataclass, replace
 from functools import cache, cached_property
+from typing import Literal
 
 from ._operands import Holds, Operand, Span
+from ._statistics import Statistic
 
 _OUT = Operand("out")
 
@@ -14,19 +16,25 @@ class Operation:
     """`name` is that of a template in cl/ops/ and of a formula in _backends/numpy/.
 
     `reuses_terms` says that results are made from the terms of the statistic and not from the
-    elements, so that the terms are worth keeping.
+    elements, so that the terms are worth keeping. A `stage` is a template in cl/stages/.
     """
 
     name: str
     inputs: tuple[Operand, ...]
     outputs: tuple[Operand, ...] = (_OUT,)
     reuses_terms: bool = False
-    statistic_reals: int = 3  # At most. Kernels assert that theirs fits.
+    statistic: Statistic = Statistic.SUM
     removed: float = 0  # The result at a removed position: 0 or -inf.
     activation: str | None = None
     causal: bool = False
     of_loss: bool = False  # Whether its calls have `LossSettings`.
     smoothed: bool = False
+    stage: Literal["gathering", "finishing"] | None = None
+
+    @property
+    def statistic_reals(self) -> int:
+        """What plans leave room for. Kernels assert that theirs fits."""
+        return max(len(self.statistic.fields), 3)
 
     @cached_property
     def lead(self) -> int:
@@ -63,14 +71,16 @@ _LOGITS = Operand("x", holds=Holds.LOGITS)
 _X, _Y, _DY = Operand("x"), Operand("y"), Operand("dy")
 _SUMS, _ROW_OUT = Operand("sums", Span.ROW), Operand("out", Span.ROW)
 
-SOFTMAX = Operation("softmax", (_LOGITS,), reuses_terms=True)
+SOFTMAX = Operation("softmax", (_LOGITS,), reuses_terms=True, statistic=Statistic.WEIGHTS)
 SEGMENT_SOFTMAX = replace(SOFTMAX)  # The same, but NumPy has no quick way for it.
-LOG_SOFTMAX = Operation("log_softmax", (_LOGITS,), removed=-math.inf)
-LOGSUMEXP = Operation("logsumexp", (_LOGITS,), (_ROW_OUT,))
+LOG_SOFTMAX = Operation(
+    "log_softmax", (_LOGITS,), statistic=Statistic.LOG_WEIGHTS, removed=-math.inf
+)
+LOGSUMEXP = Operation("logsumexp", (_LOGITS,), (_ROW_OUT,), statistic=Statistic.LOG_WEIGHTS)
 SOFTMAX_BACKWARD = Operation("softmax_backward", (_DY, _Y))
 LOG_SOFTMAX_BACKWARD = Operation("log_softmax_backward", (_DY, _Y))
-LOGSUMEXP_BACKWARD = Operation(
-    "logsumexp_backward", (Operand("dy", Span.ROW), _LOGITS), reuses_terms=True
+LOGSUMEXP_BACKWARD = replace(
+    SOFTMAX, name="logsumexp_backward", inputs=(Operand("dy", Span.ROW), _LOGITS)
 )
 NORMALIZE = Operation("normalize", (_X,), (_OUT, _SUMS))
 NORMALIZE_BACKWARD = Operation("normalize_backward", (_DY, _Y, _SUMS))
@@ -79,12 +89,6 @@ NORMALIZE_BACKWARD = Operation("normalize_backward", (_DY, _Y, _SUMS))
 def _real_per_row(name: str) -> Operand:
     return Operand(name, Span.ROW, Holds.REALS, broadcasts=True)
 
-
-# For rows that come in parts: a part's statistic, and its results from that of the whole row.
-PEAK_AND_REST = Operation("peak_and_rest", (_LOGITS,), (*map(_real_per_row, ["out", "rest"]),))
-_PART = _LOGITS, _real_per_row("peak"), _real_per_row("rest")
-SOFTMAX_OF_PART = Operation("softmax_of_part", _PART, reuses_terms=True)
-LOG_SOFTMAX_OF_PART = Operation("log_softmax_of_part", _PART, removed=-math.inf)
 
 # The inputs that a call may add to an operation.
 BIAS = Operand("bias", holds=Holds.REALS, broadcasts=True)
@@ -98,7 +102,11 @@ DLOSS, TOTAL_WEIGHT = _real_per_row("dloss"), _real_per_row("total_weight")
 
 # A loss takes LABEL or PROBABILITIES too.
 ROW_LOSSES = Operation(
-    "cross_entropy", (_LOGITS,), (_real_per_row("out"),), statistic_reals=5, of_loss=True
+    "cross_entropy",
+    (_LOGITS,),
+    (_real_per_row("out"),),
+    statistic=Statistic.WITH_TARGETS,
+    of_loss=True,
 )
 LOSS_GRADIENT = replace(ROW_LOSSES, outputs=(_OUT,), reuses_terms=True)
 GRADIENT_AND_LOSSES = replace(LOSS_GRADIENT, outputs=(_OUT, _real_per_row("losses")))
@@ -122,6 +130,20 @@ def extended(
     return replace(
         operation, inputs=inputs, reuses_terms=reuses_terms, causal=causal, smoothed=smoothed
     )
+
+
+@cache
+def gathering(operation: Operation) -> Operation:
+    """For a part of a row. Its outputs are the fields of the part's statistic."""
+    outputs = tuple(map(_real_per_row, ["out", *operation.statistic.sums]))
+    return replace(operation, outputs=outputs, reuses_terms=False, stage="gathering")
+
+
+@cache
+def finishing(operation: Operation) -> Operation:
+    """For a part of a row. Its last inputs are the fields of the whole row's statistic."""
+    inputs = operation.inputs + tuple(map(_real_per_row, operation.statistic.fields))
+    return replace(operation, inputs=inputs, stage="finishing")
 
 
 @cache

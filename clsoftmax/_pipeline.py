@@ -6,8 +6,8 @@ out. So those stages overlap, and the slowest, the host's copying, is spread ove
 
 import os
 import threading
-from collections.abc import Callable, Iterator
-from concurrent.futures import ThreadPoolExecutor, wait
+from collections.abc import Callable
+from concurrent.futures import Future, ThreadPoolExecutor, wait
 from functools import cache
 from itertools import accumulate
 from typing import Any, NamedTuple
@@ -17,10 +17,11 @@ import numpy as np
 from ._arrays.host import HostView
 from ._backends.base import Bytes, Context, DeviceView, Memory, Queue
 from ._call import Call
+from ._pieces import in_whole_rows, size_of
 
 PIECE_BYTES = 16 * 2**20  # Of all of a piece's arrays together.
 _LEAST_PIECE_BYTES = 4 * 2**20
-_LEAST_RUN_BYTES = 512  # With shorter runs, each piece would walk the whole host array.
+_TABLE_BYTES = 2**20  # Room for class weights or offsets beside a piece.
 _MOST_THREADS = 8
 _ALIGNMENT = 256
 _PADDING = 16 * _ALIGNMENT  # Enough to align more arrays than any call has.
@@ -37,21 +38,14 @@ class _Stage(NamedTuple):
 
 
 def cut_into_pieces(call: Call) -> list[Call] | None:
-    """None if a row is too much for a piece, or if pieces would be narrow strips."""
-    rank = len(call.shape)
-    call = call.with_views(
-        [
-            view.expanded(call.axes) if operand.per_row and len(view.shape) < rank else view
-            for operand, view in zip(call.operation.operands, call.views, strict=True)
-        ]
-    )
-    size = min(max(_size(call) // _threads(), _LEAST_PIECE_BYTES), PIECE_BYTES)
-    strides = call.inputs[call.operation.lead].data.strides
-    free = [axis for axis in range(rank) if call.operation.elementwise or axis not in call.axes]
-    pieces = list(_cut(call, sorted(free, key=lambda axis: -abs(strides[axis])), size))
-    run_bytes = _run_bytes(pieces[0])
-    narrow = run_bytes < min(_run_bytes(call), _LEAST_RUN_BYTES)
-    return None if narrow or max(map(_size, pieces)) > PIECE_BYTES else pieces
+    """Of whole rows, and enough for every thread."""
+    size = min(max(size_of(call) // _threads(), _LEAST_PIECE_BYTES), PIECE_BYTES)
+    return in_whole_rows(call, size, most=PIECE_BYTES)
+
+
+def fits_a_stage(piece: Call) -> bool:
+    views = [*piece.views, piece.offsets] if piece.offsets else piece.views
+    return sum(view.data.nbytes for view in views) <= PIECE_BYTES + _TABLE_BYTES
 
 
 def run_pieces(context: Context, pieces: list[Call], run: Runner) -> None:
@@ -68,26 +62,17 @@ def run_pieces(context: Context, pieces: list[Call], run: Runner) -> None:
     if len(pieces) == 1 or not threading.main_thread().is_alive():  # Then the pool has ended.
         list(map(through_a_stage, pieces))
         return
-    futures = [_pool().submit(through_a_stage, piece) for piece in pieces]
+    futures: list[Future[None]] = []
     try:
+        futures.extend(_pool().submit(through_a_stage, piece) for piece in pieces)
         for future in futures:
             future.result()
-    finally:  # Nothing may be written after a failure has been reported.
+    finally:  # Nothing may be written after a failure or an interrupt has been reported.
         wait([future for future in futures if not future.cancel()])
 
 
-def _cut(call: Call, axes: list[int], size: int) -> Iterator[Call]:
-    if not axes or _size(call) <= size:
-        yield call
-        return
-    axis, *inner_axes = axes
-    step = max(call.shape[axis] * size // _size(call), 1)
-    for start in range(0, call.shape[axis], step):
-        yield from _cut(call.sliced(axis, start, start + step), inner_axes, size)
-
-
 def _new_stage(context: Context) -> _Stage:
-    queue, size = context.new_queue(), PIECE_BYTES + _PADDING
+    queue, size = context.new_queue(), PIECE_BYTES + _TABLE_BYTES + _PADDING
     return _Stage(queue, queue.pinned(size), queue.allocate(size))
 
 
@@ -118,19 +103,6 @@ def _like(view: HostView, memory: Bytes, start: int) -> Any:
     order = sorted(range(len(view.shape)), key=lambda axis: -abs(view.data.strides[axis]))
     array = np.ndarray([view.shape[axis] for axis in order], view.dtype.storage, memory, start)
     return array.transpose(sorted(range(len(order)), key=order.__getitem__))
-
-
-def _size(call: Call) -> int:
-    return sum(view.data.nbytes for view in call.views)
-
-
-def _run_bytes(call: Call) -> int:
-    """How much of the leading input lies together before the first gap."""
-    data = call.inputs[call.operation.lead].data
-    run: int = data.itemsize
-    for stride, extent in sorted(zip(map(abs, data.strides), data.shape, strict=True)):
-        run *= extent if stride == run else 1
-    return run
 
 
 @cache

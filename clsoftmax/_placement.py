@@ -8,7 +8,7 @@ from math import prod
 
 from ._arrays.host import HostView
 from ._arrays.kind import View, is_from_python
-from ._backends.base import Adapter, DeviceView, Queue, claim_drivers
+from ._backends.base import Adapter, DeviceView, Queue
 from ._devices import Device, DeviceSpec, adapter_of, devices, fault_of, get_device, spec_or_default
 from ._dtypes import FLOAT64
 from ._errors import DeviceError, FallbackWarning
@@ -20,7 +20,8 @@ MIN_DEVICE_VALUES = 2**15
 MIN_DEVICE_VALUES_OF_PLAIN_SOFTMAX = 2**18
 
 _INSTALL_HINT = (
-    "install your GPU's OpenCL driver, or PoCL for the CPU (on Debian, pocl-opencl-icd); "
+    "install your GPU's OpenCL driver, or PoCL for the CPU (on Debian, pocl-opencl-icd), "
+    "and run `softmax --check`; "
     'or pass device="numpy" to choose NumPy'
 )
 _warned: set[str] = set()
@@ -51,7 +52,7 @@ def shared_queue(
 
 
 def queue_for_host_data(
-    views: Sequence[HostView], spec: DeviceSpec, min_values: int
+    views: Sequence[HostView], spec: DeviceSpec, min_values: int, buffer_bytes: int = 0
 ) -> Queue | None:
     """The queue that is to take host arrays, or None for NumPy. The first view leads."""
     wanted = spec_or_default(spec)
@@ -60,30 +61,36 @@ def queue_for_host_data(
         _log.debug("device: NumPy (numpy cpu)%s", ", as the input is small" if small else "")
         return None
 
-    device = _first_able(views) if wanted is None else get_device(spec)
-    _log.debug("device: %s", device)
-    adapter = adapter_of(device)
+    device = _first_able(views, buffer_bytes) if wanted is None else get_device(spec)
+    _log.debug("device: %s", device or "NumPy (numpy cpu)")
+    adapter = adapter_of(device) if device else None
     if adapter is None:
         return None
     _require_float64(adapter, views)
     return adapter.own_queue()
 
 
-def _first_able(views: Sequence[HostView]) -> Device:
-    *candidates, numpy = devices()
+def _first_able(views: Sequence[HostView], buffer_bytes: int) -> Device | None:
+    try:
+        *candidates, _ = devices()
+    except DeviceError as error:
+        warn_of_fallback(str(error))
+        return None
     reasons = []
     for device in candidates:
-        reason = _objection(device, views)
+        reason = _objection(device, views, buffer_bytes)
         if reason is None:
             return device
         reasons.append(f"device {device.index} cannot be used: {reason}")
+    warn_of_fallback("; ".join(reasons) or "no OpenCL or CUDA device was found")
+    return None
 
-    why = "; ".join(reasons) or "no OpenCL or CUDA device was found"
+
+def warn_of_fallback(why: str) -> None:
     if why not in _warned:
         _warned.add(why)
         message = f"running on NumPy, which is slow, because {why}. To mend this, {_INSTALL_HINT}."
         warnings.warn(message, FallbackWarning, stacklevel=_callers_level())
-    return numpy
 
 
 def _callers_level() -> int:
@@ -94,22 +101,12 @@ def _callers_level() -> int:
     return level
 
 
-def _objection(device: Device, views: Sequence[HostView]) -> str | None:
-    try:
-        claim_drivers()
-    except DeviceError as error:
-        return str(error)
+def _objection(device: Device, views: Sequence[HostView], buffer_bytes: int) -> str | None:
     if not device.limits.float64 and _need_float64(views):
         return "it has no float64"
-    sizes = [view.data.nbytes for view in views]
-    sizes.append(max(prod(views[0].shape) * _result_itemsize(views[0]), *sizes))
-    if max(sizes) > device.limits.max_buffer or sum(sizes) > device.limits.memory:
-        return "the arrays do not fit in its memory"
+    if buffer_bytes > device.limits.max_buffer:
+        return "the array does not fit in one of its buffers"
     return fault_of(device)
-
-
-def _result_itemsize(view: HostView) -> int:
-    return view.dtype.itemsize if view.dtype.is_float else FLOAT64.itemsize
 
 
 def _need_float64(views: Sequence[View]) -> bool:

@@ -9,7 +9,7 @@ from ._arrays.kind import View, is_from_python
 from ._backends.base import Queue
 from ._backends.numpy.plain_softmax import is_plain_softmax
 from ._call import Call, LossSettings, Ramp
-from ._devices import DeviceSpec
+from ._devices import DeviceSpec, spec_or_default
 from ._dtypes import FLOAT32, FLOAT64, DType, promote
 from ._fitting import Frame, fitted
 from ._operands import Holds, Operand
@@ -31,6 +31,7 @@ class Recipe(NamedTuple):
     new: list[tuple[tuple[int, ...], DType]]  # The results that the caller gave no memory for.
     like: str  # The input whose kind of array they are.
     queue: Queue | None  # None stands for NumPy.
+    may_fall_back: bool  # The caller neither named its device nor put the arrays there.
 
     def call(self, inputs: list[Any], outputs: list[Any]) -> Call:
         options = self.temperature, self.accumulate, self.ramps, self.frame.loss
@@ -71,6 +72,7 @@ def recipe_for(
         name: view for name, view in views.items() if not _is_sent(view, operands.get(name))
     } or views
     queue = shared_queue(staying, device, views.values())
+    may_fall_back = queue is None and spec_or_default(device) is None
     if queue is None:
         plain = is_plain_softmax(operation, views[lead_name], frame.axes, temperature)
         least = MIN_DEVICE_VALUES_OF_PLAIN_SOFTMAX if plain else MIN_DEVICE_VALUES
@@ -85,7 +87,8 @@ def recipe_for(
     for name, view in given.items():
         check_out(name, view, results[0][1], deciding)
     new, like = results[len(given) :], next(iter(staying))
-    return Recipe(operation, frame, temperature, bool(accumulate), ramps, new, like, queue), inputs
+    options = temperature, bool(accumulate), ramps
+    return Recipe(operation, frame, *options, new, like, queue, may_fall_back), inputs
 
 
 def _diagonal(frame: Frame) -> Ramp:

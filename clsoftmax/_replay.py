@@ -6,14 +6,14 @@ from typing import Any
 from ._arrays import NUMPY
 from ._arrays.kind import DeviceKind, Kind
 from ._arrays.overlap import safe_distance
-from ._backends import numpy as numpy_backend
 from ._backends.base import DeviceView
 from ._backends.numpy.plain_softmax import is_plain_softmax, plain_softmax
 from ._call import Call
+from ._errors import DeviceError
 from ._fitting import fitted
-from ._job import Job
+from ._job import Job, reads_its_results
 from ._kernels.launch import program_for
-from ._staging import runner_for
+from ._routing import runner_for
 
 # Takes the inputs and any `out`, and gives the results. None leaves the call to a job.
 Replay = Callable[[list[Any]], Any]
@@ -21,7 +21,7 @@ Replay = Callable[[list[Any]], Any]
 
 def replay_of(job: Job, call: Call, kind: Kind) -> Replay | None:
     """`call` is what the job ran."""
-    if any(0 in view.shape for view in call.outputs):
+    if job.fell_back or any(0 in view.shape for view in call.outputs):
         return None
     if isinstance(call.outputs[0], DeviceView):
         one_queue = all(getattr(view, "queue", None) is job.recipe.queue for view in call.views)
@@ -63,7 +63,7 @@ def _on_host(job: Job, kind: Kind) -> Replay:
     recipe, first_output = job.recipe, len(job.call.inputs)
     lead, has_out = recipe.operation.lead, len(job.new) < len(job.call.outputs)
     empty = kind.empty_like if recipe.operation.elementwise else kind.empty
-    run = runner_for(recipe.queue, job.call) if recipe.queue else numpy_backend.run
+    run = runner_for(recipe.queue, job.call)
     extras = [
         (i, job.names[i], operand)
         for i, operand in enumerate(recipe.operation.inputs)
@@ -78,7 +78,13 @@ def _on_host(job: Job, kind: Kind) -> Replay:
             kind.note_written(arrays[-1])
         new = [empty(arrays[lead], views[lead], *result) for result in recipe.new]
         views += [kind.view("", array) for array in new]
-        run(recipe.call(views[:first_output], views[first_output:]))
+        call = recipe.call(views[:first_output], views[first_output:])
+        try:
+            run(call)
+        except DeviceError:
+            if not recipe.may_fall_back or reads_its_results(call):
+                raise
+            return None
         results = [*arrays[first_output:], *map(kind.as_result, new)]
         return results if len(results) > 1 else results[0]
 

@@ -1,60 +1,19 @@
-"""Runs a call on a device. Whatever it has on the host goes there, and comes back."""
+"""Puts a call's host arrays on a device all at once, launches, and brings the results back."""
 
 from collections.abc import Callable
 from contextlib import ExitStack
-from functools import partial
-from itertools import combinations, starmap
 from typing import Any
 
 import numpy as np
 
 from ._arrays.host import HostView
-from ._arrays.overlap import clashes
 from ._backends.base import Bytes, DeviceView, Memory, Queue
 from ._call import Call
 from ._dtypes import FLOAT32, FLOAT64
 from ._kernels.launch import launch, program_for
-from ._pipeline import cut_into_pieces, run_pieces
 
 
-def run_on(queue: Queue, call: Call) -> None:
-    if isinstance(call.outputs[0], DeviceView):
-        _run_placed(queue, call)
-        return
-    call = call._replace(inputs=[narrowed_for(queue, view) for view in call.inputs])
-    clashing = [any(clashes(out, view) for view in call.inputs) for out in call.outputs]
-    # A CPU works on the arrays where they lie.
-    if not (queue.context.target.cpu or any(clashing)) and (pieces := cut_into_pieces(call)):
-        run_pieces(queue.context, pieces, _run_placed)
-    else:
-        _run_whole(queue, call, clashing)
-
-
-def runner_for(queue: Queue, model: Call) -> Callable[[Call], None]:
-    """Runs calls on host arrays of the same form as the model's. On a CPU they need no new plan."""
-    views = model.views
-    as_they_are = all(v.as_bytes() is not None and narrowed_for(queue, v) is v for v in views)
-    if not (queue.context.target.cpu and as_they_are and all(view.data.size for view in views)):
-        return partial(run_on, queue)
-    nowhere = Memory(None, 0)  # A CPU's plans take any alignment.
-    placed = model.viewed(lambda view: DeviceView.like(view.data, view.dtype, queue, nowhere))
-    run_program = program_for(queue.context, placed).runner(queue)
-
-    def run(call: Call) -> None:
-        data: list[Any] = [view.as_bytes() for view in call.views]
-        pairs = combinations(data, 2)
-        if any(each is None for each in data) or any(starmap(np.may_share_memory, pairs)):
-            run_on(queue, call)
-        else:
-            mirrors = [DeviceView.flat(queue, queue.mirror(d, read=True), d.size) for d in data]
-            run_program([*map(queue.place_of, mirrors)])
-            for written in range(len(call.inputs), len(data)):
-                queue.download(mirrors[written], 0, data[written])
-
-    return run
-
-
-def _run_placed(queue: Queue, call: Call) -> None:
+def run_placed(queue: Queue, call: Call) -> None:
     """For results that are on the device. Small inputs need not be."""
     with ExitStack() as sending:
 
@@ -68,9 +27,14 @@ def _run_placed(queue: Queue, call: Call) -> None:
         launch(queue, call.viewed(placed)._replace(offsets=placed(call.offsets)))
 
 
-def _run_whole(queue: Queue, call: Call, clashing: list[bool]) -> None:
-    sources = [_dense(view) for view in call.inputs]
-    results = [_dense(out, copy) for out, copy in zip(call.outputs, clashing, strict=True)]
+def run_whole(queue: Queue, call: Call) -> None:
+    """For host arrays. No output may overlap an input, except element for element."""
+    results = [*map(_dense, call.outputs)]
+    sources: list[tuple[HostView, Bytes]] = []
+    for view, data in map(_dense, call.inputs):
+        # OpenCL's buffers may not share host memory.
+        shares = any(_overlap_in_part(data, other) for _, other in sources)
+        sources.append(_dense(view.copied()) if shares else (view, data))
 
     # An array that is given twice, as in place, must become one buffer.
     mirrors: dict[tuple[int, int], Memory] = {}
@@ -83,12 +47,36 @@ def _run_whole(queue: Queue, call: Call, clashing: list[bool]) -> None:
 
     inputs = [on_device(view, data, read=True) for view, data in sources]
     outputs = [on_device(view, data, read=call.accumulate) for view, data in results]
-    _run_placed(queue, call._replace(inputs=inputs, outputs=outputs))
-    for out, written, (result, data) in zip(call.outputs, outputs, results, strict=True):
-        if data.size:
-            queue.download(written, 0, data)
-        if result is not out:
-            out.data[...] = result.data
+    try:
+        run_placed(queue, call._replace(inputs=inputs, outputs=outputs))
+        for out, written, (result, data) in zip(call.outputs, outputs, results, strict=True):
+            if data.size:
+                queue.download(written, 0, data)
+            if result is not out:
+                out.data[...] = result.data
+    except BaseException:
+        queue.drain()  # A CPU may still be at work on the arrays.
+        raise
+
+
+def runner_in_place(queue: Queue, model: Call) -> Callable[[list[Bytes]], None]:
+    """For a CPU. It takes the bytes of arrays that are laid out as the model's, and lie apart."""
+    nowhere = Memory(None, 0)  # A CPU's plans take any alignment.
+    placed = model.viewed(lambda view: DeviceView.like(view.data, view.dtype, queue, nowhere))
+    run_program = program_for(queue.context, placed).runner(queue)
+    first_output = len(model.inputs)
+
+    def run(data: list[Bytes]) -> None:
+        mirrors = [DeviceView.flat(queue, queue.mirror(d, read=True), d.size) for d in data]
+        try:
+            run_program([*map(queue.place_of, mirrors)])
+            for written in range(first_output, len(data)):
+                queue.download(mirrors[written], 0, data[written])
+        except BaseException:
+            queue.drain()
+            raise
+
+    return run
 
 
 def narrowed_for(queue: Queue, view: HostView) -> HostView:
@@ -98,6 +86,10 @@ def narrowed_for(queue: Queue, view: HostView) -> HostView:
     return view
 
 
-def _dense(view: HostView, copy: bool = False) -> tuple[HostView, Bytes]:
-    data = None if copy else view.as_bytes()
+def _overlap_in_part(a: Bytes, b: Bytes) -> bool:
+    return np.may_share_memory(a, b) and (a.ctypes.data, a.size) != (b.ctypes.data, b.size)
+
+
+def _dense(view: HostView) -> tuple[HostView, Bytes]:
+    data = view.as_bytes()
     return _dense(view.copied()) if data is None else (view, data)

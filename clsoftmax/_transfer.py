@@ -26,7 +26,7 @@ def to_device(x: Any, device: DeviceSpec = None) -> Any:
         shared_queue({"x": view}, device)
         return x
 
-    queue: Any = queue_for_host_data([view], device, min_values=0)
+    queue: Any = queue_for_host_data([view], device, min_values=0, buffer_bytes=view.data.nbytes)
     if queue is None:
         return view.copied("C").data.view(view.dtype.numpy)
     view = narrowed_for(queue, view)

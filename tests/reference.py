@@ -116,6 +116,19 @@ def exact(name, inputs, axis=-1, temperature=1.0):
     return [result.reshape(moved).transpose(np.argsort(order)) for result in results]
 
 
+def exact_in_segments(name, inputs, offsets, axis=-1, temperature=1.0):
+    """Segments of one size are taken together, as the rows of an array."""
+    inputs = [np.moveaxis(array, axis, -1) for array in inputs]
+    results = [widen(np.full(inputs[0].shape, np.nan)) for _ in range(2)]
+    sizes = np.diff(offsets.astype(np.int64))
+    for size in set(sizes) - {0}:
+        columns = offsets[:-1][sizes == size, None].astype(np.int64) + np.arange(size)
+        found = exact(name, [array[..., columns] for array in inputs], -1, temperature)
+        for result, part in zip(results, found, strict=True):
+            result[..., columns] = part
+    return [np.moveaxis(result, -1, axis) for result in results]
+
+
 def assert_within(result, expected, allowed_eps):
     """Judges each element by its own bound. NaN and infinities must match exactly."""
     dtype, info = result.dtype, ml_dtypes.finfo(result.dtype)

@@ -16,12 +16,7 @@ from clsoftmax._kernels.launch import _prepare
 from clsoftmax._kernels.render import render
 
 DEFINED = [op for op in vars(operations).values() if isinstance(op, operations.Operation)]
-TESTED_APART = (
-    operations.SEGMENT_SOFTMAX,
-    operations.SOFTMAX_OF_PART,
-    operations.LOG_SOFTMAX_OF_PART,
-)
-OPERATIONS = [op for op in DEFINED if not (op.of_loss or op in TESTED_APART)]
+OPERATIONS = [op for op in DEFINED if not (op.of_loss or op is operations.SEGMENT_SOFTMAX)]
 OPERATIONS.append(operations.for_unused_slots(operations.NORMALIZE))
 FLOATS = [name for name, dtype in DTYPES.items() if dtype.is_float]
 WALKS = {"short": (9, 10, 1), "ragged": (9, 4097, 1), "long": (9, 99999, 1), "across": (9, 99, 64)}
@@ -59,8 +54,6 @@ def test_every_operation_dtype_and_walk_compiles(operation, dtype):
     ("base", "extras", "flags", "dtypes"),
     [
         ("SOFTMAX", "BIAS MASK LENGTHS", {"causal": True}, "bfloat16 float32 bool int32 bfloat16"),
-        ("SOFTMAX_OF_PART", "", {}, "float16 float32 float32 float16"),
-        ("LOG_SOFTMAX_OF_PART", "LENGTHS", {}, "float64 float64 float64 int64 float64"),
         ("LOG_SOFTMAX_BACKWARD", "MASK", {}, "float64 float64 bool float64"),
         ("ROW_LOSSES", "LABEL WEIGHT_TABLE", {}, "float16 int64 bfloat16 float32"),
         (
@@ -84,6 +77,14 @@ def test_masks_and_losses_compile(base, extras, flags, dtypes):
     base, *extras = (getattr(operations, name) for name in [base, *extras.split()])
     for shape in WALKS.values():
         assert compiles(operations.extended(base, *extras, **flags), dtypes.split(), shape)
+
+
+@needs_nvrtc
+@pytest.mark.parametrize("stage", [operations.gathering, operations.finishing])
+def test_the_stages_of_a_row_in_parts_compile(stage):
+    for operation in map(stage, [operations.SOFTMAX, operations.NORMALIZE]):
+        for shape in WALKS.values():
+            assert compiles(operation, ["float32"] * len(operation.operands), shape)
 
 
 @needs_nvrtc

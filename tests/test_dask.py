@@ -146,4 +146,5 @@ def test_two_worker_processes_each_use_their_own_device():
         assert np.array_equal(computed(cs.activate(lazy, "relu")), np.maximum(x, 0))
         (_, on_device), (_, on_numpy) = sorted(client.run(_kernels_built).values())
     assert on_numpy == 0
-    assert 0 < on_device <= 4, f"on {DEVICES[0]}, a kernel is built once and not for each task"
+    stages = 2 * len(FORWARD) + 1  # Each gathers and finishes, and then there is relu.
+    assert 0 < on_device <= stages, f"on {DEVICES[0]}, a kernel is built once and not for each task"

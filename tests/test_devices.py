@@ -120,9 +120,7 @@ def test_an_array_too_large_for_a_named_device(monkeypatch):
     monkeypatch.setattr(adapter, "limits", replace(adapter.limits, max_buffer=100))
     with pytest.raises(cs.DeviceError, match="400 bytes"):
         cs.to_device(logits(100), OPENCL[0])
-    if OPENCL[0].kind == "cpu":  # A GPU takes host arrays through buffers that it already has.
-        with pytest.raises(cs.DeviceError, match="400 bytes"):
-            cs.softmax(logits(100), device=OPENCL[0])
+    assert_right("softmax", cs.softmax(logits(100), device=OPENCL[0]), [logits(100)])
 
 
 def test_importing_and_small_calls_load_no_driver():

@@ -1,6 +1,7 @@
 """pyopencl arrays in a context that the caller made."""
 
 import time
+from contextlib import contextmanager
 
 import numpy as np
 import pyopencl as cl
@@ -8,6 +9,7 @@ import pyopencl.array as cl_array
 import pyopencl.characterize
 import pyopencl.tools
 import pytest
+from loss_reference import assert_loss_right
 from reference import assert_right, logits
 
 import clsoftmax as cs
@@ -141,3 +143,51 @@ def test_results_on_another_queue_are_not_pooled(opencl_device):
     y = cs.softmax(x.with_queue(cl.CommandQueue(x.context)))
     assert type(y.base_data) is cl.Buffer
     assert_right("softmax", y.get(), [x.get()])
+
+
+@contextmanager
+def held_back(array):
+    """Work on the array waits until the end of the block."""
+    gate = cl.UserEvent(array.context)
+    array.add_event(gate)
+    try:
+        yield
+    finally:
+        gate.set_status(cl.command_execution_status.COMPLETE)
+
+
+def test_pooled_memory_is_kept_while_another_queue_needs_it(opencl_device):
+    x, labels = logits(SHAPE), np.arange(SHAPE[0])
+    on_device, labels_there = cs.to_device(x, opencl_device), cs.to_device(labels, opencl_device)
+    elsewhere = cl_array.to_device(cl.CommandQueue(on_device.context), x)
+    few = cs.to_device(np.where(labels < 5, labels, -100), opencl_device)
+    with held_back(elsewhere):
+        loss = cs.cross_entropy(elsewhere, labels_there)  # Its divisor is on the labels' queue.
+        cs.cross_entropy(on_device, few).finish()
+    assert_loss_right(loss.get(), None, x, labels)
+
+
+def test_out_of_order_a_write_waits_for_an_earlier_read(queue):
+    out_of_order = cl.command_queue_properties.OUT_OF_ORDER_EXEC_MODE_ENABLE
+    if not queue.device.queue_properties & out_of_order:
+        pytest.skip("the device has no out-of-order queues")
+    queue = cl.CommandQueue(queue.context, properties=out_of_order)
+    a, b, y = (cl_array.to_device(queue, logits(SHAPE, seed=seed)) for seed in range(3))
+    with held_back(y):
+        cs.softmax(a, out=y)
+        cs.softmax(b, out=a)
+        time.sleep(0.1)  # Long enough for a launch that waits for nothing.
+    assert_right("softmax", y.get(), [logits(SHAPE)])
+
+
+def test_an_event_that_another_thread_adds_meanwhile_is_kept(queue, monkeypatch):
+    x = cl_array.to_device(queue, logits(SHAPE))
+    theirs, enqueue = cl.enqueue_marker(queue), cl.enqueue_nd_range_kernel
+
+    def interleaved(*arguments):
+        x.events.append(theirs)
+        return enqueue(*arguments)
+
+    monkeypatch.setattr(cl, "enqueue_nd_range_kernel", interleaved)
+    cs.softmax(x[:4], out=x[:4])
+    assert theirs in x.events

@@ -10,7 +10,7 @@ from masked_reference import assert_masked_right, coarse
 from reference import assert_right, assert_within, exact, inputs_for, logits
 
 import clsoftmax as cs
-from clsoftmax import _pipeline
+from clsoftmax import _pieces, _pipeline
 
 SHAPE = (6, 37, 203)
 
@@ -19,7 +19,7 @@ SHAPE = (6, 37, 203)
 def gpu(request, monkeypatch):
     with Engine(request.param, disguise=SMALL_GPU).disguised() as engine:
         monkeypatch.setattr(_pipeline, "PIECE_BYTES", 2**15)
-        monkeypatch.setattr(_pipeline, "_LEAST_RUN_BYTES", 64)
+        monkeypatch.setattr(_pieces, "_LEAST_RUN_BYTES", 64)
         monkeypatch.setattr(engine.context, "idle_stages", [])
         yield request.param
 

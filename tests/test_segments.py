@@ -4,7 +4,7 @@ import numpy as np
 import pytest
 from engines import COMPILING, POISON, poisoned
 from numpy import inf, nan
-from reference import BFLOAT16, assert_within, exact, logits, widen
+from reference import BFLOAT16, assert_within, exact_in_segments, logits, widen
 
 import clsoftmax as cs
 
@@ -24,19 +24,6 @@ SIZES = {
 
 def offsets_of(sizes, dtype=np.int64):
     return np.concatenate([[0], np.cumsum(sizes)]).astype(dtype)
-
-
-def exact_in_segments(name, inputs, offsets, axis=-1, temperature=1.0):
-    """Segments of one size are taken together, as the rows of an array."""
-    inputs = [np.moveaxis(array, axis, -1) for array in inputs]
-    results = [widen(np.full(inputs[0].shape, nan)) for _ in range(2)]
-    sizes = np.diff(offsets.astype(np.int64))
-    for size in set(sizes) - {0}:
-        columns = offsets[:-1][sizes == size, None].astype(np.int64) + np.arange(size)
-        found = exact(name, [array[..., columns] for array in inputs], -1, temperature)
-        for result, part in zip(results, found, strict=True):
-            result[..., columns] = part
-    return [np.moveaxis(result, -1, axis) for result in results]
 
 
 def check(engine, name, inputs, offsets, axis=-1, temperature=1.0, out=None):

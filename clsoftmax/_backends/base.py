@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import os
 import threading
 from abc import ABC, abstractmethod
 from collections.abc import Hashable
@@ -14,7 +13,6 @@ import numpy as np
 from numpy.typing import NDArray
 
 from .._dtypes import UINT8, DType
-from .._errors import DeviceError
 
 Bytes = NDArray[np.uint8]
 
@@ -142,7 +140,7 @@ class Context(ABC):
 
 
 class Queue(ABC):
-    """A command queue or stream. Only `upload`, `write` and `download` wait for the device."""
+    """A command queue or stream. Only `upload`, `write`, `download` and `drain` wait for it."""
 
     context: Context
     scratch_lock: threading.Lock
@@ -187,6 +185,10 @@ class Queue(ABC):
         """Fills `data` from `offset` bytes into the view's memory, once that is ready."""
 
     @abstractmethod
+    def drain(self) -> None:
+        """Waits for what is enqueued, after a failure or an interrupt. It raises no DeviceError."""
+
+    @abstractmethod
     def ordering(self, views: list[DeviceView]) -> AbstractContextManager[None]:
         """Puts the launches in the `with` block in order with the views' own queues."""
 
@@ -215,26 +217,3 @@ class Adapter(ABC):
 
     @abstractmethod
     def synchronize(self) -> None: ...
-
-
-_drivers_started = _drivers_inherited = False
-
-
-def claim_drivers() -> None:
-    """Called before any use of a driver: one that was started before a fork would hang."""
-    global _drivers_started
-    if _drivers_inherited:
-        raise DeviceError(
-            "OpenCL and CUDA cannot be used in a process forked after their first use; "
-            'start processes with multiprocessing\'s "spawn" method'
-        )
-    _drivers_started = True
-
-
-def _note_fork() -> None:
-    global _drivers_inherited
-    _drivers_inherited = _drivers_started
-
-
-if hasattr(os, "register_at_fork"):
-    os.register_at_fork(after_in_child=_note_fork)

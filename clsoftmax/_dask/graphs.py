@@ -82,7 +82,7 @@ def _graph(work: tasks.RowTasks, groups: int, x: Any, bias: Any, mask: Any, limi
         whole_rows = partial(work.whole_rows, groups=groups)
         return da.map_blocks(whole_rows, *chunks, chunks=sizes, meta=meta)
 
-    statistics = np.empty((0,) * x.ndim, tasks.STATISTIC)
+    statistics = np.empty((0,) * x.ndim, work.record)
     parts = da.map_blocks(work.statistic, *chunks, chunks=per_row, meta=statistics)
     per_row = [(1,) if i in work.axes else c for i, c in enumerate(x.chunks)]
     parts = parts.rechunk(dict.fromkeys(work.axes, -1))

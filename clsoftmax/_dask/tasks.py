@@ -13,17 +13,17 @@ from .._devices import DeviceSpec
 from .._dispatch import dispatch
 from .._fitting import check_lengths
 from .._masking import masked
+from .._operations import Operation
+from .._statistics import merged
 from .._transfer import to_numpy
 
-# As cl/ops/peak_and_rest.cl has them.
-STATISTIC = np.dtype([("peak", np.float64), ("rest", np.float64)])
+Arrays = dict[str, Any]
 
-_WHOLE = {
+_OPERATIONS = {
     "softmax": operations.SOFTMAX,
     "log_softmax": operations.LOG_SOFTMAX,
     "logsumexp": operations.LOGSUMEXP,
 }
-_OF_PART = {"softmax": operations.SOFTMAX_OF_PART, "log_softmax": operations.LOG_SOFTMAX_OF_PART}
 
 
 class RowTasks(NamedTuple):
@@ -36,42 +36,41 @@ class RowTasks(NamedTuple):
     dtype: Any
     device: DeviceSpec
 
+    @property
+    def record(self) -> Any:
+        """The type of a row's statistic."""
+        real = np.float64 if self.dtype == np.float64 else np.float32
+        return _OPERATIONS[self.name].statistic.record(real)
+
     def whole_rows(self, *chunks: Any, groups: int) -> Any:
-        return self._run(_WHOLE[self.name], chunks, {}, groups).astype(self.dtype, copy=False)
+        return self._run(*self._masked(*chunks), groups).astype(self.dtype, copy=False)
 
     def statistic(self, *chunks: Any) -> Any:
-        return _packed(*map(to_numpy, self._run(operations.PEAK_AND_REST, chunks, {})))
+        operation, arrays = self._masked(*chunks)
+        fields = self._run(operations.gathering(operation), arrays)
+        return np.rec.fromarrays([*map(to_numpy, fields)], self.record).view(np.ndarray)
 
     def merged(self, parts: Any) -> Any:
-        """One part's weight of 1 is left out of the rest, so that tiny ones survive."""
-        peaks, rests, axes = parts["peak"], parts["rest"], self.axes
-        peak = peaks.max(axes, keepdims=True)
-        at_peak = peaks == peak
-        with np.errstate(all="ignore"):
-            lowered = (1 + rests) * np.exp(self._along.below_peak(peaks, peak))
-        others = np.where(at_peak, rests, lowered).sum(axes, keepdims=True)
-        return _packed(peak, (at_peak.sum(axes, keepdims=True) - 1) + others)
+        return merged(parts, self.axes, self._along.below_peak)
 
     def logsumexp(self, whole: Any) -> Any:
+        peak, at_peak, rest = (whole[name].astype(np.float64) for name in self.record.names)
         with np.errstate(all="ignore"):
-            result = self._along.as_logit(whole["peak"]) + np.log1p(whole["rest"])
-            return result.astype(self.dtype)
+            return (self._along.as_logit(peak) + np.log1p((at_peak - 1) + rest)).astype(self.dtype)
 
     def part_of_rows(self, whole: Any, *chunks: Any) -> Any:
-        real = np.float64 if self.dtype == np.float64 else np.float32
-        with np.errstate(over="ignore"):
-            given = {name: whole[name].astype(real) for name in ("peak", "rest")}
-        return self._run(_OF_PART[self.name], chunks, given).astype(self.dtype, copy=False)
+        operation, arrays = self._masked(*chunks)
+        arrays |= {name: whole[name] for name in self.record.names}
+        return self._run(operations.finishing(operation), arrays).astype(self.dtype, copy=False)
 
     @property
     def _along(self) -> Along:
         return Along(self.temperature, biased=self.biased)
 
-    def _run(
-        self, operation: operations.Operation, chunks: Any, given: dict[str, Any], groups: int = 1
-    ) -> Any:
-        x, bias, mask, lengths = chunks
-        operation, arrays = masked(operation, {"x": x, **given}, bias, mask, False, lengths)
+    def _masked(self, x: Any, bias: Any, mask: Any, lengths: Any) -> tuple[Operation, Arrays]:
+        return masked(_OPERATIONS[self.name], {"x": x}, bias, mask, False, lengths)
+
+    def _run(self, operation: Operation, arrays: Arrays, groups: int = 1) -> Any:
         options = self.axes, self.temperature, groups
         return dispatch(operation, arrays, None, self.device, *options, keepdims=True)
 
@@ -85,9 +84,3 @@ def checked_lengths(chunk: Any, longest: int) -> Any:
     lengths = to_numpy(chunk)
     check_lengths("lengths", lengths, longest)
     return lengths.astype(np.int64)
-
-
-def _packed(peak: Any, rest: Any) -> Any:
-    packed = np.empty(peak.shape, STATISTIC)
-    packed["peak"], packed["rest"] = peak, rest
-    return packed

@@ -10,6 +10,7 @@ from functools import lru_cache, partial
 from typing import Any, NamedTuple
 
 from .._backends.base import Context, DeviceView, Kernel, Launch, Queue, Target
+from .._backends.forks import claim_drivers
 from .._call import Call
 from .._dtypes import FLOAT64, DType
 from .._operands import Operand
@@ -42,6 +43,7 @@ class Program(NamedTuple):
         return partial(queue.enqueue, only)
 
     def _run_with_scratch(self, queue: Queue, places: list[Any]) -> None:
+        claim_drivers()
         with queue.scratch_lock:
             scratch = queue.scratch(self.scratch_bytes, self.zeroed)
             places.append(queue.place_of(scratch))

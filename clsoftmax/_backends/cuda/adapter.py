@@ -10,14 +10,9 @@ from typing import Any
 from cuda import core
 from cuda.bindings import driver
 
-from ..._errors import DeviceError
-from ..base import (
-    Adapter,
-    Context,
-    Limits,
-    Target,
-    claim_drivers,
-)
+from ..._errors import DeviceError, OutOfMemoryError
+from ..base import Adapter, Context, Limits, Target
+from ..forks import claim_drivers
 from .errors import checked
 from .kernel import CudaKernel, compile_cubin
 from .queue import LEGACY_STREAM, CudaQueue
@@ -128,6 +123,8 @@ class CudaContext(Context):
             return function(*arguments)
 
     def _failure(self, error: Exception) -> DeviceError:
+        if "OUT_OF_MEMORY" in str(error):
+            return OutOfMemoryError(f"{self.adapter.name} is out of memory: {error}")
         return DeviceError(f"CUDA failed on {self.adapter.name}: {error}")
 
     def build(self, source: str, name: str) -> CudaKernel:

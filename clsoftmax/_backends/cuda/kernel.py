@@ -8,9 +8,7 @@ from typing import Any
 from cuda import core
 from cuda.bindings import driver
 
-from ..base import (
-    Launch,
-)
+from ..base import Launch
 from .errors import checked
 
 

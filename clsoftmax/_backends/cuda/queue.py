@@ -5,7 +5,7 @@ from __future__ import annotations
 import ctypes
 import threading
 from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from functools import cached_property
 from typing import TYPE_CHECKING, Any
 
@@ -15,13 +15,8 @@ from cuda.bindings import driver
 from cuda.core.utils import StridedMemoryView
 
 from ..._dtypes import BFLOAT16
-from ..base import (
-    Bytes,
-    DeviceView,
-    Launch,
-    Memory,
-    Queue,
-)
+from ..._errors import DeviceError
+from ..base import Bytes, DeviceView, Launch, Memory, Queue
 from ..scratch import KeptScratch
 from .dlpack import relabel_as_bfloat16
 from .errors import checked
@@ -48,6 +43,7 @@ class CudaQueue(Queue):
         self._raw = driver.CUstream(self.handle)
         self.scratch_lock = threading.Lock()
         self._kept = KeptScratch(self)
+        self._first_identity: int | None = None
         self._owned = [owned]  # What must last as long as this queue.
 
     @cached_property
@@ -72,10 +68,9 @@ class CudaQueue(Queue):
             self._copy(memory.address, data.ctypes.data, data.size)
 
     def scratch(self, size: int, zeroed: bool) -> DeviceView:
-        # A graph may be replayed on any stream, and the per-thread handle stands for many.
-        if self._captures():
+        if self._captures():  # A graph may be replayed on any stream.
             memory = self._in_graph(size)
-        elif size > _MOST_KEPT_BYTES or self.handle == _PER_THREAD_STREAM:
+        elif size > _MOST_KEPT_BYTES or not self._is_the_first_stream():
             memory = self.allocate(size)
         else:
             return self._kept.take(size, zeroed)
@@ -83,6 +78,15 @@ class CudaQueue(Queue):
         if zeroed:
             self.clear(view)
         return view
+
+    def _is_the_first_stream(self) -> bool:
+        """A handle may be used again while its last stream is at work, or stand for many."""
+        if self.handle in (LEGACY_STREAM, _PER_THREAD_STREAM):
+            return self.handle == LEGACY_STREAM
+        identity = int(self.context.call(driver.cuStreamGetId, self._raw)[-1])
+        if self._first_identity is None:
+            self._first_identity = identity
+        return identity == self._first_identity
 
     def _captures(self) -> bool:
         return self.handle != LEGACY_STREAM and bool(driver.cuStreamIsCapturing(self._raw)[-1])
@@ -114,7 +118,8 @@ class CudaQueue(Queue):
                 "put its lengths, offsets, labels and weights on the device"
             )
         memory = self.allocate(data.size)  # The pool takes it back in the stream's order.
-        with self.context:  # It returns once pageable memory has been read.
+        data = data.copy()  # The driver returns once it has read pageable memory, but not pinned.
+        with self.context:
             checked(driver.cuMemcpyAsync(memory.address, data.ctypes.data, data.size, self._raw))
         yield memory
 
@@ -126,6 +131,10 @@ class CudaQueue(Queue):
             checked(driver.cuMemcpyAsync(destination, source, size, self.handle))
             checked(driver.cuStreamSynchronize(self.handle))
             self.context.release_finished()
+
+    def drain(self) -> None:
+        with suppress(DeviceError):
+            self.context.call(driver.cuStreamSynchronize, self._raw)
 
     @contextmanager
     def ordering(self, views: list[DeviceView]) -> Iterator[None]:

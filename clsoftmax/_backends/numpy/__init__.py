@@ -27,4 +27,6 @@ def _computed(call: Call, tables: Tables) -> Any:
     if call.loss:
         return losses.FORMULAS[operation.name](operation, call.loss, **tables.inputs)
     along = rows.Along(call.temperature, call.offsets and call.offsets.data, operation.has("bias"))
+    if operation.stage:
+        return rows.STAGES[operation.name, operation.stage](along, **tables.inputs)
     return rows.FORMULAS[operation.name](along, **tables.inputs)

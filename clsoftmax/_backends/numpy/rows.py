@@ -48,13 +48,24 @@ class Along(NamedTuple):
         return function(function.reduceat(x, starts, 1, dtype), initial).repeat(sizes[sizes > 0], 1)
 
 
-def peak_and_rest(along: Along, x: Rows) -> tuple[Rows, Rows]:
-    """The rest is the sum of the weights without the peak's 1, which would swamp tiny ones."""
+def _weights(along: Along, x: Rows) -> tuple[Rows, Rows]:
+    peak = along.peak(x)
+    return peak, along.total(np.exp(along.below_peak(x, peak)))
+
+
+def _log_weights(along: Along, x: Rows) -> tuple[Rows, Rows, Rows]:
+    """Values at the peak are counted apart, since their weight of 1 would swamp tiny ones."""
     peak = along.peak(x)
     at_peak = x == peak
     weights = np.exp(along.below_peak(x, peak))
     weights[at_peak] = 0
-    return peak, (along.total(at_peak) - 1) + along.total(weights)
+    return peak, along.total(at_peak), along.total(weights)
+
+
+def peak_and_rest(along: Along, x: Rows) -> tuple[Rows, Rows]:
+    """The rest is the sum of the weights less 1."""
+    peak, at_peak, rest = _log_weights(along, x)
+    return peak, (at_peak - 1) + rest
 
 
 def _softmax(along: Along, x: Rows) -> Any:
@@ -65,15 +76,15 @@ def _softmax(along: Along, x: Rows) -> Any:
 
 
 def _log_softmax(along: Along, x: Rows) -> Any:
-    return _log_softmax_of_part(along, x, *peak_and_rest(along, x))
+    return _finish_log_softmax(along, x, *_log_weights(along, x))
 
 
-def _softmax_of_part(along: Along, x: Rows, peak: Rows, rest: Rows) -> Any:
-    return np.exp(along.below_peak(x, peak)) / (1 + rest + (peak - peak))
+def _finish_softmax(along: Along, x: Rows, peak: Rows, weights: Rows) -> Any:
+    return np.exp(along.below_peak(x, peak)) / weights
 
 
-def _log_softmax_of_part(along: Along, x: Rows, peak: Rows, rest: Rows) -> Any:
-    log_sum = np.log1p(rest) + (peak - peak)  # A +inf makes the row NaN.
+def _finish_log_softmax(along: Along, x: Rows, peak: Rows, at_peak: Rows, rest: Rows) -> Any:
+    log_sum = np.log1p((at_peak - 1) + rest) + (peak - peak)  # A +inf makes the row NaN.
     return along.below_peak(x, peak) - log_sum
 
 
@@ -112,13 +123,19 @@ FORMULAS: dict[str, Callable[..., Any]] = {
     "softmax": _softmax,
     "log_softmax": _log_softmax,
     "logsumexp": _logsumexp,
-    "peak_and_rest": peak_and_rest,
-    "softmax_of_part": _softmax_of_part,
-    "log_softmax_of_part": _log_softmax_of_part,
     "softmax_backward": _softmax_backward,
     "log_softmax_backward": _log_softmax_backward,
     "logsumexp_backward": _logsumexp_backward,
     "normalize": _normalize,
     "normalize_backward": _normalize_backward,
     "unused_slots": _unused_slots,
+}
+
+# NumPy takes rows of any length, so it has only the stages that Dask's chunks need.
+STAGES: dict[tuple[str, str], Callable[..., Any]] = {
+    ("softmax", "gathering"): _weights,
+    ("log_softmax", "gathering"): _log_weights,
+    ("logsumexp", "gathering"): _log_weights,
+    ("softmax", "finishing"): _finish_softmax,
+    ("log_softmax", "finishing"): _finish_log_softmax,
 }

@@ -10,10 +10,7 @@ from weakref import WeakSet, WeakValueDictionary
 import pyopencl as cl
 import pyopencl.tools as cl_tools
 
-from ..base import (
-    Adapter,
-    Context,
-)
+from ..base import Adapter, Context
 from .description import kind_of, limits_of, target_of
 from .errors import driver_calls
 from .queue import OpenCLKernel, OpenCLQueue
@@ -73,6 +70,7 @@ class OpenCLAdapter(Adapter):
                 queues = list(self.queues)
             for queue in queues:
                 queue.handle.finish()
+                queue.release_finished()
             self.trim_pool()
 
 
@@ -85,7 +83,7 @@ class OpenCLContext(Context):
         self.device = adapter.device
 
     def build(self, source: str, name: str) -> OpenCLKernel:
-        with driver_calls(self.adapter), warnings.catch_warnings():
+        with driver_calls(self.adapter), _warnings_lock, warnings.catch_warnings():
             warnings.simplefilter("ignore", cl.CompilerWarning)
             program = cl.Program(self.handle, source).build(["-w"], devices=[self.device])
             kernel = cl.Kernel(program, name)
@@ -101,6 +99,7 @@ class OpenCLContext(Context):
             return _adopted(cl.CommandQueue(self.handle, self.device))
 
 
+_warnings_lock = threading.Lock()  # Two threads would restore each other's filters.
 _registry_lock = threading.RLock()
 _adapters: dict[cl.Device, OpenCLAdapter] = {}
 _contexts: WeakValueDictionary[tuple[cl.Context, cl.Device], OpenCLContext] = WeakValueDictionary()

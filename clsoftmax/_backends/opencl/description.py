@@ -2,10 +2,7 @@
 
 import pyopencl as cl
 
-from ..base import (
-    Limits,
-    Target,
-)
+from ..base import Limits, Target
 
 _KINDS: dict[int, str] = {cl.device_type.GPU: "gpu", cl.device_type.CPU: "cpu"}
 _NVIDIA_WAVE = 32

@@ -1,19 +1,28 @@
 """Turns the driver's errors into the library's."""
 
+from __future__ import annotations
+
 from collections.abc import Iterator
 from contextlib import contextmanager
+from typing import TYPE_CHECKING
 
 import pyopencl as cl
 
-from ..._errors import DeviceError
-from ..base import (
-    Adapter,
-    claim_drivers,
+from ..._errors import DeviceError, OutOfMemoryError
+from ..forks import claim_drivers
+
+if TYPE_CHECKING:
+    from .adapter import OpenCLAdapter
+
+_OUT_OF_MEMORY = (
+    cl.status_code.MEM_OBJECT_ALLOCATION_FAILURE,
+    cl.status_code.OUT_OF_RESOURCES,
+    cl.status_code.OUT_OF_HOST_MEMORY,
 )
 
 
 @contextmanager
-def driver_calls(adapter: Adapter) -> Iterator[None]:
+def driver_calls(adapter: OpenCLAdapter) -> Iterator[None]:
     claim_drivers()
     try:
         yield
@@ -21,5 +30,9 @@ def driver_calls(adapter: Adapter) -> Iterator[None]:
         raise failure(adapter, error) from error
 
 
-def failure(adapter: Adapter, error: Exception) -> DeviceError:
-    return DeviceError(f"OpenCL failed on {adapter.name}: {error}")
+def failure(adapter: OpenCLAdapter, error: cl.Error) -> DeviceError:
+    if error.code not in _OUT_OF_MEMORY:
+        return DeviceError(f"OpenCL failed on {adapter.name}: {error}")
+    if adapter.pool:  # So that the next call has a better chance.
+        adapter.pool.free_held()
+    return OutOfMemoryError(f"{adapter.name} is out of memory: {error}")

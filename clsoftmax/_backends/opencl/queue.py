@@ -4,8 +4,9 @@ from __future__ import annotations
 
 import sys
 import threading
+from collections import deque
 from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from dataclasses import dataclass, field
 from typing import TYPE_CHECKING, Any, cast
 
@@ -15,14 +16,8 @@ import pyopencl.array as cl_array
 
 from ..._dtypes import UINT8, DType
 from ..._errors import DeviceError
-from ..base import (
-    Bytes,
-    DeviceView,
-    Launch,
-    Memory,
-    Queue,
-    claim_drivers,
-)
+from ..base import Bytes, DeviceView, Launch, Memory, Queue
+from ..forks import claim_drivers
 from ..scratch import KeptScratch
 from .errors import driver_calls, failure
 
@@ -52,6 +47,8 @@ class OpenCLQueue(Queue):
         self._in_order = not handle.properties & _OUT_OF_ORDER
         self.scratch_lock = threading.Lock()
         self._kept = KeptScratch(self)
+        self._held: deque[tuple[cl.Event, list[Memory]]] = deque()
+        self._held_lock = threading.Lock()
         adapter = context.adapter
         # NVIDIA's driver for Linux starts a launch at once, and still takes time over a flush.
         self._needs_flush = not (adapter.target.ptx and sys.platform == "linux")
@@ -137,20 +134,41 @@ class OpenCLQueue(Queue):
 
     def download(self, view: DeviceView, offset: int, data: Bytes) -> None:
         source, _, events = self.place_of(view)
-        with self.ordering([view]), driver_calls(self.context.adapter):
+        with driver_calls(self.context.adapter):
+            self._flush_for(events)
             if isinstance(source, cl.SVMPointer):  # Its copies take no offset.
                 part = np.frombuffer(source.buf, np.uint8, data.size, offset)
                 cl.enqueue_copy(self.handle, data, cl.SVM(part), wait_for=events)
             else:
                 cl.enqueue_copy(self.handle, data, source, src_offset=offset, wait_for=events)
 
+    def drain(self) -> None:
+        with suppress(cl.Error):
+            self.handle.finish()
+
     @contextmanager
     def ordering(self, views: list[DeviceView]) -> Iterator[None]:
-        with driver_calls(self.context.adapter):
-            for view in views:
-                if view.tracker is not None and view.queue is not self:
-                    view.tracker.queue.flush()  # OpenCL waits only for events that were flushed.
         yield
+        # Their pool would hand their memory out again in the order of their own queue.
+        foreign = [view.memory for view in views if view.queue is not self]
+        if foreign or self._held:
+            with driver_calls(self.context.adapter):
+                self.release_finished()
+                if foreign:
+                    self._held.append((cl.enqueue_marker(self.handle), foreign))
+
+    def release_finished(self) -> None:
+        with self._held_lock:
+            while self._held and _has_ended(self._held[0][0]):
+                self._held.popleft()
+
+    def _flush_for(self, events: list[cl.Event]) -> None:
+        """OpenCL waits only for events whose queue was flushed."""
+        for event in events:
+            if event.command_execution_status == cl.command_execution_status.QUEUED:
+                queue = event.command_queue
+                if queue is not None and queue != self.handle:
+                    queue.flush()
 
     def place_of(self, view: DeviceView) -> tuple[Any, int, list[cl.Event]]:
         return view.memory.handle, view.offset, [] if view.tracker is None else view.tracker.events
@@ -162,10 +180,13 @@ class OpenCLQueue(Queue):
         for buffer, offset, events in places:
             arguments += buffer, offset
             wait_for += events
+        earlier = wait_for
         if self._in_order and wait_for.count(self._latest) == len(wait_for):
             wait_for = []  # The driver would spend longer on finding that out.
         claim_drivers()
         try:  # `driver_calls` would add a tenth to a small call.
+            if wait_for:
+                self._flush_for(wait_for)
             with kernel.lock:
                 if not kernel.typed:  # Untyped scalars are many times slower to pass.
                     struct = np.dtype((np.void, len(scalars)))
@@ -182,16 +203,22 @@ class OpenCLQueue(Queue):
                 )
             if self._needs_flush:
                 self.handle.flush()
-            for _, _, events in places[first_written:]:
-                # `add_event` would block once a dozen are pending. Ours comes after all of them, so
-                # it replaces them, but for those that keep a host array alive in a transfer.
-                if events:
-                    events[:] = [
-                        e for e in events if type(e) is cl.NannyEvent and not _has_ended(e)
-                    ]
+            # Out of order, nothing else would make a later write wait for this read.
+            for _, _, events in places[first_written if self._in_order else 0 :]:
                 events.append(event)
+                if len(events) > 1:
+                    _drop(earlier, events)
         except cl.Error as error:
             raise failure(self.context.adapter, error) from error
+
+
+def _drop(awaited: list[cl.Event], events: list[cl.Event]) -> None:
+    """pyopencl's `add_event` would block once a dozen are pending. Other threads may add theirs."""
+    for event in awaited:
+        keeps_a_host_array = type(event) is cl.NannyEvent and not _has_ended(event)
+        if event in events and not keeps_a_host_array:
+            with suppress(ValueError):
+                events.remove(event)
 
 
 def _has_ended(event: cl.Event) -> bool:
