@@ -4,9 +4,6 @@ import pytest
 from engines import DEVICES, ENGINES, OPENCL
 from walks import EVERY_WALK
 
-from clsoftmax._kernels import launch
-from clsoftmax._kernels.plan import thresholds
-
 os.environ.pop("CLSOFTMAX_DEVICE", None)
 
 
@@ -36,13 +33,9 @@ def opencl_device(request):
 
 
 @pytest.fixture(params=EVERY_WALK, ids=str)
-def walk(request, monkeypatch):
-    if request.param.streaming:
-        monkeypatch.setattr(thresholds, "MIN_STREAMED_BYTES", 0)
-    launch._prepare.cache_clear()
-    with request.param.engine.disguised():
-        yield request.param
-    launch._prepare.cache_clear()
+def walk(request):
+    with request.param.taken() as walk:
+        yield walk
 
 
 @pytest.fixture

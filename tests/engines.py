@@ -57,7 +57,8 @@ class Engine:
         _host_replays.clear()
 
     def require(self, dtype):
-        if dtype == np.float64 and not self.device.limits.float64:
+        adapter = adapter_of(self.device)
+        if dtype == np.float64 and adapter and not adapter.limits.float64:
             pytest.skip("the device has no float64")
 
     def place(self, view):
@@ -65,15 +66,18 @@ class Engine:
         base = view if view.base is None else view.base
         flat = base.ravel("K").view(view.dtype)
         whole = cs.to_device(flat, self.device)
-        offset = view.ctypes.data - flat.ctypes.data
+        return whole, self.laid_out(whole, view, view.ctypes.data - flat.ctypes.data)
+
+    def laid_out(self, whole, view, offset=0):
+        """An array on the device, seen with the shape and strides of `view`."""
         if self.device.backend == "numpy":
-            return whole, np.ndarray(view.shape, view.dtype, whole, offset, view.strides)
+            return np.ndarray(view.shape, view.dtype, whole, offset, view.strides)
         if self.device.backend == "opencl":
             layout = {"data": whole.base_data, "offset": offset, "strides": view.strides}
-            return whole, pyopencl.array.Array(whole.queue, view.shape, view.dtype, **layout)
+            return pyopencl.array.Array(whole.queue, view.shape, view.dtype, **layout)
         strides = tuple(stride // view.itemsize for stride in view.strides)
         part = replace(whole._view, offset=offset, shape=view.shape, strides=strides)
-        return whole, type(whole)(part)
+        return type(whole)(part)
 
     def run(self, function, inputs, out):
         """`function(*inputs, out=out)`, into poisoned device memory, with all else unchanged."""

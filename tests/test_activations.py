@@ -5,6 +5,7 @@ from functools import cache, partial
 import numpy as np
 import pytest
 from activation_reference import SLOPES_FROM_X, SLOPES_FROM_Y, VALUES, exact_gradient, exact_value
+from checks import check_activation, run_activation_backward
 from engines import POISON, poisoned
 from numpy import inf, nan
 from reference import BFLOAT16, FLOATS, assert_within, logits, widen
@@ -31,20 +32,6 @@ def whole_range(dtype):
     return np.concatenate([positive, -positive])
 
 
-def forward(engine, name, x, out=None):
-    out = poisoned(x.shape, x.dtype) if out is None else out
-    engine.run(partial(cs.activate, activation=name), [x], out)
-    assert_within(out, *exact_value(name, x))
-    return out
-
-
-def backward(engine, name, dy, source, at, out=None, **options):
-    def call(dy, at, **where):
-        return cs.activate_backward(dy, name, **{source: at}, **options, **where)
-
-    return engine.run(call, [dy, at], poisoned(at.shape, at.dtype) if out is None else out)
-
-
 @pytest.mark.parametrize("dtype", FLOATS, ids=str)
 @each_activation
 def test_the_whole_range(engine, name, dtype):
@@ -53,12 +40,12 @@ def test_the_whole_range(engine, name, dtype):
     if engine.label != "native" and dtype not in distinct:
         pytest.skip("the formulas are those of the device's own kernels")
     x = whole_range(dtype)
-    y = forward(engine, name, x)
+    y = check_activation(engine, name, x)
     assert np.array_equal(np.isnan(y), np.isnan(x))
 
     dy = logits(SIZE, dtype, scale=1, seed=1)
     for source, at in [("x", x), ("y", y)][: 1 + (name in SLOPES_FROM_Y)]:
-        dx = backward(engine, name, dy, source, at)
+        dx = run_activation_backward(engine, name, dy, source, at)
         assert_within(dx, *exact_gradient(name, dy, source, at))
         assert np.array_equal(np.isnan(dx), np.isnan(x))
 
@@ -89,13 +76,15 @@ def test_gradients_are_numerical_derivatives(device, name):
     ],
 )
 def test_case(engine, name, x, expected):
-    result = forward(engine, name, np.full(SIZE, x, np.float32))
+    result = check_activation(engine, name, np.full(SIZE, x, np.float32))
     np.testing.assert_equal(result[0], np.float32(expected))  # It tells -0 from 0.
 
 
 def test_a_gradient_is_nan_only_from_a_nan(engine):
     dy, x = (np.resize(np.float32(v), SIZE) for v in ([inf, inf, nan, 0], [-1, 1, -1, nan]))
-    np.testing.assert_equal(backward(engine, "relu", dy, "x", x)[:4], [0, inf, nan, nan])
+    np.testing.assert_equal(
+        run_activation_backward(engine, "relu", dy, "x", x)[:4], [0, inf, nan, nan]
+    )
 
 
 VIEWS = {
@@ -111,14 +100,14 @@ VIEWS = {
 @pytest.mark.parametrize("view", VIEWS.values(), ids=VIEWS)
 def test_views(engine, view):
     x = view(logits((6, 7, 1100)))
-    forward(engine, "elu", x, out=view(np.full((6, 7, 1100), POISON, np.float32)))
-    forward(engine, "elu", x)
+    check_activation(engine, "elu", x, out=view(np.full((6, 7, 1100), POISON, np.float32)))
+    check_activation(engine, "elu", x)
 
 
 def test_lengths_around_a_chunk(engine):
     for chunk in 512, 1024, 2048, 16384:
         for excess in -1, 0, 1, 8:
-            forward(engine, "elu", logits(3 * chunk + excess, BFLOAT16))
+            check_activation(engine, "elu", logits(3 * chunk + excess, BFLOAT16))
 
 
 @pytest.mark.parametrize("dtype", [np.float32, np.float64])
@@ -126,14 +115,16 @@ def test_lengths_around_a_chunk(engine):
 def test_results_that_a_cpu_streams_to_memory(engine, monkeypatch, dtype, shift):
     monkeypatch.setattr(thresholds, "MIN_STREAMED_BYTES", 0)
     x = logits(SIZE + 37, dtype)  # No other test has planned this length.
-    forward(engine, "elu", x, out=np.full(len(x) + 9, POISON, dtype)[shift : shift + len(x)])
+    check_activation(
+        engine, "elu", x, out=np.full(len(x) + 9, POISON, dtype)[shift : shift + len(x)]
+    )
 
 
 def test_a_broadcast_gradient_accumulates(engine):
     x, dy = logits((5, 203)), np.broadcast_to(np.full(1, 3, np.float32), (5, 203))
     out = poisoned(x.shape, x.dtype)
     out[...] = before = logits(x.shape, seed=2)
-    backward(engine, "silu", dy, "x", x, out, accumulate=True)
+    run_activation_backward(engine, "silu", dy, "x", x, out, accumulate=True)
     gradient, allowed = exact_gradient("silu", dy, "x", x)
     assert_within(out, gradient + widen(before), allowed + np.abs(before))
 

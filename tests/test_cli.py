@@ -1,22 +1,12 @@
 """The command, run as users run it."""
 
-import os
 import subprocess
-import sys
 
 import pytest
 from engines import DEVICES
+from processes import COMMAND, softmax
 
 import clsoftmax as cs
-
-COMMAND = [sys.executable, "-m", "clsoftmax"]
-
-
-def softmax(*arguments, stdin=b"", **environment):
-    done = subprocess.run(
-        [*COMMAND, *arguments], input=stdin, capture_output=True, env=os.environ | environment
-    )
-    return done.returncode, done.stdout.decode(), done.stderr.decode()
 
 
 @pytest.mark.parametrize(

@@ -5,6 +5,7 @@ import itertools
 import numpy as np
 import pytest
 import torch
+from checks import check_fused, labels_for, probabilities_for, weights_for
 from engines import POISON, poisoned
 from loss_reference import assert_loss_right, exact_loss
 from reference import BFLOAT16, assert_within, logits, with_special_rows
@@ -12,36 +13,6 @@ from reference import BFLOAT16, assert_within, logits, with_special_rows
 import clsoftmax as cs
 
 SHAPE = (11, 304)
-
-
-def labels_for(shape, axis=-1, dtype=np.int64):
-    classes, rows = shape[axis], np.delete(shape, axis)
-    labels = np.random.default_rng(1).integers(0, classes, rows).astype(dtype)
-    labels.flat[:6] = [0, classes - 1, 1, -100, classes - 2, 3][: labels.size]
-    return labels
-
-
-def probabilities_for(shape, dtype=np.float32):
-    rng = np.random.default_rng(1)
-    return (rng.random(shape) * (rng.random(shape) < 0.8)).astype(dtype)  # They need not sum to 1.
-
-
-def weights_for(classes, dtype=np.float32):
-    return (np.random.default_rng(2).random(classes) + 0.1).astype(dtype)
-
-
-def check_fused(engine, x, target, **options):
-    losses = []
-
-    def fused(*arrays, **where):
-        loss, gradient = cs.cross_entropy_with_grad(*arrays, **where)
-        losses.append(cs.to_numpy(loss))
-        return gradient
-
-    gradient = engine.run_with(fused, [x, target], poisoned(x.shape, x.dtype), **options)
-    assert losses[0].dtype == (np.float64 if x.dtype == np.float64 else np.float32)
-    assert_loss_right(losses[0], gradient, x, target, **options)
-    return losses[0], gradient
 
 
 @pytest.mark.parametrize("soft", [False, True], ids=["labels", "probabilities"])

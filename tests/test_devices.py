@@ -1,33 +1,19 @@
 """Listing, naming and choosing devices."""
 
-import os
 import pickle
-import subprocess
 import sys
-import textwrap
 from dataclasses import replace
 from types import SimpleNamespace
 
 import numpy as np
 import pytest
-from engines import COMPILING, DEVICES, OPENCL
+from engines import DEVICES, OPENCL
+from processes import python
 from reference import assert_right, logits
 
 import clsoftmax as cs
 from clsoftmax import _devices
 from clsoftmax._placement import MIN_DEVICE_VALUES, MIN_DEVICE_VALUES_OF_PLAIN_SOFTMAX
-
-
-def python(script, **environment):
-    done = subprocess.run(
-        [sys.executable, "-c", textwrap.dedent(script)],
-        env=os.environ | environment,
-        capture_output=True,
-        text=True,
-        timeout=120,
-    )
-    assert done.returncode == 0, done.stderr
-    return done
 
 
 def test_devices_are_in_the_documented_order(monkeypatch):
@@ -154,20 +140,3 @@ def test_falling_back_to_numpy_warns_once(sabotage, reason):
     assert warning.startswith("<string>:")
     assert reason in warning
     assert "pocl-opencl-icd" in warning
-
-
-@pytest.mark.skipif(not hasattr(os, "fork"), reason="no fork")
-@pytest.mark.parametrize("index", [device.index for device in COMPILING])
-def test_a_forked_child_fails_at_once(index):
-    done = python(f"""
-        import os, clsoftmax as cs
-        cs.softmax([1, 2], device={index})
-        if os.fork() == 0:
-            try:
-                cs.softmax([1, 2], device={index})
-            except cs.DeviceError as error:
-                print(error, flush=True)
-            os._exit(0)
-        os.wait()
-    """)
-    assert "spawn" in done.stdout

@@ -1,8 +1,9 @@
 """Ranks, axes, strides and offsets of arrays that are on a device."""
 
+import ml_dtypes
 import numpy as np
 import pytest
-from engines import POISON
+from engines import GUARD, POISON
 from hypothesis import HealthCheck, given, settings
 from hypothesis import strategies as st
 from reference import BACKWARD, BFLOAT16, FLOATS, FORWARD, assert_right, inputs_for, logits
@@ -69,12 +70,21 @@ def strided_like(draw, array):
     order = draw(st.permutations(range(array.ndim)))
     steps = [draw(st.sampled_from([1, 1, 2, -1])) for _ in order]
     room = [array.shape[i] * abs(step) for i, step in zip(order, steps, strict=True)]
-    start = draw(st.integers(0, 3))
-    base = np.full(start + int(np.prod(room)), POISON, array.dtype)
+    start = GUARD + draw(st.integers(0, 3))
+    base = np.full(start + int(np.prod(room)) + GUARD, POISON, array.dtype)
     picks = (*(slice(None, None, step) for step in steps), ...)
-    view = base[start:].reshape(room)[picks].transpose(np.argsort(order).tolist())
+    view = base[start:-GUARD].reshape(room)[picks].transpose(np.argsort(order).tolist())
     view[...] = array
     return view
+
+
+@st.composite
+def with_special_values(draw, x):
+    info = ml_dtypes.finfo(x.dtype)
+    special = st.sampled_from([-np.inf, np.inf, np.nan, -0.0, info.max, info.min, info.tiny])
+    for start in draw(st.lists(st.integers(0, x.size - 1), max_size=4)):
+        x.reshape(-1)[start : start + draw(st.sampled_from([1, 3, 50]))] = draw(special)
+    return x
 
 
 @given(data=st.data())
@@ -91,7 +101,7 @@ def test_any_layout(engine, data):
     shape = data.draw(st.lists(st.sampled_from([5, 1, 2, 19, 40]), min_size=2, max_size=4))
     axis = tuple(data.draw(st.sets(st.integers(0, len(shape) - 1), min_size=1, max_size=2)))
 
-    inputs = inputs_for(name, logits(shape, dtype), axis)
+    inputs = inputs_for(name, data.draw(with_special_values(logits(shape, dtype))), axis)
     result_shape = np.empty(shape, bool).any(axis).shape if name == "logsumexp" else shape
     out = data.draw(strided_like(np.full(result_shape, POISON, dtype)))
     engine.check(name, [data.draw(strided_like(array)) for array in inputs], axis, out=out)

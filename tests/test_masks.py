@@ -8,6 +8,7 @@ from pathlib import Path
 
 import numpy as np
 import pytest
+from checks import check_masked, some_lengths, some_mask
 from engines import POISON, poisoned
 from masked_reference import assert_masked_right, coarse, exact_masked, kept, masked_inputs
 from reference import BACKWARD, BFLOAT16, FORWARD, assert_within, logits, with_special_rows
@@ -15,30 +16,6 @@ from reference import BACKWARD, BFLOAT16, FORWARD, assert_within, logits, with_s
 import clsoftmax as cs
 
 SHAPE = (2, 3, 7, 304)
-
-
-def some_mask(shape, seed=0):
-    return np.random.default_rng(seed).random(shape) < 0.7
-
-
-def some_lengths(shape, longest, dtype=np.int32):
-    lengths = np.random.default_rng(0).integers(0, longest + 1, shape).astype(dtype)
-    lengths.flat[:4] = [longest, 0, 1, longest - 1][: lengths.size]
-    return lengths
-
-
-def taken_by(name, options):
-    takes_bias = name in [*FORWARD, "logsumexp_backward"]
-    return {key: value for key, value in options.items() if key != "bias" or takes_bias}
-
-
-def check(engine, name, x, axis=-1, **options):
-    inputs = masked_inputs(name, x, axis, **options)
-    out = poisoned(x.sum(axis).shape if name == "logsumexp" else x.shape, x.dtype)
-    options = taken_by(name, options)
-    engine.run_with(getattr(cs, name), inputs, out, axis=axis, **options)
-    assert_masked_right(name, out, inputs, axis, **options)
-    return out
 
 
 def everything(dtype=np.float32):
@@ -53,12 +30,14 @@ def everything(dtype=np.float32):
 
 @pytest.mark.parametrize("name", FORWARD + BACKWARD)
 def test_all_options_at_once(engine, name):
-    check(engine, name, coarse(SHAPE), **everything())
+    check_masked(engine, name, coarse(SHAPE), **everything())
 
 
 @pytest.mark.parametrize("option", ["bias", "mask", "causal", "lengths"])
 def test_each_option_alone(engine, option):
-    check(engine, "softmax", coarse(SHAPE), temperature=0.5, **{option: everything()[option]})
+    check_masked(
+        engine, "softmax", coarse(SHAPE), temperature=0.5, **{option: everything()[option]}
+    )
 
 
 @pytest.mark.parametrize(
@@ -67,7 +46,7 @@ def test_each_option_alone(engine, option):
     ids=["float16", "bfloat16", "float64"],
 )
 def test_other_dtypes(engine, dtype, bias_dtype):
-    check(engine, "softmax", coarse(SHAPE, dtype), **everything(bias_dtype))
+    check_masked(engine, "softmax", coarse(SHAPE, dtype), **everything(bias_dtype))
 
 
 def test_integer_logits(engine):
@@ -80,7 +59,7 @@ def test_each_walk_with_lengths(walk, ran):
     shape, engine = walk.shape, walk.engine
     lengths = some_lengths(shape[:1] + shape[2:], shape[1])
     for x in logits(shape), with_special_rows(shape, 1, np.float32):
-        apart = check(engine, "log_softmax", x, 1, lengths=lengths)
+        apart = check_masked(engine, "log_softmax", x, 1, lengths=lengths)
         assert ran()[0].strategy == walk.strategy
         in_place, placed = cs.to_device(x, engine.device), cs.to_device(lengths, engine.device)
         cs.log_softmax(in_place, 1, lengths=placed, out=in_place)
@@ -90,12 +69,12 @@ def test_each_walk_with_lengths(walk, ran):
 def test_each_walk_with_a_bias_and_masks(walk):
     shape = walk.shape
     options = {"bias": coarse(shape, seed=2), "mask": some_mask(shape), "causal": len(shape) == 2}
-    check(walk.engine, "softmax", coarse(shape), 1, temperature=2.0, **options)
+    check_masked(walk.engine, "softmax", coarse(shape), 1, temperature=2.0, **options)
 
 
 @pytest.mark.parametrize(("rows", "columns"), [(5, 5), (3, 9), (9, 3), (300, 300)])
 def test_causal_rows_end_on_the_last_diagonal(engine, rows, columns):
-    y = check(engine, "softmax", np.zeros((2, rows, columns), np.float32), causal=True)
+    y = check_masked(engine, "softmax", np.zeros((2, rows, columns), np.float32), causal=True)
     counts = np.clip(np.arange(rows) + 1 + columns - rows, 0, None)
     assert np.array_equal(np.count_nonzero(y[1], axis=1), counts)
 
@@ -127,8 +106,10 @@ def test_a_bias_rounds_once_and_takes_any_temperature(engine):
 def test_operands_that_repeat_along_the_axis_or_are_strided(engine):
     x = coarse((6, 40, 5))
     bias, mask = coarse((6, 1, 5), seed=2), some_mask((5, 80)).T[::-2]
-    check(engine, "softmax", x, 1, bias=bias, mask=mask, lengths=np.arange(10, dtype="u1")[::2])
-    check(engine, "softmax", x, (0, 2), bias=bias, mask=mask)
+    check_masked(
+        engine, "softmax", x, 1, bias=bias, mask=mask, lengths=np.arange(10, dtype="u1")[::2]
+    )
+    check_masked(engine, "softmax", x, (0, 2), bias=bias, mask=mask)
 
 
 @pytest.mark.parametrize("shape", [(9, 1001), (2, 21, 264)], ids=["along", "across"])
@@ -136,14 +117,16 @@ def test_operands_that_repeat_over_adjacent_values_keep_wide_accesses(engine, sh
     repeating = (*shape[:-1], 1)
     options = {"bias": coarse(repeating, seed=2), "mask": some_mask(repeating)}
     for name in "logsumexp", "logsumexp_backward":
-        check(engine, name, coarse(shape), 1, temperature=2.0, **options)
+        check_masked(engine, name, coarse(shape), 1, temperature=2.0, **options)
     assert all(step.contiguous and step.width > 1 for step in ran())
 
 
 def test_lengths_and_causal_count_along_the_whole_axis_of_groups(engine):
     options = everything() | {"groups": 4}
-    check(engine, "softmax", coarse(SHAPE), **options)
-    check(engine, "softmax", coarse((12, 5)), 0, groups=3, lengths=np.array([12, 0, 5, 8, 3]))
+    check_masked(engine, "softmax", coarse(SHAPE), **options)
+    check_masked(
+        engine, "softmax", coarse((12, 5)), 0, groups=3, lengths=np.array([12, 0, 5, 8, 3])
+    )
 
 
 def test_accumulating_leaves_removed_positions_alone(engine):

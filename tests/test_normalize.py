@@ -2,49 +2,27 @@
 
 import numpy as np
 import pytest
-from engines import POISON, poisoned
+from checks import check_normalize, run_normalize
+from engines import POISON
 from numpy import inf, nan
-from reference import BFLOAT16, assert_right, assert_within, exact, logits, widen
+from reference import BFLOAT16, assert_right, exact, logits, widen
 from test_accuracy import SHORT, WALKS, each_walk
 
 import clsoftmax as cs
 
 
-def normalize(engine, x, axis=-1, **options):
-    sums = []
-
-    def call(x, **where):
-        result = cs.normalize(x, axis, **options, **where)
-        sums.append(cs.to_numpy(result.sums))
-        return result.y
-
-    return engine.run(call, [x], poisoned(x.shape, x.dtype)), sums[0]
-
-
-def check(engine, x, axis):
-    y, sums = normalize(engine, x, axis)
-    assert_right("normalize", y, [x], axis)
-    expected = widen(x).sum(axis)
-    assert (sums.shape, sums.dtype) == (expected.shape, x.dtype)
-    assert_within(sums, expected, 2 * np.abs(expected))
-    inputs = [logits(x.shape, x.dtype, scale=1, seed=1), y, sums]
-    assert_right(
-        "normalize_backward", engine.call("normalize_backward", inputs, axis), inputs, axis
-    )
-
-
 @each_walk
 def test_float32(engine, shape, axis):
-    check(engine, logits(shape), axis)
+    check_normalize(engine, logits(shape), axis)
 
 
 @pytest.mark.parametrize("dtype", [np.float16, BFLOAT16, np.float64])
 def test_other_dtypes(engine, dtype):
-    check(engine, (logits(SHORT) + 1).astype(dtype), -1)
+    check_normalize(engine, (logits(SHORT) + 1).astype(dtype), -1)
 
 
 def test_a_hundred_ones(engine):
-    y, total = normalize(engine, np.ones(100, np.float32))
+    y, total = run_normalize(engine, np.ones(100, np.float32))
     assert (y == np.float32(0.01)).all()
     assert (total.shape, total) == ((), 100)
 
@@ -55,7 +33,7 @@ def test_the_division_is_ieees(engine, dtype):
     starts = [[1, -1, 0], [0, 0, 0], [inf, 1, 0], [inf, -inf, 1], [nan, 1, 0], [-1, -3, 0]]
     starts += [[2.0**126, 2.0**126, 0], [2.0**-126, 3 * 2.0**-126, 0]]
     x[: len(starts), :3] = starts
-    y, sums = (a[: len(starts)].astype(np.float64) for a in normalize(engine, x))
+    y, sums = (a[: len(starts)].astype(np.float64) for a in run_normalize(engine, x))
     np.testing.assert_equal(sums, [0, 0, inf, nan, nan, -4, 2.0**127, 2.0**-124])
     with np.errstate(all="ignore"):
         np.testing.assert_array_equal(y[:, :3], starts / sums[:, None])
@@ -66,7 +44,7 @@ def test_the_division_is_ieees(engine, dtype):
 def test_a_sum_that_cancels(engine, dtype, apart):
     x = np.zeros(SHORT, dtype)
     x[:, : 3 * apart : apart] = [2048, 2.0**-14, -2048]
-    assert (normalize(engine, x)[1] == 2.0**-14).all()
+    assert (run_normalize(engine, x)[1] == 2.0**-14).all()
 
 
 def test_an_empty_axis_sums_to_zero(device):
@@ -81,7 +59,7 @@ def test_unused_slots(engine, walk, used):
     shape, axis = WALKS[walk]
     x, dy = logits(shape), logits(shape, scale=1, seed=1)
     x[-1] = x[-1] if used == len(x) else inf
-    y, sums = normalize(engine, x, axis, batch_size=used)
+    y, sums = run_normalize(engine, x, axis, batch_size=used)
     dx = engine.call("normalize_backward", [dy, y, sums], axis, batch_size=used)
     assert np.isnan(y[used:]).all()
     assert np.isnan(dx[used:]).all()

@@ -2,6 +2,7 @@
 
 import numpy as np
 import pytest
+from checks import check_segments, check_segments_both_ways, offsets_of
 from engines import COMPILING, POISON, poisoned
 from numpy import inf, nan
 from reference import BFLOAT16, assert_within, exact_in_segments, logits, widen
@@ -22,33 +23,16 @@ SIZES = {
 }
 
 
-def offsets_of(sizes, dtype=np.int64):
-    return np.concatenate([[0], np.cumsum(sizes)]).astype(dtype)
-
-
-def check(engine, name, inputs, offsets, axis=-1, temperature=1.0, out=None):
-    arguments = [*inputs, offsets]
-    result = engine.call(f"segment_{name}", arguments, axis, out=out, temperature=temperature)
-    assert_within(result, *exact_in_segments(name, inputs, offsets, axis, temperature))
-    return result
-
-
-def check_both(engine, x, offsets, axis=-1, temperature=1.0):
-    y = check(engine, "softmax", [x], offsets, axis, temperature)
-    dy = logits(x.shape, x.dtype, scale=1, seed=1)
-    check(engine, "softmax_backward", [dy, y], offsets, axis, temperature)
-
-
 @pytest.mark.parametrize("sizes", SIZES.values(), ids=SIZES)
 def test_any_mix_of_sizes(engine, sizes):
     offsets = offsets_of(sizes)
-    check_both(engine, logits(offsets[-1]), offsets, temperature=0.7)
+    check_segments_both_ways(engine, logits(offsets[-1]), offsets, temperature=0.7)
 
 
 @pytest.mark.parametrize("dtype", [np.float16, BFLOAT16, np.float64])
 def test_other_dtypes(engine, dtype):
     offsets = offsets_of(SIZES["heavy tail"], np.int32)
-    check_both(engine, logits(offsets[-1], dtype), offsets)
+    check_segments_both_ways(engine, logits(offsets[-1], dtype), offsets)
 
 
 @pytest.mark.parametrize(
@@ -63,12 +47,14 @@ def test_other_dtypes(engine, dtype):
 )
 def test_other_axes(engine, sizes, before, after):
     offsets = offsets_of(sizes)
-    check(engine, "softmax", [logits((*before, offsets[-1], *after))], offsets, len(before))
+    check_segments(
+        engine, "softmax", [logits((*before, offsets[-1], *after))], offsets, len(before)
+    )
 
 
 def test_the_shortest_rows_of_the_widest_type(engine):
     with engine.disguised(max_group_size=128):
-        check_both(engine, logits((200, 8), np.float64), offsets_of([4, 4]))
+        check_segments_both_ways(engine, logits((200, 8), np.float64), offsets_of([4, 4]))
 
 
 def test_unaligned_and_strided_views(engine):
@@ -76,7 +62,7 @@ def test_unaligned_and_strided_views(engine):
     length, strided_offsets = offsets[-1], offsets[::-1].repeat(2)[::-2]
     for view in slice(1, length + 1), slice(2 * length, 0, -2):
         out = np.full(2 * length + 9, POISON, np.float32)[view]
-        check(engine, "softmax", [logits(2 * length + 9)[view]], strided_offsets, out=out)
+        check_segments(engine, "softmax", [logits(2 * length + 9)[view]], strided_offsets, out=out)
 
 
 def test_special_values_stay_in_their_segments(engine):
@@ -87,21 +73,21 @@ def test_special_values_stay_in_their_segments(engine):
             i % 5
         ]
         segment[where] = value if i % 4 else segment[where]
-    check(engine, "softmax", [x], offsets)
+    check_segments(engine, "softmax", [x], offsets)
 
 
 def test_errors_do_not_grow_with_the_length(engine):
     size = 1_000_001
     x = np.zeros((3, size), np.float32)
     x[0], x[1, 1:], x[2, 1:] = np.linspace(0, 1, size), -16.7, -0.1
-    check(engine, "softmax", [x.reshape(-1)], offsets_of([size] * 3))
+    check_segments(engine, "softmax", [x.reshape(-1)], offsets_of([size] * 3))
 
 
 def test_small_terms_beside_a_large_one_are_not_lost(engine):
     """Each stretch of these sums to just under half an ulp of the large one."""
     x = np.float32(-16.7 - np.log(np.repeat([1, 32, 32 * 12], [32, 32 * 11, 32 * 116])))
     x[0] = 0
-    check(engine, "softmax", [np.concatenate([x, x[::-1]])], offsets_of([len(x)] * 2))
+    check_segments(engine, "softmax", [np.concatenate([x, x[::-1]])], offsets_of([len(x)] * 2))
 
 
 @pytest.mark.parametrize("dtype", [np.int8, np.int64])
@@ -109,7 +95,7 @@ def test_integers(engine, dtype):
     engine.require(np.float64)
     offsets = offsets_of(SIZES["mixed"][:20])
     x = logits(offsets[-1]).astype(dtype)
-    check(engine, "softmax", [x], offsets, out=poisoned(x.shape, np.float64))
+    check_segments(engine, "softmax", [x], offsets, out=poisoned(x.shape, np.float64))
 
 
 def test_in_place_and_accumulated_with_offsets_on_the_host(engine):
@@ -136,7 +122,7 @@ def test_host_arrays(device):
 
 def test_equal_values_in_a_segment_get_equal_results(engine):
     offsets = offsets_of(SIZES["heavy tail"])
-    y = check(engine, "softmax", [np.ones(offsets[-1], np.float32)], offsets)
+    y = check_segments(engine, "softmax", [np.ones(offsets[-1], np.float32)], offsets)
     assert all(len(set(segment)) <= 1 for segment in np.split(y, offsets[1:-1]))
 
 
@@ -160,7 +146,7 @@ def test_bad_offsets_on_a_device_reach_nothing_outside(engine, length):
     for offsets in [0], [7, 9], [huge.max, huge.min, 5], [0, huge.max], noise, np.sort(noise):
         out = poisoned(length, np.float32)  # The engine watches what lies around it.
         engine.call("segment_softmax", [logits(length), np.array(offsets, np.int64)], out=out)
-    check(engine, "softmax", [logits(length)], offsets_of([length]))
+    check_segments(engine, "softmax", [logits(length)], offsets_of([length]))
 
 
 @pytest.mark.parametrize(

@@ -1,8 +1,13 @@
 """For each strategy, a shape and a description of a device that lead to it."""
 
+from contextlib import contextmanager
 from typing import NamedTuple
 
+import pytest
 from engines import COMPILING, SMALL_GPU, Engine
+
+from clsoftmax._kernels import launch
+from clsoftmax._kernels.plan import thresholds
 
 # So many units that a row's chunks seem to run together, and so few that they do not.
 EXCHANGING = SMALL_GPU | {"compute_units": 64, "local_memory": 48 * 1024}
@@ -43,6 +48,15 @@ class Walk(NamedTuple):
     def __str__(self):
         shape = "x".join(map(str, self.shape))
         return f"{self.engine}-{self.strategy}-{shape}{'-streaming' * self.streaming}"
+
+    @contextmanager
+    def taken(self):
+        launch._prepare.cache_clear()
+        with pytest.MonkeyPatch.context() as patch, self.engine.disguised():
+            if self.streaming:
+                patch.setattr(thresholds, "MIN_STREAMED_BYTES", 0)
+            yield self
+        launch._prepare.cache_clear()
 
 
 def _every_walk():

@@ -6,7 +6,7 @@
 #define REMOVED ((real)(${"-INFINITY" if operation.removed else 0}))
 
 % if marked and "mask" in named:
-#define IF_KEPT(e, value, otherwise) (e.within & (e.mask != 0) ? (value) : (otherwise))
+#define IF_KEPT(e, value, otherwise) ((e.within & (e.mask != 0)) ? (value) : (otherwise))
 % elif marked:
 #define IF_KEPT(e, value, otherwise) (e.within ? (value) : (otherwise))
 % elif "mask" in named:

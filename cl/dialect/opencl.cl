@@ -2,6 +2,10 @@
 % if target.float64:
 #pragma OPENCL EXTENSION cl_khr_fp64 : enable
 % endif
+// Some drivers ignore -w, and print a count of warnings on the user's terminal.
+#ifdef __clang__
+#pragma clang diagnostic ignored "-Weverything"
+#endif
 
 % if target.wave > 1 and not target.ptx:
 #define WAVE_SIZE_ATTRIBUTE __attribute__((intel_reqd_sub_group_size(${target.wave})))

@@ -1,0 +1,118 @@
+"""Every operation and every strategy, on shapes so small that an interpreter can run them."""
+
+import math
+from dataclasses import replace
+from functools import partial
+
+import numpy as np
+import pytest
+from activation_reference import SLOPES_FROM_Y, VALUES, exact_gradient
+from checks import (
+    check_activation,
+    check_fused,
+    check_masked,
+    check_normalize,
+    check_segments_both_ways,
+    labels_for,
+    offsets_of,
+    probabilities_for,
+    run_activation_backward,
+    some_lengths,
+    some_mask,
+    weights_for,
+)
+from engines import Engine, poisoned
+from loss_reference import assert_loss_right
+from masked_reference import coarse
+from reference import BACKWARD, BFLOAT16, FORWARD, assert_within, inputs_for, logits
+
+import clsoftmax as cs
+
+
+def _plain(name, engine, shape, dtype):
+    x = logits(shape, dtype)
+    rows = np.moveaxis(x, 1, -1)[(0,) * (x.ndim - 2)]
+    rows[0, ::2], rows[1, -1] = -np.inf, np.nan
+    engine.check(name, inputs_for(name, x, 1), 1, temperature=0.7)
+
+
+def _masked(name, engine, shape, dtype):
+    options = {"bias": coarse(shape[1:], dtype, seed=2), "mask": some_mask(shape)}
+    lengths = some_lengths(np.delete(shape, 1), shape[1])
+    causal = len(shape) == 2
+    check_masked(engine, name, coarse(shape, dtype), 1, **options, lengths=lengths, causal=causal)
+
+
+def _normalize(engine, shape, dtype):
+    check_normalize(engine, (logits(shape) + 1).astype(dtype), 1)
+
+
+def _loss(engine, shape, dtype):
+    x, labels, out = logits(shape, dtype), labels_for(shape, 1), poisoned((), np.float32)
+    engine.run_with(cs.cross_entropy, [x, labels], out, axis=1)
+    assert_loss_right(out, None, x, labels, axis=1)
+
+
+def _loss_with_gradient(engine, shape, dtype):
+    options = {"weight": weights_for(shape[1], dtype), "label_smoothing": 0.1, "z_loss": 1e-3}
+    check_fused(engine, logits(shape, dtype), labels_for(shape, 1), axis=1, **options)
+
+
+def _gradient_of_loss(engine, shape, dtype):
+    x, target, out = logits(shape, dtype), probabilities_for(shape, dtype), poisoned(shape, dtype)
+    engine.run_with(partial(cs.cross_entropy_backward, 2.0), [x, target], out, axis=1)
+    assert_loss_right(None, out, x, target, axis=1, dloss=2.0)
+
+
+ROW_CHECKS = {name: partial(_plain, name) for name in FORWARD + BACKWARD} | {
+    "masked_softmax": partial(_masked, "softmax"),
+    "masked_log_softmax_backward": partial(_masked, "log_softmax_backward"),
+    "normalize": _normalize,
+    "cross_entropy": _loss,
+    "cross_entropy_with_grad": _loss_with_gradient,
+    "cross_entropy_backward": _gradient_of_loss,
+}
+
+
+each_operation = pytest.mark.parametrize("operation", ROW_CHECKS)
+
+
+@each_operation
+def test_rows(walk, operation, ran):
+    ROW_CHECKS[operation](walk.engine, walk.shape, np.float32)
+    if operation == "softmax":  # The others may need more room, and then get the next strategy.
+        assert {step.strategy.split("/")[0] for step in ran()} == {walk.strategy}
+
+
+@pytest.mark.parametrize("dtype", [np.float16, BFLOAT16, np.float64])
+def test_other_dtypes(walk, dtype):
+    ROW_CHECKS["softmax"](walk.engine, walk.shape, dtype)
+
+
+@pytest.mark.parametrize("after", [(), (5,)], ids=["along", "across"])
+def test_segments(engine, after):
+    offsets = offsets_of([3, 0, 1, 40, *[2] * 20, 4500 // math.prod(after), 0, 7])
+    check_segments_both_ways(engine, logits((offsets[-1], *after)), offsets, axis=0)
+
+
+@pytest.mark.parametrize("name", VALUES)
+def test_activations(engine, name):
+    x, dy = logits(1001), logits(1001, scale=1, seed=1)
+    x[:3] = np.inf, -np.inf, np.nan
+    y = check_activation(engine, name, x)
+    for source, at in [("x", x), ("y", y)][: 1 + (name in SLOPES_FROM_Y)]:
+        dx = run_activation_backward(engine, name, dy, source, at)
+        assert_within(dx, *exact_gradient(name, dy, source, at))
+
+
+class FromTheHost(Engine):
+    def place(self, view):
+        return Engine(cs.get_device("numpy")).place(view)
+
+
+@each_operation
+def test_rows_larger_than_a_buffer(engine, operation, monkeypatch, ran):
+    adapter = engine.context.adapter
+    monkeypatch.setattr(adapter, "limits", replace(adapter.limits, max_buffer=2**13))
+    ROW_CHECKS[operation](FromTheHost(engine.device), (3, 2048), np.float32)
+    assert len(ran()) > 3

@@ -1,0 +1,28 @@
+"""Oclgrind exits with 0 whatever it finds. These show that a finding fails the other tests."""
+
+import numpy as np
+import pytest
+from engines import OPENCL, SMALL_GPU, Engine
+from reference import logits
+from silence import silence
+
+import clsoftmax as cs
+from clsoftmax._kernels import launch
+
+
+@pytest.mark.parametrize(
+    ("sound", "planted", "finding"),
+    [
+        ("BARRIER() barrier(CLK_LOCAL_MEM_FENCE)", "BARRIER()", "data race at local memory"),
+        ("+ out_offset)", "+ out_offset + 16)", "Invalid write of size"),
+    ],
+    ids=["race", "stray write"],
+)
+def test_a_planted_fault_is_found(sound, planted, finding, monkeypatch, capfd):
+    (device,), render = OPENCL, launch.render
+    x = cs.to_device(logits((3, 1000), np.float32), device)
+    with Engine(device, disguise=SMALL_GPU).disguised() as engine:
+        monkeypatch.setattr(engine.context, "kernels", {})
+        monkeypatch.setattr(launch, "render", lambda each: render(each).replace(sound, planted))
+        with pytest.raises(AssertionError, match=finding), silence(capfd):
+            cs.softmax(x, out=cs.to_device(x.get(), device)).get()

@@ -1,0 +1,107 @@
+"""Builds and allocations that fail, and interrupts. The next call always works."""
+
+import signal
+from dataclasses import replace
+
+import numpy as np
+import pytest
+from engines import COMPILING, POISON, SMALL_GPU, Engine, poisoned
+from reference import assert_right, logits
+
+import clsoftmax as cs
+from clsoftmax import _pipeline, _placement
+from clsoftmax._errors import OutOfMemoryError
+from clsoftmax._kernels import launch
+
+SHAPE = (370, 203)  # Large enough to go to a device unasked.
+
+
+@pytest.fixture(params=COMPILING, ids=lambda d: f"{d.backend}{d.index}")
+def engine(request):
+    with Engine(request.param).disguised() as engine:
+        yield engine
+    x = logits(SHAPE)
+    assert_right("log_softmax", cs.log_softmax(x, device=engine.device), [x])
+
+
+def break_builds(patch, device):
+    patch.setattr(Engine(device).context, "kernels", {})
+    patch.setattr(launch, "render", lambda _: "#error the compiler is unwell")
+
+
+def test_a_failed_build_on_a_named_device_gives_the_compilers_words(engine):
+    out = poisoned(SHAPE, np.float32)
+    with pytest.MonkeyPatch.context() as patch:
+        break_builds(patch, engine.device)
+        with pytest.raises(cs.DeviceError, match="the compiler is unwell") as caught:
+            cs.log_softmax(logits(SHAPE), out=out, device=engine.device)
+    assert engine.device.name in str(caught.value)
+    assert (out == POISON).all()
+
+
+def test_with_no_device_named_numpy_takes_over_unless_the_input_is_at_stake(monkeypatch):
+    monkeypatch.setattr(_placement, "_warned", set())
+    x = logits(SHAPE)
+    with Engine(cs.get_device()).disguised() as engine:
+        break_builds(monkeypatch, engine.device)
+        with pytest.warns(cs.FallbackWarning, match="failed on"):
+            assert_right("log_softmax", cs.log_softmax(x), [x])
+        with pytest.raises(cs.DeviceError, match="unwell"):
+            cs.log_softmax(x, out=x)
+
+
+def test_a_result_that_no_memory_holds(engine):
+    _, vast = engine.place(np.broadcast_to(logits(1024), (2**30, 1024)))
+    with pytest.raises(cs.DeviceError, match=r"out of memory|one buffer|INVALID_BUFFER_SIZE"):
+        cs.softmax(vast)
+
+
+def test_a_gpu_with_little_free_memory_takes_a_long_row_in_pieces(engine, monkeypatch, ran):
+    queue, x = engine.context.adapter.own_queue(), logits((1, 70_001))
+
+    def full(*_, **__):
+        raise OutOfMemoryError("full")
+
+    with engine.disguised(**SMALL_GPU), monkeypatch.context() as patch:
+        patch.setattr(_pipeline, "PIECE_BYTES", 2**17)
+        patch.setattr(engine.context, "idle_stages", [])
+        patch.setattr(queue, "mirror", full)
+        assert_right("softmax", cs.softmax(x, device=engine.device), [x])
+    assert len(ran()) >= 8
+
+
+@pytest.mark.skipif(not hasattr(signal, "setitimer"), reason="no interval timers")
+@pytest.mark.filterwarnings("ignore::pytest.PytestUnraisableExceptionWarning")
+@pytest.mark.parametrize("pieces", [False, True], ids=["whole", "in pieces"])
+def test_interrupts_at_any_moment(engine, pieces):
+    x, out = logits((2, 70_001)), poisoned((2, 70_001), np.float32)
+    adapter, placed = engine.context.adapter, cs.to_device(x, engine.device)
+
+    def calls():
+        cs.softmax(placed)
+        return cs.softmax(x, out=out, device=engine.device)
+
+    with pytest.MonkeyPatch.context() as patch:
+        if pieces:
+            patch.setattr(adapter, "limits", replace(adapter.limits, max_buffer=2**18))
+        expected = calls().copy()
+        for delay in np.random.default_rng(0).uniform(1e-5, 3e-3, 100):
+            interrupted(calls, delay)
+            assert np.array_equal(calls(), expected)
+    assert_right("softmax", expected, [x])
+    assert_right("softmax", cs.to_numpy(cs.softmax(placed)), [x])
+
+
+def interrupted(function, delay):
+    """Calls it over and over, until Ctrl-C's exception ends that."""
+    before = signal.signal(signal.SIGALRM, signal.default_int_handler)
+    try:
+        signal.setitimer(signal.ITIMER_REAL, delay)
+        for _ in range(10_000):
+            function()
+            if not signal.getitimer(signal.ITIMER_REAL)[0]:  # A finaliser swallowed it.
+                break
+    except KeyboardInterrupt:
+        pass
+    finally:
+        signal.signal(signal.SIGALRM, before)
