@@ -32,9 +32,11 @@ def plan_panels(problem: Problem, target: Target) -> Plan | None:
 
 
 def _with_panel(strategy: str, problem: Problem, target: Target, arrays: int) -> Geometry:
-    """The kernel has so many `arrays` in local memory, each with a little to spare."""
-    size = min(target.local_memory // (arrays + 1), thresholds.MAX_PANEL_BYTES)
-    return geometry_for(strategy, problem, target)._replace(
+    """The kernel has so many `arrays` in local memory, and room for a square of each input."""
+    geometry = geometry_for(strategy, problem, target)
+    spare = (len(problem.element_inputs) * (geometry.width + 1) + 1) * thresholds.VECTOR_BYTES
+    size = min((target.local_memory - spare) // arrays, thresholds.MAX_PANEL_BYTES)
+    return geometry._replace(
         block_steps=size // thresholds.VECTOR_BYTES,
         kept_blocks=0,
         streaming=gains_from_streaming(problem),
