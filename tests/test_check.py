@@ -26,7 +26,7 @@ def test_a_kernel_that_is_wrong_fails(monkeypatch, capsys):
 
 
 def test_no_driver(tmp_path):
-    hidden = {"OCL_ICD_VENDORS": str(tmp_path), "CUDA_VISIBLE_DEVICES": ""}
+    hidden = {"OCL_ICD_VENDORS": str(tmp_path), "OCL_ICD_FILENAMES": "", "CUDA_VISIBLE_DEVICES": ""}
     assert softmax("1", "2", "3", **hidden) == (0, "0.090 0.245 0.665\n", "")
     status, report, _ = softmax("--check", **hidden)
     assert status == 1

@@ -5,11 +5,23 @@ from dataclasses import replace
 from engines import COMPILING, Engine
 from walks import Walk
 
+import clsoftmax as cs
+
+
+def _offers(context, wave):
+    """PyOpenCL cannot ask for the list."""
+    kernel = f"__attribute__((intel_reqd_sub_group_size({wave}))) kernel void k() {{}}"
+    try:
+        return bool(context.build(kernel, "k"))
+    except cs.DeviceError:
+        return False
+
 
 def _waves(engine):
     target = engine.context.target
-    on_intel = target.wave > 1 and not target.ptx
-    return engine.context.device.sub_group_sizes_intel if on_intel else [target.wave]
+    if target.wave == 1 or target.ptx:
+        return [target.wave]
+    return [wave for wave in (4, 8, 16, 32, 64) if _offers(engine.context, wave)]
 
 
 def _engines():
@@ -37,7 +49,7 @@ def _cpu_walks(engine):
     if engine.device.limits.local_memory >= 2**15:  # It keeps a block of terms.
         yield Walk(engine, (3, 4201), "streamed_rows", streaming=True)
     yield Walk(_with(engine, compute_units=16), (3, 601), "sweeps")
-    yield Walk(_with(engine, compute_units=16), (1, 520, 5), "sweeps")
+    yield Walk(_with(engine, compute_units=16), (1, 2100, 5), "sweeps")
 
 
 def _gpu_walks(engine):
@@ -45,7 +57,7 @@ def _gpu_walks(engine):
     if group == 1:
         shapes = {
             "slabs": [(9, 5), (5, 5, 3)],
-            "registers": [(5, 16), (3, 31), (2, 5, 132)],
+            "registers": [(5, 16), (3, 31), (2, 5, 4)],
             "exchange": [(3, 101), (2, 31, 132)],
             "sweeps": [(3, 1001), (2, 300, 4)],
         }

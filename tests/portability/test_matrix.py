@@ -27,6 +27,7 @@ from masked_reference import coarse
 from reference import BACKWARD, BFLOAT16, FORWARD, assert_within, inputs_for, logits
 
 import clsoftmax as cs
+from clsoftmax._backends import scratch
 
 
 def _plain(name, engine, shape, dtype):
@@ -114,5 +115,6 @@ class FromTheHost(Engine):
 def test_rows_larger_than_a_buffer(engine, operation, monkeypatch, ran):
     adapter = engine.context.adapter
     monkeypatch.setattr(adapter, "limits", replace(adapter.limits, max_buffer=2**13))
+    monkeypatch.setattr(scratch, "_LEAST_BYTES", 2**10)
     ROW_CHECKS[operation](FromTheHost(engine.device), (3, 2048), np.float32)
     assert len(ran()) > 3

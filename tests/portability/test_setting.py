@@ -9,8 +9,8 @@ import clsoftmax as cs
 
 
 def _intel(device):
-    sizes = Engine(device).context.device.sub_group_sizes_intel
-    return len(sizes) > 1 and {e.disguise.get("wave") for e in ENGINES} == {None, *sizes}
+    waves = {engine.disguise.get("wave") for engine in ENGINES}
+    return "Intel" in Engine(device).context.device.platform.name and {8, 16, 32} <= waves
 
 
 def _small_device(device):

@@ -11,7 +11,7 @@ import pyopencl as cl
 import pyopencl.tools as cl_tools
 
 from ..base import Adapter, Context
-from .description import kind_of, limits_of, target_of
+from .description import kind_of, limits_of, runs_kernels_alone, target_of
 from .errors import driver_calls
 from .queue import OpenCLKernel, OpenCLQueue
 
@@ -92,7 +92,7 @@ class OpenCLContext(Context):
                 return OpenCLKernel(kernel, self.target.max_group_size)
             query = cl.kernel_work_group_info.WORK_GROUP_SIZE
             limit: Any = kernel.get_work_group_info(query, self.device)
-            return OpenCLKernel(kernel, limit)
+            return OpenCLKernel(kernel, limit, runs_kernels_alone(self.device))
 
     def new_queue(self) -> OpenCLQueue:
         with driver_calls(self.adapter):

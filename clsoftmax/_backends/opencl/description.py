@@ -25,6 +25,11 @@ def limits_of(device: cl.Device) -> Limits:
     )
 
 
+def runs_kernels_alone(device: cl.Device) -> bool:
+    """PoCL 5 aborts if a kernel starts on more groups than ever while it is still running."""
+    return "PoCL 5." in device.platform.version
+
+
 def target_of(device: cl.Device, limits: Limits) -> Target:
     return Target(
         "opencl",

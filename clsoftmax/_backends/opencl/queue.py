@@ -32,6 +32,8 @@ _OUT_OF_ORDER = cl.command_queue_properties.OUT_OF_ORDER_EXEC_MODE_ENABLE
 class OpenCLKernel:
     handle: cl.Kernel
     max_group_size: int
+    runs_alone: bool = False  # Then each launch waits for the `latest`, on whatever queue.
+    latest: cl.Event | None = None
     typed: bool = False
     lock: threading.Lock = field(default_factory=threading.Lock)  # Arguments are shared state.
 
@@ -135,7 +137,7 @@ class OpenCLQueue(Queue):
     def download(self, view: DeviceView, offset: int, data: Bytes) -> None:
         source, _, events = self.place_of(view)
         with driver_calls(self.context.adapter):
-            self._flush_for(events)
+            events = self._to_wait_for(events)
             if isinstance(source, cl.SVMPointer):  # Its copies take no offset.
                 part = np.frombuffer(source.buf, np.uint8, data.size, offset)
                 cl.enqueue_copy(self.handle, data, cl.SVM(part), wait_for=events)
@@ -162,13 +164,20 @@ class OpenCLQueue(Queue):
             while self._held and _has_ended(self._held[0][0]):
                 self._held.popleft()
 
-    def _flush_for(self, events: list[cl.Event]) -> None:
-        """OpenCL waits only for events whose queue was flushed."""
+    def _to_wait_for(self, events: list[cl.Event]) -> list[cl.Event]:
+        """Those that this queue's order does not cover. A driver may keep a chain of them alive."""
+        pending = []
         for event in events:
-            if event.command_execution_status == cl.command_execution_status.QUEUED:
-                queue = event.command_queue
-                if queue is not None and queue != self.handle:
-                    queue.flush()
+            status = event.command_execution_status
+            if status == cl.command_execution_status.COMPLETE:
+                continue
+            queue = event.command_queue
+            own = queue is not None and queue == self.handle
+            if not (own and self._in_order):
+                pending.append(event)
+            if queue is not None and not own and status == cl.command_execution_status.QUEUED:
+                queue.flush()  # OpenCL waits only for events whose queue was flushed.
+        return pending
 
     def place_of(self, view: DeviceView) -> tuple[Any, int, list[cl.Event]]:
         return view.memory.handle, view.offset, [] if view.tracker is None else view.tracker.events
@@ -176,23 +185,22 @@ class OpenCLQueue(Queue):
     def enqueue(self, launch: Launch, places: list[Any]) -> None:
         kernel, groups, group_size, scalars, first_written = launch
         arguments: list[Any] = []
-        wait_for: list[Any] = []
+        earlier: list[Any] = []
         for buffer, offset, events in places:
             arguments += buffer, offset
-            wait_for += events
-        earlier = wait_for
-        if self._in_order and wait_for.count(self._latest) == len(wait_for):
-            wait_for = []  # The driver would spend longer on finding that out.
+            earlier += events
         claim_drivers()
         try:  # `driver_calls` would add a tenth to a small call.
-            if wait_for:
-                self._flush_for(wait_for)
+            ordered = self._in_order and earlier.count(self._latest) == len(earlier)
+            wait_for: Any = [] if ordered else self._to_wait_for(earlier)
             with kernel.lock:
                 if not kernel.typed:  # Untyped scalars are many times slower to pass.
                     struct = np.dtype((np.void, len(scalars)))
                     kernel.handle.set_scalar_arg_dtypes([None, np.int64] * len(places) + [struct])
                     kernel.typed = True
                 kernel.handle.set_args(*arguments, scalars)
+                if kernel.latest is not None:
+                    wait_for += self._to_wait_for([kernel.latest])
                 self._latest = event = cl.enqueue_nd_range_kernel(
                     self.handle,
                     kernel.handle,
@@ -201,6 +209,8 @@ class OpenCLQueue(Queue):
                     None,
                     wait_for,
                 )
+                if kernel.runs_alone:
+                    kernel.latest = event
             if self._needs_flush:
                 self.handle.flush()
             # Out of order, nothing else would make a later write wait for this read.
