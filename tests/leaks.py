@@ -39,7 +39,8 @@ def report(index):
             cs.softmax(x, temperature=calls + i)  # Each leaves a replay.
         cs.synchronize(index)
         gc.collect()
-        return _host_bytes(), _device_bytes()
+        on_device = _device_bytes()  # First, since asking makes a CUDA context.
+        return _host_bytes(), on_device
 
     warm = after(15_000)
     print(*(later - earlier for earlier, later in zip(warm, after(100_000), strict=True)))

@@ -11,7 +11,7 @@ import pyopencl as cl
 import pyopencl.tools as cl_tools
 
 from ..base import Adapter, Context
-from .description import kind_of, limits_of, runs_kernels_alone, target_of
+from .description import kind_of, limits_of, runs_kernels_alone, takes_one_thread, target_of
 from .errors import driver_calls
 from .queue import OpenCLKernel, OpenCLQueue
 
@@ -42,6 +42,7 @@ class OpenCLAdapter(Adapter):
         self.integrated = bool(device.host_unified_memory)
         self.kind, self.limits = kind_of(device), limits_of(device)
         self.target = target_of(device, self.limits)
+        self.turn = threading.RLock() if takes_one_thread(device) else None
         self.queues: WeakSet[OpenCLQueue] = WeakSet()
         self._own_queue: OpenCLQueue | None = None
         self.pool: Any = None
@@ -52,7 +53,8 @@ class OpenCLAdapter(Adapter):
             if self._own_queue is None:
                 context = cl.Context([self.device])  # On Intel, a queue does not keep it alive.
                 queue = cl.CommandQueue(context)
-                self.pool = cl_tools.MemoryPool(cl_tools.ImmediateAllocator(queue))
+                if not self.turn:  # The pool enqueues commands, without taking turns.
+                    self.pool = cl_tools.MemoryPool(cl_tools.ImmediateAllocator(queue))
                 self._own_queue = _adopted(queue)
             return self._own_queue
 
@@ -87,12 +89,13 @@ class OpenCLContext(Context):
             warnings.simplefilter("ignore", cl.CompilerWarning)
             program = cl.Program(self.handle, source).build(["-w"], devices=[self.device])
             kernel = cl.Kernel(program, name)
-            if self.target.ptx:
-                # NVIDIA reports 256 for every kernel, yet fits each to its required group size.
-                return OpenCLKernel(kernel, self.target.max_group_size)
             query = cl.kernel_work_group_info.WORK_GROUP_SIZE
             limit: Any = kernel.get_work_group_info(query, self.device)
-            return OpenCLKernel(kernel, limit, runs_kernels_alone(self.device))
+            if self.target.ptx:
+                # NVIDIA reports 256 for every kernel, yet fits each to its required group size.
+                limit = self.target.max_group_size
+            lock = self.adapter.turn or threading.Lock()
+            return OpenCLKernel(kernel, limit, lock, runs_kernels_alone(self.device))
 
     def new_queue(self) -> OpenCLQueue:
         with driver_calls(self.adapter):

@@ -30,6 +30,11 @@ def runs_kernels_alone(device: cl.Device) -> bool:
     return "PoCL 5." in device.platform.version
 
 
+def takes_one_thread(device: cl.Device) -> bool:
+    """PoCL's minimal device runs commands on the caller's thread, and deadlocks with two."""
+    return "PoCL" in device.platform.version and device.name.startswith(("basic", "cpu-minimal"))
+
+
 def target_of(device: cl.Device, limits: Limits) -> Target:
     return Target(
         "opencl",

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, nullcontext
 from typing import TYPE_CHECKING
 
 import pyopencl as cl
@@ -25,7 +25,8 @@ _OUT_OF_MEMORY = (
 def driver_calls(adapter: OpenCLAdapter) -> Iterator[None]:
     claim_drivers()
     try:
-        yield
+        with adapter.turn or nullcontext():
+            yield
     except cl.Error as error:
         raise failure(adapter, error) from error
 

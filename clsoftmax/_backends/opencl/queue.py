@@ -6,8 +6,8 @@ import sys
 import threading
 from collections import deque
 from collections.abc import Iterator
-from contextlib import contextmanager, suppress
-from dataclasses import dataclass, field
+from contextlib import AbstractContextManager, contextmanager, suppress
+from dataclasses import dataclass
 from typing import TYPE_CHECKING, Any, cast
 
 import numpy as np
@@ -32,10 +32,10 @@ _OUT_OF_ORDER = cl.command_queue_properties.OUT_OF_ORDER_EXEC_MODE_ENABLE
 class OpenCLKernel:
     handle: cl.Kernel
     max_group_size: int
-    runs_alone: bool = False  # Then each launch waits for the `latest`, on whatever queue.
+    lock: AbstractContextManager[Any]  # Arguments are shared state.
+    runs_alone: bool  # Then each launch waits for the `latest`, on whatever queue.
     latest: cl.Event | None = None
     typed: bool = False
-    lock: threading.Lock = field(default_factory=threading.Lock)  # Arguments are shared state.
 
 
 class OpenCLQueue(Queue):
@@ -145,7 +145,7 @@ class OpenCLQueue(Queue):
                 cl.enqueue_copy(self.handle, data, source, src_offset=offset, wait_for=events)
 
     def drain(self) -> None:
-        with suppress(cl.Error):
+        with suppress(DeviceError), driver_calls(self.context.adapter):
             self.handle.finish()
 
     @contextmanager
@@ -165,7 +165,7 @@ class OpenCLQueue(Queue):
                 self._held.popleft()
 
     def _to_wait_for(self, events: list[cl.Event]) -> list[cl.Event]:
-        """Those that this queue's order does not cover. A driver may keep a chain of them alive."""
+        """Those that this queue's order does not cover."""
         pending = []
         for event in events:
             status = event.command_execution_status
@@ -211,8 +211,8 @@ class OpenCLQueue(Queue):
                 )
                 if kernel.runs_alone:
                     kernel.latest = event
-            if self._needs_flush:
-                self.handle.flush()
+                if self._needs_flush:
+                    self.handle.flush()
             # Out of order, nothing else would make a later write wait for this read.
             for _, _, events in places[first_written if self._in_order else 0 :]:
                 events.append(event)
