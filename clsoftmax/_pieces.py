@@ -20,6 +20,8 @@ def size_of(call: Call) -> int:
 
 def in_whole_rows(call: Call, size: int, most: int) -> list[Call] | None:
     """Pieces of about `size` bytes. None if a row exceeds `most`, or they would be thin strips."""
+    if size_of(call) <= size:
+        return [call]
     call = with_every_axis(call)
     axes = [a for a in range(len(call.shape)) if call.operation.elementwise or a not in call.axes]
     steps = steps_for(call, axes, size)

@@ -18,3 +18,10 @@ jobs:
         with:
           python-version: ${{ matrix.python }}
       - run: scripts/test
+
+  portability:
+    runs-on: ubuntu-latest
+    timeout-minutes: 60
+    steps:
+      - uses: actions/checkout@v4
+      - run: scripts/test-portability
