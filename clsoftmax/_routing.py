@@ -78,8 +78,15 @@ def _run_on_numpy(call: Call) -> None:
         numpy_backend.run(call)
         return
     with _apart(call) as call:
-        for piece in in_whole_rows(call, NUMPY_PIECE_BYTES, most=size_of(call)) or [call]:
-            numpy_backend.run(piece)
+        if size_of(call) > WORKING_BYTES and numpy_backend.takes_rows_in_parts(call):
+            stream(call, NUMPY_PIECE_BYTES, _run_all_on_numpy)
+        else:
+            _run_all_on_numpy(in_whole_rows(call, NUMPY_PIECE_BYTES, size_of(call)) or [call])
+
+
+def _run_all_on_numpy(pieces: list[Call]) -> None:
+    for piece in pieces:
+        numpy_backend.run(piece)
 
 
 def _run_from_host(queue: Queue, call: Call) -> None:

@@ -1,10 +1,11 @@
 """Host arrays that are larger than a device's buffers, which here are described as tiny."""
 
+import tracemalloc
 from dataclasses import replace
 
 import numpy as np
 import pytest
-from engines import COMPILING, SMALL_GPU, Engine, poisoned
+from engines import COMPILING, DEVICES, SMALL_GPU, Engine, poisoned
 from loss_reference import assert_loss_right
 from masked_reference import assert_masked_right, coarse
 from reference import (
@@ -23,18 +24,22 @@ from clsoftmax import _pipeline, _routing
 
 BUFFER_BYTES = 2**16
 LONG = 2, 20_000
-SMALL_ENGINES = [Engine(device) for device in COMPILING]
+SMALL_ENGINES = [Engine(device) for device in DEVICES]
 SMALL_ENGINES += [Engine(d, "as-gpu", SMALL_GPU) for d in COMPILING if d.kind == "cpu"]
 
 
 @pytest.fixture(params=SMALL_ENGINES, ids=str)
 def small(request, monkeypatch):
     with request.param.disguised() as engine:
-        adapter = engine.context.adapter
-        monkeypatch.setattr(adapter, "limits", replace(adapter.limits, max_buffer=BUFFER_BYTES))
-        monkeypatch.setattr(_pipeline, "PIECE_BYTES", BUFFER_BYTES // 2)
-        monkeypatch.setattr(_pipeline, "_TABLE_BYTES", 2**10)
-        monkeypatch.setattr(engine.context, "idle_stages", [])
+        if engine.device.backend == "numpy":
+            monkeypatch.setattr(_routing, "NUMPY_PIECE_BYTES", BUFFER_BYTES)
+            monkeypatch.setattr(_routing, "WORKING_BYTES", BUFFER_BYTES)
+        else:
+            adapter = engine.context.adapter
+            monkeypatch.setattr(adapter, "limits", replace(adapter.limits, max_buffer=BUFFER_BYTES))
+            monkeypatch.setattr(_pipeline, "PIECE_BYTES", BUFFER_BYTES // 2)
+            monkeypatch.setattr(_pipeline, "_TABLE_BYTES", 2**10)
+            monkeypatch.setattr(engine.context, "idle_stages", [])
         yield engine.device
 
 
@@ -42,7 +47,7 @@ def test_many_rows_take_one_pass(small, ran):
     x = logits((400, 200))
     for _ in range(2):  # The second call is a replay.
         assert_right("softmax", cs.softmax(x, out=poisoned(x.shape, x.dtype), device=small), [x])
-    assert 20 <= len(ran()) <= 42
+    assert 20 <= len(ran()) <= 42 or small.backend == "numpy"
 
 
 @pytest.mark.parametrize("name", ["softmax", "log_softmax", "logsumexp"])
@@ -120,3 +125,17 @@ def test_numpy_takes_rows_a_few_at_a_time(monkeypatch):
     x = logits((101, 200))
     y = cs.log_softmax(x[:-1], out=x[1:], device="numpy")
     assert_right("log_softmax", y, [logits(x.shape)[:-1]])
+
+
+@pytest.mark.parametrize("name", ["softmax", "log_softmax", "logsumexp", "normalize"])
+def test_numpy_takes_a_long_axis_in_little_memory(name, monkeypatch):
+    monkeypatch.setattr(_routing, "NUMPY_PIECE_BYTES", 2**14)
+    monkeypatch.setattr(_routing, "WORKING_BYTES", 2**14)
+    x = logits((100_001, 3))
+    out = poisoned(3 if name == "logsumexp" else x.shape, x.dtype)
+    tracemalloc.start()
+    getattr(cs, name)(x, 0, out=out, device="numpy")
+    _, peak = tracemalloc.get_traced_memory()
+    tracemalloc.stop()
+    assert peak < x.nbytes / 2
+    assert_right(name, out, [x], 0)

@@ -20,6 +20,11 @@ def run(call: Call) -> None:
         tables.write(results if isinstance(results, tuple) else (results,))
 
 
+def takes_rows_in_parts(call: Call) -> bool:
+    operation = call.operation
+    return not (call.offsets or operation.stage) and (operation.name, "finishing") in rows.STAGES
+
+
 def _computed(call: Call, tables: Tables) -> Any:
     operation = call.operation
     if operation.activation:

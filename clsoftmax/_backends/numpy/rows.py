@@ -89,8 +89,11 @@ def _finish_log_softmax(along: Along, x: Rows, peak: Rows, at_peak: Rows, rest: 
 
 
 def _logsumexp(along: Along, x: Rows) -> Any:
-    peak, rest = peak_and_rest(along, x)
-    return along.as_logit(peak) + np.log1p(rest)
+    return _finish_logsumexp(along, x, *_log_weights(along, x))
+
+
+def _finish_logsumexp(along: Along, x: Rows, peak: Rows, at_peak: Rows, rest: Rows) -> Any:
+    return along.as_logit(peak) + np.log1p((at_peak - 1) + rest)
 
 
 def _softmax_backward(along: Along, dy: Rows, y: Rows) -> Any:
@@ -108,6 +111,18 @@ def _logsumexp_backward(along: Along, dy: Rows, x: Rows) -> Any:
 def _normalize(along: Along, x: Rows) -> Any:
     sums = along.signed_total(x)
     return x / sums, sums
+
+
+def _sum(along: Along, x: Rows) -> tuple[Rows, Rows, Rows]:
+    """In two parts, which keep its digits where they are stored as float32."""
+    sums = along.signed_total(x)
+    fraction, exponent = np.frexp(sums)
+    rounded = np.ldexp(np.trunc(fraction * 2**24), exponent - 24)
+    return np.zeros_like(sums), rounded, sums - rounded
+
+
+def _finish_normalize(along: Along, x: Rows, peak: Rows, rounded: Rows, lost: Rows) -> Any:
+    return x / (rounded + lost), rounded + lost
 
 
 def _normalize_backward(along: Along, dy: Rows, y: Rows, sums: Rows) -> Any:
@@ -131,11 +146,14 @@ FORMULAS: dict[str, Callable[..., Any]] = {
     "unused_slots": _unused_slots,
 }
 
-# NumPy takes rows of any length, so it has only the stages that Dask's chunks need.
+# The operations that Dask and the command have. The others take their rows whole.
 STAGES: dict[tuple[str, str], Callable[..., Any]] = {
     ("softmax", "gathering"): _weights,
     ("log_softmax", "gathering"): _log_weights,
     ("logsumexp", "gathering"): _log_weights,
+    ("normalize", "gathering"): _sum,
     ("softmax", "finishing"): _finish_softmax,
     ("log_softmax", "finishing"): _finish_log_softmax,
+    ("logsumexp", "finishing"): _finish_logsumexp,
+    ("normalize", "finishing"): _finish_normalize,
 }
