@@ -8,6 +8,7 @@ from typing import Any
 
 import clsoftmax as cs
 
+from .accuracy import measure_accuracy
 from .cells import SUITES
 from .footprint import measure_footprint
 from .measure import Setup
@@ -35,6 +36,7 @@ def main() -> int:
         "peers": peers,
         "timings": measure_timings(setup, [suite for suite in suites if suite in TIMED_SUITES]),
         "footprint": measure_footprint(setup) if "footprint" in suites else {},
+        "accuracy": measure_accuracy(setup) if "accuracy" in suites else {},
         "cells": measure_shares(setup, [s for s in suites if s in SUITES], options.dtypes),
     }
     options.output.parent.mkdir(parents=True, exist_ok=True)
@@ -47,7 +49,12 @@ def main() -> int:
 def _parse_arguments() -> Namespace:
     parser = ArgumentParser(prog="python -m benchmarks", description=__doc__)
     add = parser.add_argument
-    add("--suites", nargs="+", choices=[*SUITES, *TIMED_SUITES, "footprint"], default=["softmax"])
+    add(
+        "--suites",
+        nargs="+",
+        choices=[*SUITES, *TIMED_SUITES, "footprint", "accuracy"],
+        default=["softmax"],
+    )
     add(
         "--only",
         nargs="+",
