@@ -1,6 +1,9 @@
 """The command, run as users run it."""
 
+import os
+import signal
 import subprocess
+from functools import partial
 
 import pytest
 from engines import DEVICES
@@ -43,11 +46,13 @@ def test_a_named_device_runs_and_says_so(device):
     ("arguments", "stdin", "message"),
     [
         (["1", "two"], b"", "argument 2: 'two' is not a number"),
-        ([], b"1\n1,5 2,5", "line 2: '1,5' is not a number; separate numbers with spaces"),
+        ([], b"1\n1,5 2,5", "line 2: '1,5' is ambiguous"),
         (["1_0"], b"", "'1_0' is not a number"),
         (["1e999"], b"", "too large"),
         ([], b" \n", "no numbers"),
         ([], "1 2".encode("utf-16"), "not UTF-8"),
+        ([], "1 2".encode("utf-16-le"), "not UTF-8"),
+        ([], "1\nGröße".encode("cp1252"), "line 2: b'\\xf6' is not UTF-8"),
         (["--cpu", "--device=0", "1"], b"", "not allowed with"),
     ],
 )
@@ -55,7 +60,7 @@ def test_bad_input(arguments, stdin, message):
     status, printed, log = softmax(*arguments, stdin=stdin)
     assert (status, printed) == (2, "")
     assert message in log
-    assert "Traceback" not in log
+    assert len(log.splitlines()) <= 2
 
 
 def test_a_missing_device():
@@ -70,6 +75,7 @@ def test_a_driver_that_cannot_build():
     status, printed, log = softmax("--device=opencl:0", "1", "2", "3", **broken)
     assert (status, printed) == (1, "")
     assert "BUILD_PROGRAM_FAILURE" in log
+    assert len(log.splitlines()) <= 2
 
 
 def test_list_devices():
@@ -81,7 +87,10 @@ def test_list_devices():
 
 
 def test_help_and_version():
-    assert "--list-devices" in softmax("-h")[1]
+    text = softmax("-h", COLUMNS="80")[1]
+    assert "--list-devices" in text
+    assert len(text.splitlines()) <= 24
+    assert max(map(len, text.splitlines())) <= 80
     assert softmax("--version") == (0, f"clsoftmax {cs.__version__}\n", "")
 
 
@@ -92,3 +101,23 @@ def test_a_closed_pipe_ends_quietly():
         process.stdin.write(b"1 2 3")
         process.stdin.close()
         assert process.stderr.read() == b""
+
+
+def test_a_terminal_is_not_waited_for():
+    _, terminal = os.openpty()
+    done = subprocess.run(COMMAND, stdin=terminal, capture_output=True, text=True, timeout=60)
+    assert (done.returncode, done.stdout) == (2, "")
+    assert "usage: softmax" in done.stderr
+
+
+@pytest.mark.parametrize("ending", [signal.SIGINT, signal.SIGTERM], ids=lambda each: each.name)
+def test_an_interrupt_ends_quietly_and_leaves_the_old_output(ending, tmp_path):
+    (output := tmp_path / "y.txt").write_text("old")
+    pipes = dict.fromkeys(["stdin", "stderr"], subprocess.PIPE)
+    heeding = partial(signal.signal, signal.SIGINT, signal.SIG_DFL)  # Background jobs ignore it.
+    with subprocess.Popen([*COMMAND, "-o", output], **pipes, preexec_fn=heeding) as process:
+        process.stdin.write(b"1 " * 2**19)  # More than a pipe holds, so it has begun to read.
+        process.send_signal(ending)
+        _, log = process.communicate()
+    assert (process.returncode, log) == (128 + ending, b"")
+    assert [(each, each.read_text()) for each in tmp_path.iterdir()] == [(output, "old")]

@@ -1,16 +1,23 @@
 """The `softmax` command."""
 
 import logging
-import os
+import signal
 import sys
 import time
 import warnings
 from argparse import Namespace
+from contextlib import closing, redirect_stdout
+from functools import partial
+from typing import IO
 
-from .. import DeviceError, devices, softmax
-from .arguments import make_parser, parse
-from .printing import format_devices, format_numbers
-from .reading import numbers_in_arguments, numbers_in_text
+from .. import DeviceError, devices
+from .._errors import first_line
+from .arguments import parse
+from .computing import compute, in_dtype
+from .printing import devices_as_json, format_devices, write_text
+from .progress import Progress
+from .reading import is_npy, read_arguments, read_file
+from .storage import npy_array, output_file, scratch_array
 
 _log = logging.getLogger("clsoftmax")
 
@@ -18,46 +25,67 @@ _DONE, _FAILED, _BAD_INPUT, _INTERRUPTED = 0, 1, 2, 130
 
 
 def main() -> int:
-    parser = make_parser()
-    options = parse(parser, sys.argv[1:])
-    reads_stdin = not (options.numbers or options.list_devices or options.check)
-    if reads_stdin and (not sys.stdin or sys.stdin.isatty()):
-        parser.error("give numbers as arguments or on standard input")
-
-    if options.check and (options.numbers or options.list_devices):
-        parser.error("--check takes no numbers, and lists the devices itself")
-
+    options = parse(sys.argv[1:])
     logging.basicConfig(format="%(message)s")
     _log.setLevel(logging.DEBUG if options.verbose else logging.WARNING)
-    warnings.showwarning = lambda message, *_, **__: _log.warning("%s: %s", parser.prog, message)
+    warnings.showwarning = lambda message, *_, **__: _log.warning("softmax: %s", message)
+    if options.output:  # Its draft must be removed.
+        signal.signal(signal.SIGTERM, lambda number, _: sys.exit(128 + number))
     try:
-        if options.check:
-            from .check import check  # Other runs need not import it.
-
-            return _DONE if check(options.device) else _FAILED
-        print(_output(options), flush=True)
+        return _DONE if _run(options) else _FAILED
     except BrokenPipeError:
-        # Or Python would complain again when it flushes on exit.
-        os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
         return _FAILED
-    except (ValueError, DeviceError, OSError) as error:
-        _log.error("%s: %s", parser.prog, error)
+    except (ValueError, DeviceError, OSError, MemoryError) as error:
+        _log.error("softmax: %s", _message(error, options.verbose))
         return _BAD_INPUT if isinstance(error, ValueError) else _FAILED
     except KeyboardInterrupt:
         return _INTERRUPTED
-    return _DONE
 
 
-def _output(options: Namespace) -> str:
-    if options.list_devices:
-        return format_devices(devices())
-    if options.numbers:
-        numbers = numbers_in_arguments(options.numbers)
-    else:
-        numbers = numbers_in_text(sys.stdin.buffer.read())
+def _run(options: Namespace) -> bool:
+    if options.check:
+        from .check import check  # Other runs need not import it.
 
+        with open(1, "w", buffering=1, closefd=False) as report, redirect_stdout(report):
+            return check(options.device)
+    with output_file(options.output) as file:
+        if options.list_devices:
+            listing = (devices_as_json if options.json else format_devices)(devices())
+            file.write(f"{listing}\n".encode())
+        else:
+            with closing(Progress(wanted=not options.verbose)) as progress:
+                _transform(options, file, progress)
+    return True
+
+
+def _transform(options: Namespace, file: IO[bytes], progress: Progress) -> None:
+    """Nothing is printed until all has been read and computed."""
     start = time.perf_counter()
-    result = softmax(numbers, device=options.device)
-    elapsed = (time.perf_counter() - start) * 1e3
-    _log.debug("time: %.1f ms in all, for %d %s values", elapsed, result.size, result.dtype)
-    return format_numbers(result.tolist())
+    if options.numbers:
+        table, from_text = read_arguments(options.numbers, options.rows, progress), True
+    else:
+        table, from_text = read_file(options.input, options.rows, progress)
+    table = in_dtype(table, from_text, options, progress)
+    size, dtype, as_npy = table.values.size, table.values.dtype, is_npy(options.output)
+    if as_npy and table.lengths is not None and options.op != "logsumexp":
+        raise ValueError("the rows differ in length, which a .npy file cannot hold")
+
+    read = time.perf_counter()
+    allocate = partial(npy_array, file) if as_npy else scratch_array
+    table = compute(table, options, not as_npy, allocate, progress)
+    computed = time.perf_counter()
+    if file.isatty():
+        progress.close()
+    if not as_npy:
+        write_text(table, options.precision, file, progress)
+    times = [1e3 * t for t in (read - start, computed - read, time.perf_counter() - computed)]
+    message = "time: %.1f ms to read, %.1f to compute and %.1f to write, for %d %s values"
+    _log.debug(message, *times, size, dtype)
+
+
+def _message(error: Exception, verbose: bool) -> str:
+    if isinstance(error, OSError) and error.strerror:
+        return f"{error.filename}: {error.strerror}" if error.filename else error.strerror
+    if isinstance(error, MemoryError):
+        return "out of memory; a .npy file is read in pieces, and text is not"
+    return first_line(error) if error.__cause__ and not verbose else str(error)  # A compiler's log.

@@ -1,54 +1,182 @@
 """The command's flags."""
 
 import re
-from argparse import ArgumentParser, Namespace, RawDescriptionHelpFormatter
+import sys
+from argparse import (
+    SUPPRESS,
+    ArgumentParser,
+    ArgumentTypeError,
+    Namespace,
+    RawDescriptionHelpFormatter,
+)
+from importlib import import_module
+from typing import Any, NoReturn
 
-from .. import __version__
+import numpy as np
+
+from .. import ACTIVATIONS, __version__
+from .reading import is_npy
 
 _EXAMPLES = """examples:
-  softmax 1 2 3
-  echo "1 2 3" | softmax --device=0 -v
-  softmax --list-devices
-  softmax --check"""
+  softmax 1 2 3                   softmax --rows -i table.csv --op log_softmax
+  echo 1 2 3 | softmax -t 0.5     softmax -i x.npy --axis 0 -o y.npy --device 0"""
 
 _NEGATIVE_NUMBER = re.compile(r"-([0-9.]|inf|nan)", re.IGNORECASE)
+_MARK = "\0"  # No argument can hold it.
+_MOST_DECIMALS = 1074  # No float64 has more.
+
+_DEFAULTS = {"temperature": 1.0, "groups": 1, "axis": -1}
+_ROW_OPERATIONS = {
+    "softmax": ("temperature", "groups", "axis"),
+    "log_softmax": ("temperature", "groups", "axis"),
+    "logsumexp": ("temperature", "axis"),
+    "normalize": ("axis",),
+}
 
 
-def make_parser() -> ArgumentParser:
-    parser = ArgumentParser(
+class _Parser(ArgumentParser):
+    def error(self, message: str) -> NoReturn:
+        self.exit(2, f"{self.prog}: {message}\n{self.format_usage()}")
+
+
+def parse(words: list[str]) -> Namespace:
+    parser = _make_parser()
+    # argparse would take -1e-3 and -inf for flags.
+    marked = [_MARK + word if _NEGATIVE_NUMBER.match(word) else word for word in words]
+    options = parser.parse_intermixed_args(marked)
+    if conflict := _conflict_in(options):
+        parser.error(conflict)
+    return options
+
+
+def _make_parser() -> ArgumentParser:
+    parser = _Parser(
         prog="softmax",
-        description="Print the softmax of some numbers, computed with OpenCL, CUDA or NumPy.",
+        usage="softmax [--help] [options] [NUMBER ...]",
+        description="Prints the softmax of the numbers in the arguments, a file or stdin.",
         epilog=_EXAMPLES,
-        formatter_class=RawDescriptionHelpFormatter,
+        formatter_class=lambda prog: RawDescriptionHelpFormatter(prog, max_help_position=26),
         allow_abbrev=False,  # A later flag could make an abbreviation ambiguous.
+        add_help=False,
     )
-    parser.add_argument(
-        "numbers", nargs="*", metavar="NUMBER", help="read from standard input if none are given"
+    add, where = parser.add_argument, parser.add_mutually_exclusive_group().add_argument
+    add("numbers", nargs="*", type=_text, help=SUPPRESS)
+    add("-i", "--input", type=_path, metavar="F", help="a text or .npy file")
+    add("-o", "--output", type=_path, metavar="F", help="text, or .npy if it is named so")
+    add("--rows", action="store_true", help="each line is a vector of its own")
+    add(
+        "--op",
+        type=_operation,
+        default="softmax",
+        metavar="NAME",
+        help="log_softmax, logsumexp, normalize, or an activation",
     )
-    parser.add_argument("--version", action="version", version=f"clsoftmax {__version__}")
-    parser.add_argument(
-        "-v", "--verbose", action="store_true", help="show the device, plan and timings on stderr"
+    add("-t", "--temperature", type=_real, metavar="T", default=1.0, help="divides the numbers")
+    add("--groups", type=_integer, metavar="G", default=1, help="equal pieces, each with a softmax")
+    add(
+        "--axis",
+        type=_axis,
+        metavar="A",
+        default=-1,
+        help="such as 0, or 1,2, or all; the default is -1",
     )
-    where = parser.add_mutually_exclusive_group()
-    where.add_argument(
-        "--device",
-        type=str.strip,
+    add("--dtype", type=_dtype, metavar="D", help="float16, bfloat16, float32 or float64")
+    add(
+        "-p",
+        "--precision",
+        type=_precision,
+        default=3,
         metavar="N",
-        help="an index from --list-devices, opencl:N, cuda:N, cpu or numpy "
-        "(default: $CLSOFTMAX_DEVICE, else chosen by the input's size)",
+        help="decimals (default 3), or full",
     )
-    where.add_argument(
-        "-c", "--cpu", dest="device", action="store_const", const="cpu", help="--device=cpu"
-    )
-    parser.add_argument("--list-devices", action="store_true", help="list the devices and exit")
-    parser.add_argument(
-        "--check", action="store_true", help="test each device, and say how to mend the set-up"
-    )
+    where("--device", type=_device, metavar="N", help="an index, opencl:N, cuda:N, cpu or numpy")
+    where("-c", "--cpu", dest="device", action="store_const", const="cpu", help="--device=cpu")
+    add("--list-devices", action="store_true", help="as a table, or with --json for scripts")
+    add("--json", action="store_true", help=SUPPRESS)
+    add("--check", action="store_true", help="test each device, and say how to mend the set-up")
+    add("-v", "--verbose", action="store_true", help="the device, plan and timings, on stderr")
+    add("--version", action="version", version=f"clsoftmax {__version__}", help="print the version")
+    add("-h", "--help", action="help", help=SUPPRESS)
     return parser
 
 
-def parse(parser: ArgumentParser, words: list[str]) -> Namespace:
-    # argparse would take -1e-3 and -inf for flags, but not after a space.
-    return parser.parse_intermixed_args(
-        [f" {word}" if _NEGATIVE_NUMBER.match(word) else word for word in words]
-    )
+def _conflict_in(options: Namespace) -> str | None:
+    """What would otherwise be ignored in silence, or wait for input unasked."""
+    files = options.input is not None or options.output is not None
+    if options.json and not options.list_devices:
+        return "--json goes with --list-devices"
+    if options.check and (options.numbers or files or options.list_devices):
+        return "--check takes no numbers or files, and lists the devices itself"
+    if options.list_devices and files:
+        return "--list-devices takes no files"
+    if options.numbers and options.input is not None:
+        return "give numbers as arguments or with --input, not both"
+    needs_stdin = not (options.numbers or options.list_devices or options.check)
+    if needs_stdin and options.input is None and (not sys.stdin or sys.stdin.isatty()):
+        return "give numbers as arguments, with --input or on standard input"
+    if is_npy(options.output) and options.dtype is not None and options.dtype.name == "bfloat16":
+        return "a .npy file cannot hold bfloat16"
+    for name, default in _DEFAULTS.items():
+        if getattr(options, name) != default and name not in _ROW_OPERATIONS.get(options.op, ()):
+            return f"--op {options.op} takes no --{name}"
+    return None
+
+
+def _text(word: str) -> str:
+    return word.removeprefix(_MARK)
+
+
+def _device(word: str) -> str:
+    return _text(word).strip()
+
+
+def _path(word: str) -> str:
+    """The empty name stands for a standard stream, which users write as a dash."""
+    if not word:
+        raise ArgumentTypeError("the file's name is empty")
+    return "" if word == "-" else _text(word)
+
+
+def _real(word: str) -> float:
+    try:
+        return float(_text(word))
+    except ValueError:
+        raise ArgumentTypeError(f"{_text(word)!r} is not a number") from None
+
+
+def _integer(word: str) -> int:
+    if not re.fullmatch(r"\s*[-+]?[0-9]+\s*", _text(word)):
+        raise ArgumentTypeError(f"{_text(word)!r} is not a whole number")
+    return int(_text(word))
+
+
+def _axis(word: str) -> int | tuple[int, ...] | None:
+    if word.lower() in ("all", "none"):
+        return None
+    return tuple(map(_integer, word.split(","))) if "," in word else _integer(word)
+
+
+def _precision(word: str) -> int | None:
+    if word.lower() == "full":
+        return None
+    if not (word.isdecimal() and int(word) <= _MOST_DECIMALS):
+        raise ArgumentTypeError(f"{_text(word)!r} is not full, nor from 0 to {_MOST_DECIMALS}")
+    return int(word)
+
+
+def _operation(word: str) -> str:
+    names = *_ROW_OPERATIONS, *ACTIVATIONS
+    if (name := word.lower().replace("-", "_")) not in names:
+        raise ArgumentTypeError(f"{_text(word)!r} is none of {', '.join(names)}")
+    return name
+
+
+def _dtype(word: str) -> np.dtype[Any]:
+    if word not in ("float16", "bfloat16", "float32", "float64"):
+        raise ArgumentTypeError(f"{_text(word)!r} is not float16, bfloat16, float32 or float64")
+    if word == "bfloat16":
+        try:
+            import_module("ml_dtypes")
+        except ImportError:
+            raise ArgumentTypeError("bfloat16 needs a package: pip install ml_dtypes") from None
+    return np.dtype(word)

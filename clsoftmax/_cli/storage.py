@@ -1,0 +1,76 @@
+"""A file that replaces another once it is complete, and arrays that lie in files."""
+
+import errno
+import math
+import os
+import stat
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager, suppress
+from typing import IO, Any
+
+import numpy as np
+from numpy.typing import NDArray
+
+_MOST_BYTES_IN_MEMORY = 2**28
+
+# Takes a shape, a dtype, and whether the order is Fortran's.
+Allocate = Callable[[tuple[int, ...], np.dtype[Any], bool], NDArray[Any]]
+
+
+@contextmanager
+def output_file(path: str | None) -> Iterator[IO[bytes]]:
+    """No name is stdout. That, a pipe and a device are written directly."""
+    if not path or (os.path.exists(path) and not os.path.isfile(path)):
+        with open(path or 1, "wb", closefd=bool(path)) as stream:
+            yield stream
+        return
+
+    target = os.path.realpath(path)  # A link stays a link.
+    exists = os.path.exists(target)
+    if exists and not os.access(target, os.W_OK):
+        raise PermissionError(errno.EACCES, os.strerror(errno.EACCES), path)
+    draft = os.path.join(os.path.dirname(target), f".softmax-{os.urandom(6).hex()}.tmp")
+    try:
+        with open(draft, "x+b") as file:
+            if exists:
+                os.chmod(draft, stat.S_IMODE(os.stat(target).st_mode))
+            yield file
+            file.flush()
+            os.fsync(file.fileno())
+        os.replace(draft, target)
+    except OSError as error:
+        if error.filename == draft:
+            error.filename = path
+        raise
+    finally:
+        with suppress(OSError):
+            os.remove(draft)
+
+
+def npy_array(
+    file: IO[bytes], shape: tuple[int, ...], dtype: np.dtype[Any], fortran: bool
+) -> NDArray[Any]:
+    """Makes the file a .npy, and gives its array."""
+    header = {"descr": dtype.str, "fortran_order": fortran, "shape": shape}
+    np.lib.format.write_array_header_1_0(file, header)
+    return _mapped(file, shape, dtype, fortran)
+
+
+def scratch_array(shape: tuple[int, ...], dtype: np.dtype[Any], fortran: bool) -> NDArray[Any]:
+    if math.prod(shape) * dtype.itemsize <= _MOST_BYTES_IN_MEMORY:
+        return np.empty(shape, dtype, "F" if fortran else "C")
+    import tempfile  # Small inputs need not wait for it.
+
+    with tempfile.TemporaryFile() as file:
+        return _mapped(file, shape, dtype, fortran)
+
+
+def _mapped(
+    file: IO[bytes], shape: tuple[int, ...], dtype: np.dtype[Any], fortran: bool
+) -> NDArray[Any]:
+    offset, size = file.tell(), math.prod(shape)
+    file.flush()
+    if hasattr(os, "posix_fallocate"):  # Or a full disk would kill the process at some later write.
+        os.posix_fallocate(file.fileno(), offset, size * dtype.itemsize)
+    flat = np.asarray(np.memmap(file, dtype, "r+", offset, size))
+    return flat.reshape(shape, order="F" if fortran else "C")

@@ -1,0 +1,213 @@
+"""Each flag of the command, and its files. It runs in this process, which is quicker."""
+
+import io
+import json
+import logging
+import os
+import pickle
+import signal
+import sys
+import time
+import warnings
+from pathlib import Path
+
+import numpy as np
+import pytest
+from engines import DEVICES
+from reference import assert_right, logits
+
+from clsoftmax._cli import computing, main, printing, progress, storage
+
+
+@pytest.fixture
+def softmax(monkeypatch, capfd, caplog, tmp_path):
+    """Runs a command line in an empty folder, and gives its status, stdout and stderr."""
+    monkeypatch.chdir(tmp_path)
+    monkeypatch.setattr(signal, "signal", lambda *_: None)
+    monkeypatch.setattr(warnings, "showwarning", warnings.showwarning)
+    for module, name in (computing, "_STEP_VALUES"), (printing, "_BLOCK"):
+        monkeypatch.setattr(module, name, 7)
+    monkeypatch.setattr(storage, "_MOST_BYTES_IN_MEMORY", 100)
+
+    def run(line):
+        caplog.clear()
+        monkeypatch.setattr(sys, "argv", ["softmax", *line.split()])
+        try:
+            status = main()
+        except SystemExit as ending:
+            status = ending.code
+        printed, log = capfd.readouterr()
+        return status, printed, log + "\n".join(caplog.messages)
+
+    yield run
+    logging.getLogger("clsoftmax").setLevel(logging.NOTSET)
+
+
+@pytest.mark.parametrize(
+    ("line", "printed"),
+    [
+        ("[1, 2, 3]", "0.090 0.245 0.665"),
+        ("-1,0,1 -p 1", "0.1 0.2 0.7"),
+        ("-t 0.5 1 2", "0.119 0.881"),
+        ("--groups 2 1 1 0 3", "0.500 0.500 0.047 0.953"),
+        ("--op log_softmax -p 13 0 -25", "-0.0000000000139 -25.0000000000139"),
+        ("--op logsumexp --temperature=2 2 2", "1.693"),
+        ("--op normalize 1 3 --axis -1", "0.250 0.750"),
+        ("--op ReLU -p 0 -1 2", "0 2"),
+        ("-p full 0 0 0", "0.3333333333333333 " * 2 + "0.3333333333333333"),
+        ("--op linear -p full --dtype float32 0.1 1e-8 -inf", "0.1 1e-08 -inf"),
+        ("--op linear -p full --dtype float16 0.1 3.14159", "0.1 3.14"),
+        ("--dtype bfloat16 1 2 3", "0.090 0.245 0.664"),
+        ("--rows [[0,3],[5,5]]", "0.047 0.953\n0.500 0.500"),
+        ("--rows --axis 0 [[0,5],[3,5]]", "0.047 0.500\n0.953 0.500"),
+        ("--rows --axis all [[0,0],[0,0]]", "0.250 0.250\n0.250 0.250"),
+        ("--rows [[0,3],[7],[5,5],[1,2,3]]", "0.047 0.953\n1.000\n0.500 0.500\n0.090 0.245 0.665"),
+        ("--rows --op logsumexp [[0,0],[7],[5,5]]", "0.693\n7.000\n5.693"),
+        ("--rows --op relu -p 0 [[-1,3],[7]]", "0 3\n7"),
+    ],
+)
+def test_flags(softmax, line, printed):
+    assert softmax(line) == (0, printed + "\n", "")
+
+
+@pytest.mark.parametrize(
+    ("line", "message"),
+    [
+        ("--op softmin 1", "'softmin' is none of softmax, log_softmax"),
+        ("--op relu -t 2 1", "--op relu takes no --temperature"),
+        ("--op logsumexp --groups 2 1 2", "takes no --groups"),
+        ("-t -1 1", "positive finite number, not -1.0"),
+        ("--groups 2 1 2 3", "groups=2"),
+        ("--axis 1 1 2", "axis 1 is out of bounds"),
+        ("--axis x 1", "'x' is not a whole number"),
+        ("-p -1 1", "'-1' is not full"),
+        ("--dtype int8 1", "'int8' is not float16"),
+        ("--dtype float16 1 70000", "70000.0 is too large for float16"),
+        ("--dtype bfloat16 -o y.npy 1", "cannot hold bfloat16"),
+        ("--rows --axis 0 [[1],[2,3]]", "rows differ in length"),
+        ("--rows -o y.npy [[1],[2,3]]", "rows differ in length"),
+        ("-i x.txt 1", "not both"),
+        ("--json 1", "goes with --list-devices"),
+        ("1 1,5 2,5", "argument 2: '1,5' is ambiguous"),
+    ],
+)
+def test_bad_usage(softmax, line, message):
+    status, printed, log = softmax(line)
+    assert (status, printed, os.listdir()) == (2, "", [])
+    assert message in log
+    assert len(log.splitlines()) <= 2
+
+
+def test_the_devices_as_json(softmax):
+    listed = json.loads(softmax("--list-devices --json")[1])
+    assert [(d["index"], d["backend"], d["name"], d["memory"], d["float64"]) for d in listed] == [
+        (d.index, d.backend, d.name, d.limits.memory, d.limits.float64) for d in DEVICES
+    ]
+
+
+@pytest.mark.parametrize("order", "CF")
+@pytest.mark.parametrize(
+    ("name", "axis", "stored"),
+    [
+        ("softmax", (1,), "<f4"),
+        ("log_softmax", (0,), ">f8"),
+        ("logsumexp", (0, 2), "<f2"),
+        ("logsumexp", (0, 1, 2), "<i2"),
+        ("normalize", (2,), "<f4"),
+    ],
+)
+def test_npy_of_any_rank_in_place_and_as_text(softmax, name, axis, stored, order):
+    x = np.asarray(logits((5, 4, 3)), stored, order)
+    np.save("x.npy", x)
+    line = f"--op {name} --axis {','.join(map(str, axis))} -i x.npy"
+    status, printed, _ = softmax(f"{line} -p full")
+    assert (status, softmax(f"{line} -o x.npy"), os.listdir()) == (0, (0, "", ""), ["x.npy"])
+
+    y = np.load("x.npy")
+    assert y.dtype == (x.dtype.newbyteorder("=") if x.dtype.kind == "f" else np.float64)
+    assert y.shape == (x.sum(axis).shape if name == "logsumexp" else x.shape)
+    assert_right(name, y, [x], axis)
+    assert np.array_equal(np.loadtxt(io.StringIO(printed), y.dtype).ravel(), y.ravel())
+
+
+def test_text_to_npy_on_each_device(softmax, device):
+    np.savetxt("x.csv", x := logits((2, 203)), delimiter=",")
+    assert softmax(f"--rows -i x.csv -o y.npy --dtype float32 --device {device.index}")[0] == 0
+    assert_right("softmax", np.load("y.npy"), [x])
+
+
+def _saved(*arrays):
+    file = io.BytesIO()
+    for array in arrays:
+        np.save(file, array)
+    return file.getvalue()
+
+
+BAD_FILES = {
+    "cut in the data": (_saved(np.ones(9))[:-1], "truncated"),
+    "cut in the header": (_saved(np.ones(9))[:30], "truncated"),
+    "empty": (b"", "truncated"),
+    "objects": (_saved(np.array([1, None])), "pickled"),
+    "a pickle": (pickle.dumps([1.0]), "a pickle"),
+    "text": (b"1 2 3", "not a .npy file"),
+    "two arrays": (_saved([1.0], [2.0]), "more bytes after its array"),
+    "complex": (_saved([1j]), "complex128"),
+    "no values": (_saved(np.ones((0, 3))), "no numbers"),
+}
+
+
+@pytest.mark.parametrize(("content", "message"), BAD_FILES.values(), ids=BAD_FILES)
+def test_a_bad_npy_is_refused_and_left_as_it_was(softmax, content, message):
+    Path("x.npy").write_bytes(content)
+    status, printed, log = softmax("-i x.npy -o x.npy")
+    assert (status, printed, os.listdir()) == (2, "", ["x.npy"])
+    assert message in log
+    assert Path("x.npy").read_bytes() == content
+
+
+def test_npy_through_a_pipe(softmax):
+    reading, writing = os.pipe()
+    with open(writing, "wb") as pipe:
+        pipe.write(_saved([[0.0, 3.0]]))
+    assert softmax(f"-i /dev/fd/{reading}") == (0, "0.047 0.953\n", "")
+
+
+def test_an_output_keeps_its_link_and_its_mode(softmax):
+    Path("real.txt").write_text("0 3")
+    os.chmod("real.txt", 0o600)
+    os.symlink("real.txt", "link.txt")
+    assert softmax("-i link.txt -o link.txt") == (0, "", "")
+    assert Path("real.txt").read_text() == "0.047 0.953\n"
+    assert (os.path.islink("link.txt"), os.stat("real.txt").st_mode & 0o777) == (True, 0o600)
+
+
+@pytest.mark.parametrize(
+    ("line", "message"),
+    [
+        ("-i gone.txt", "gone.txt: No such file"),
+        ("-i .", ".: Is a directory"),
+        ("1 -o gone/y.txt", "gone/y.txt: No such file"),
+        ("1 -o /dev/full", "No space left"),
+    ],
+)
+def test_files_that_fail(softmax, line, message):
+    status, printed, log = softmax(line)
+    assert (status, printed) == (1, "")
+    assert message in log
+
+
+@pytest.mark.parametrize("terminal", [True, False])
+def test_the_progress_bar_is_for_terminals_and_clears_itself(terminal, monkeypatch, capfd):
+    monkeypatch.setattr(os, "isatty", lambda _: terminal)
+    monkeypatch.setattr(progress, "_PATIENCE", 0)
+    monkeypatch.setattr(progress, "_INTERVAL", 0.001)
+    bar, drawn = progress.Progress(wanted=True), ""
+    bar.show("reading", 0.5)
+    for _ in range(10_000 if terminal else 20):
+        time.sleep(0.002)
+        if drawn := capfd.readouterr().err:
+            break
+    bar.close()
+    drawn += capfd.readouterr().err
+    assert ("#" * 15 + " " * 15 + "]  50%" in drawn and drawn.endswith(" \r")) == terminal
+    assert bool(drawn) == terminal
