@@ -4,10 +4,9 @@ from collections.abc import Mapping
 from itertools import product
 from typing import Any
 
-import numpy as np
-
 from ._arguments import Axis, check_apart
 from ._arrays import kind_of, view_of
+from ._arrays.overlap import share_memory
 from ._backends.base import DeviceView
 from ._call import Call, LossSettings
 from ._devices import DeviceSpec
@@ -80,4 +79,4 @@ class Job:
 def reads_its_results(call: Call) -> bool:
     """Then a call on the host that has failed half way cannot be run again."""
     pairs = product(call.inputs, call.outputs)
-    return call.accumulate or any(np.may_share_memory(a.data, b.data) for a, b in pairs)
+    return call.accumulate or any(share_memory(a.data, b.data) for a, b in pairs)

@@ -9,6 +9,7 @@ from math import prod
 from ._arrays.host import HostView
 from ._arrays.kind import View, is_from_python
 from ._backends.base import Adapter, DeviceView, Queue
+from ._backends.forks import drivers_are_inherited
 from ._devices import Device, DeviceSpec, adapter_of, devices, fault_of, get_device, spec_or_default
 from ._dtypes import FLOAT64
 from ._errors import DeviceError, FallbackWarning
@@ -89,7 +90,8 @@ def _first_able(views: Sequence[HostView], buffer_bytes: int) -> Device | None:
 def warn_of_fallback(why: str) -> None:
     if why not in _warned:
         _warned.add(why)
-        message = f"running on NumPy, which is slow, because {why}. To mend this, {_INSTALL_HINT}."
+        remedy = "" if drivers_are_inherited() else f" To mend this, {_INSTALL_HINT}."
+        message = f"running on NumPy, which is slow, because {why}.{remedy}"
         warnings.warn(message, FallbackWarning, stacklevel=_callers_level())
 
 

@@ -13,7 +13,7 @@ from ._errors import DeviceError
 from ._fitting import fitted
 from ._job import Job, reads_its_results
 from ._kernels.launch import program_for
-from ._routing import runner_for
+from ._routing import is_one_piece, runner_for
 
 # Takes the inputs and any `out`, and gives the results. None leaves the call to a job.
 Replay = Callable[[list[Any]], Any]
@@ -30,7 +30,7 @@ def replay_of(job: Job, call: Call, kind: Kind) -> Replay | None:
         return None
     plain = is_plain_softmax(call.operation, call.inputs[0], call.axes, call.temperature)
     same_layout = kind is NUMPY and job.new and job.new[0].strides == job.like.strides
-    if plain and same_layout and job.recipe.queue is None:
+    if plain and same_layout and job.recipe.queue is None and is_one_piece(call):
         (axis,) = call.axes
         return lambda arrays: plain_softmax(arrays[0], axis)
     return _on_host(job, kind)

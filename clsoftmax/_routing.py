@@ -16,7 +16,7 @@ from ._backends.forks import claim_drivers
 from ._call import Call
 from ._errors import OutOfMemoryError
 from ._pieces import in_whole_rows, size_of
-from ._staging import narrowed_for, run_placed, run_whole, runner_in_place
+from ._staging import bytes_copied, narrowed_for, run_placed, run_whole, runner_in_place
 from ._streaming import stream
 
 WORKING_BYTES = 256 * 2**20  # The most that is copied on the host at a time.
@@ -40,7 +40,7 @@ def run_on(queue: Queue | None, call: Call) -> None:
 def runner_for(queue: Queue | None, model: Call) -> Callable[[Call], None]:
     """Runs calls on host arrays of the same form as the model's. On a CPU they need no new plan."""
     if queue is None:
-        return numpy_backend.run if size_of(model) <= NUMPY_PIECE_BYTES else _run_on_numpy
+        return numpy_backend.run if is_one_piece(model) else _run_on_numpy
     as_they_are = all(
         view.data.size and view.as_bytes() is not None and narrowed_for(queue, view) is view
         for view in model.views
@@ -73,8 +73,13 @@ def _apart(call: Call) -> Iterator[Call]:
             out.data[...] = written.data
 
 
+def is_one_piece(call: Call) -> bool:
+    """For NumPy."""
+    return size_of(call) <= NUMPY_PIECE_BYTES
+
+
 def _run_on_numpy(call: Call) -> None:
-    if size_of(call) <= NUMPY_PIECE_BYTES:
+    if is_one_piece(call):
         numpy_backend.run(call)
         return
     with _apart(call) as call:
@@ -134,4 +139,4 @@ def _goes_whole(queue: Queue, call: Call) -> bool:
     sizes = [view.data.nbytes for view in views]
     if max(sizes) > limits.max_buffer or sum(sizes) > limits.memory * _MEMORY_SHARE:
         return False
-    return sum(view.data.nbytes for view in views if view.as_bytes() is None) <= WORKING_BYTES
+    return sum(sizes) <= WORKING_BYTES or bytes_copied(call) <= WORKING_BYTES

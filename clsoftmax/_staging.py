@@ -2,6 +2,7 @@
 
 from collections.abc import Callable
 from contextlib import ExitStack
+from itertools import combinations, starmap
 from typing import Any
 
 import numpy as np
@@ -38,15 +39,15 @@ def run_whole(queue: Queue, call: Call) -> None:
 
     # An array that is given twice, as in place, must become one buffer.
     mirrors: dict[tuple[int, int], Memory] = {}
+    read = {_place_of(data) for _, data in sources}
 
-    def on_device(view: HostView, data: Bytes, read: bool) -> DeviceView:
-        place = data.ctypes.data, data.size
-        if place not in mirrors:
-            mirrors[place] = queue.mirror(data, read=read)
+    def on_device(view: HostView, data: Bytes) -> DeviceView:
+        if (place := _place_of(data)) not in mirrors:
+            mirrors[place] = queue.mirror(data, read=call.accumulate or place in read)
         return DeviceView.like(view.data, view.dtype, queue, mirrors[place])
 
-    inputs = [on_device(view, data, read=True) for view, data in sources]
-    outputs = [on_device(view, data, read=call.accumulate) for view, data in results]
+    outputs = [*starmap(on_device, results)]  # First, since an input may be a read-only view.
+    inputs = [*starmap(on_device, sources)]
     try:
         run_placed(queue, call._replace(inputs=inputs, outputs=outputs))
         for out, written, (result, data) in zip(call.outputs, outputs, results, strict=True):
@@ -57,6 +58,14 @@ def run_whole(queue: Queue, call: Call) -> None:
     except BaseException:
         queue.drain()  # A CPU may still be at work on the arrays.
         raise
+
+
+def bytes_copied(call: Call) -> int:
+    """What `run_whole` copies on the host: arrays with gaps, and inputs that overlap."""
+    with_gaps = [view.data for view in call.views if view.as_bytes() is None]
+    dense = [data for view in call.inputs if (data := view.as_bytes()) is not None]
+    overlapping = [b for a, b in combinations(dense, 2) if _overlap_in_part(a, b)]
+    return sum(array.nbytes for array in with_gaps + overlapping)
 
 
 def runner_in_place(queue: Queue, model: Call) -> Callable[[list[Bytes]], None]:
@@ -87,7 +96,11 @@ def narrowed_for(queue: Queue, view: HostView) -> HostView:
 
 
 def _overlap_in_part(a: Bytes, b: Bytes) -> bool:
-    return np.may_share_memory(a, b) and (a.ctypes.data, a.size) != (b.ctypes.data, b.size)
+    return np.may_share_memory(a, b) and _place_of(a) != _place_of(b)
+
+
+def _place_of(data: Bytes) -> tuple[int, int]:
+    return data.ctypes.data, data.size
 
 
 def _dense(view: HostView) -> tuple[HostView, Bytes]:

@@ -18,6 +18,9 @@ from ._statistics import merged
 # Runs pieces that do not depend on each other.
 RunAll = Callable[[list[Call]], None]
 
+_VALUES_PER_PART = 2048
+_LEAST_BAND_BYTES = 256
+
 
 def stream(call: Call, size: int, run_all: RunAll) -> None:
     """No output may overlap an input, except element for element."""
@@ -28,7 +31,18 @@ def stream(call: Call, size: int, run_all: RunAll) -> None:
         for part in _between_segments(call, size):
             stream(part, size, run_all)
     else:
-        _in_two_passes(with_every_axis(call), size, run_all)
+        for band in _bands(with_every_axis(call), size):
+            _in_two_passes(band, size, run_all)
+
+
+def _bands(call: Call, size: int) -> Iterator[Call]:
+    """So few rows that a piece holds many values of each, and their statistics stay small."""
+    column = call
+    for axis in call.axes:
+        column = column.sliced(axis, 0, 1)
+    others = [axis for axis in range(len(call.shape)) if axis not in call.axes]
+    steps = steps_for(column, others, max(size // _VALUES_PER_PART, _LEAST_BAND_BYTES))
+    return (band for _, band in pieces_of(call, steps))
 
 
 def _between_segments(call: Call, size: int) -> Iterator[Call]:

@@ -17,8 +17,6 @@ def _host_bytes():
 
 def _device_bytes():
     """CUDA sees what NVIDIA's OpenCL holds too."""
-    if not CUDA:
-        return 0
     from cuda.bindings import driver
 
     with Engine(CUDA[0]).context:

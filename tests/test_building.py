@@ -1,5 +1,8 @@
 """When kernels are built, and what the compiler makes of them."""
 
+import warnings
+
+import pyopencl as cl
 import pytest
 from engines import COMPILING, OPENCL, SMALL_GPU, Engine
 from reference import BFLOAT16, inputs_for, logits
@@ -43,3 +46,18 @@ def test_nvidias_opencl_keeps_tiles_in_registers(name, length, monkeypatch):
     (ptx,) = kernel.handle.program.binaries
     assert b"ld.global" in ptx
     assert b"__local_depot" not in ptx
+
+
+def test_a_build_is_quiet_and_keeps_a_filter_that_is_added_meanwhile(monkeypatch):
+    build, before = cl.Program.build, list(warnings.filters)
+
+    def noisy_build(*arguments, **options):
+        warnings.filterwarnings("error", "from another thread")
+        warnings.warn("chatter", cl.CompilerWarning, stacklevel=1)
+        return build(*arguments, **options)
+
+    monkeypatch.setattr(cl.Program, "build", noisy_build)
+    monkeypatch.setattr(warnings, "showwarning", lambda *_: pytest.fail("chatter"))
+    Engine(OPENCL[0]).context.build("kernel void k() {}", "k")
+    assert warnings.filters[1:] == before
+    assert warnings.filters[0][1].pattern == "from another thread"

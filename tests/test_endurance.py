@@ -6,7 +6,7 @@ import sys
 import numpy as np
 import pytest
 from checks import offsets_of
-from engines import COMPILING, Engine
+from engines import COMPILING, CUDA, Engine
 from processes import python
 from reference import assert_right, assert_within, exact, exact_in_segments, logits
 
@@ -94,7 +94,7 @@ def test_segments_repeat_their_bits(gpu):
     assert_within(results[0], *exact_in_segments("softmax", [data], offsets))
 
 
-@pytest.mark.skipif(sys.platform != "linux", reason="it reads /proc")
+@pytest.mark.skipif(sys.platform != "linux" or not CUDA, reason="it asks /proc and CUDA")
 @pytest.mark.skipif("PYTEST_XDIST_WORKER" in os.environ, reason="it needs the GPU alone: -n0")
 @each_gpu
 def test_100_000_calls_leave_memory_flat(gpu):

@@ -46,6 +46,8 @@ def test_with_no_device_named_numpy_takes_over_unless_the_input_is_at_stake(monk
         break_builds(monkeypatch, engine.device)
         with pytest.warns(cs.FallbackWarning, match="failed on"):
             assert_right("log_softmax", cs.log_softmax(x), [x])
+        left, right = np.hsplit(np.hstack([x, x]), 2)
+        assert_right("log_softmax", cs.log_softmax(left, out=right), [x])
         with pytest.raises(cs.DeviceError, match="unwell"):
             cs.log_softmax(x, out=x)
 
@@ -72,8 +74,8 @@ def test_a_gpu_with_little_free_memory_takes_a_long_row_in_pieces(engine, monkey
 
 @pytest.mark.skipif(not hasattr(signal, "setitimer"), reason="no interval timers")
 @pytest.mark.filterwarnings("ignore::pytest.PytestUnraisableExceptionWarning")
-@pytest.mark.parametrize("pieces", [False, True], ids=["whole", "in pieces"])
-def test_interrupts_at_any_moment(engine, pieces):
+@pytest.mark.parametrize("route", ["whole", "streamed", "pipeline"])
+def test_interrupts_at_any_moment(engine, route):
     x, out = logits((2, 70_001)), poisoned((2, 70_001), np.float32)
     adapter, placed = engine.context.adapter, cs.to_device(x, engine.device)
 
@@ -81,13 +83,18 @@ def test_interrupts_at_any_moment(engine, pieces):
         cs.softmax(placed)
         return cs.softmax(x, out=out, device=engine.device)
 
-    with pytest.MonkeyPatch.context() as patch:
-        if pieces:
-            patch.setattr(adapter, "limits", replace(adapter.limits, max_buffer=2**18))
-        expected = calls().copy()
+    disguise = SMALL_GPU if route == "pipeline" else {}
+    with pytest.MonkeyPatch.context() as patch, engine.disguised(**disguise):
+        patch.setattr(_pipeline, "PIECE_BYTES", 2**17 if route == "pipeline" else 2**21)
+        patch.setattr(engine.context, "idle_stages", [])
+        if route != "whole":
+            patch.setattr(adapter, "limits", replace(adapter.limits, max_buffer=2**19))
+            patch.setattr(_pipeline, "_TABLE_BYTES", 0)
+        expected, interrupts = calls().copy(), 0
         for delay in np.random.default_rng(0).uniform(1e-5, 3e-3, 100):
-            interrupted(calls, delay)
+            interrupts += interrupted(calls, delay)
             assert np.array_equal(calls(), expected)
+    assert interrupts > 50
     assert_right("softmax", expected, [x])
     assert_right("softmax", cs.to_numpy(cs.softmax(placed)), [x])
 
@@ -97,11 +104,10 @@ def interrupted(function, delay):
     before = signal.signal(signal.SIGALRM, signal.default_int_handler)
     try:
         signal.setitimer(signal.ITIMER_REAL, delay)
-        for _ in range(10_000):
+        while signal.getitimer(signal.ITIMER_REAL)[0]:
             function()
-            if not signal.getitimer(signal.ITIMER_REAL)[0]:  # A finaliser swallowed it.
-                break
+        return False  # A finaliser swallowed it.
     except KeyboardInterrupt:
-        pass
+        return True
     finally:
         signal.signal(signal.SIGALRM, before)

@@ -42,6 +42,7 @@ def test_with_no_device_named_the_child_runs_on_numpy():
     assert answers == ["1", "1"]
     assert "FallbackWarning" in log
     assert "spawn" in log
+    assert "install" not in log
 
 
 @pytest.mark.skipif(not os.path.exists("/proc/self/maps"), reason="it is seen on Linux alone")

@@ -45,9 +45,13 @@ def small(request, monkeypatch):
 
 def test_many_rows_take_one_pass(small, ran):
     x = logits((400, 200))
-    for _ in range(2):  # The second call is a replay.
-        assert_right("softmax", cs.softmax(x, out=poisoned(x.shape, x.dtype), device=small), [x])
-    assert 20 <= len(ran()) <= 42 or small.backend == "numpy"
+    assert_right("softmax", cs.softmax(x, out=poisoned(x.shape, x.dtype), device=small), [x])
+    assert 10 <= len(ran()) <= 21 or small.backend == "numpy"
+
+
+def test_a_repeated_call_gives_the_same_bits(small):
+    x = logits(LONG)
+    assert len({cs.softmax(x, device=small).tobytes() for _ in range(3)}) == 1
 
 
 @pytest.mark.parametrize("name", ["softmax", "log_softmax", "logsumexp"])
@@ -127,12 +131,13 @@ def test_numpy_takes_rows_a_few_at_a_time(monkeypatch):
     assert_right("log_softmax", y, [logits(x.shape)[:-1]])
 
 
+@pytest.mark.parametrize("shape", [(100_001, 3), (600, 500)], ids=["narrow", "wide"])
 @pytest.mark.parametrize("name", ["softmax", "log_softmax", "logsumexp", "normalize"])
-def test_numpy_takes_a_long_axis_in_little_memory(name, monkeypatch):
+def test_numpy_takes_a_long_axis_in_little_memory(name, shape, monkeypatch):
     monkeypatch.setattr(_routing, "NUMPY_PIECE_BYTES", 2**14)
     monkeypatch.setattr(_routing, "WORKING_BYTES", 2**14)
-    x = logits((100_001, 3))
-    out = poisoned(3 if name == "logsumexp" else x.shape, x.dtype)
+    x = logits(shape)
+    out = poisoned(shape[1] if name == "logsumexp" else x.shape, x.dtype)
     tracemalloc.start()
     getattr(cs, name)(x, 0, out=out, device="numpy")
     _, peak = tracemalloc.get_traced_memory()

@@ -21,8 +21,12 @@ def clashes(out: View, source: View) -> bool:
     if _space(out) != _space(source):
         return False
     a, b = _footprint(out), _footprint(source)
+    return share_memory(a, b) and _placement(a) != _placement(b)
+
+
+def share_memory(a: NDArray[Any], b: NDArray[Any]) -> bool:
     try:
-        return np.shares_memory(a, b, max_work=_MAX_WORK) and _placement(a) != _placement(b)
+        return np.shares_memory(a, b, max_work=_MAX_WORK)
     except np.exceptions.TooHardError:
         return True
 

@@ -25,6 +25,10 @@ def claim_drivers() -> None:
     _started = True
 
 
+def drivers_are_inherited() -> bool:
+    return _inherited
+
+
 def _note_fork() -> None:
     global _inherited
     _inherited = _started or _started_by_the_caller()

@@ -4,6 +4,8 @@ from __future__ import annotations
 
 import threading
 import warnings
+from collections.abc import Iterator
+from contextlib import contextmanager, suppress
 from typing import Any
 from weakref import WeakSet, WeakValueDictionary
 
@@ -85,8 +87,7 @@ class OpenCLContext(Context):
         self.device = adapter.device
 
     def build(self, source: str, name: str) -> OpenCLKernel:
-        with driver_calls(self.adapter), _warnings_lock, warnings.catch_warnings():
-            warnings.simplefilter("ignore", cl.CompilerWarning)
+        with driver_calls(self.adapter), _quiet_compiler():
             program = cl.Program(self.handle, source).build(["-w"], devices=[self.device])
             kernel = cl.Kernel(program, name)
             query = cl.kernel_work_group_info.WORK_GROUP_SIZE
@@ -102,7 +103,19 @@ class OpenCLContext(Context):
             return _adopted(cl.CommandQueue(self.handle, self.device))
 
 
-_warnings_lock = threading.Lock()  # Two threads would restore each other's filters.
+@contextmanager
+def _quiet_compiler() -> Iterator[None]:
+    """`catch_warnings` would undo what other threads do to the filters meanwhile."""
+    filters: Any = warnings.filters
+    ignore = "ignore", None, cl.CompilerWarning, None, 0
+    filters.insert(0, ignore)
+    try:
+        yield
+    finally:
+        with suppress(ValueError):
+            filters.remove(ignore)
+
+
 _registry_lock = threading.RLock()
 _adapters: dict[cl.Device, OpenCLAdapter] = {}
 _contexts: WeakValueDictionary[tuple[cl.Context, cl.Device], OpenCLContext] = WeakValueDictionary()

@@ -55,7 +55,7 @@ def _refuse_outside(text: str, start: int, end: int) -> None:
 def check_cells(text: str, separators: str) -> None:
     """A line may end in separators, and tabs may line numbers up, unless that leaves a hole."""
     for separator in (each for each in separators if each in text):
-        next_cell = rf"{_SPACES}[{separators}]{_SPACES}[^\s{separators}]"
+        next_cell = rf"{_SPACES}[{separators}]{_SPACES}[^\s{separators}]+"
         empty = (
             re.match(next_cell, text)
             or re.search(separator + next_cell, text)
