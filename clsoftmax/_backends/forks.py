@@ -3,13 +3,12 @@
 import os
 import re
 import sys
-from pathlib import Path
 
 from .._errors import DeviceError
 
 # The libraries of PoCL's devices, and of NVIDIA's, Intel's, AMD's and Mesa's drivers.
-_OPENCL_DRIVER = re.compile(rb"lib(pocl-devices|nvidia-opencl|intelocl|igdrcl|amdocl|Rusticl)")
-_LOADED_FILES = Path("/proc/self/maps")
+_OPENCL_DRIVER = rb"lib(pocl-devices|nvidia-opencl|intelocl|igdrcl|amdocl|Rusticl)"
+_LOADED_FILES = "/proc/self/maps"
 
 _started = _inherited = False
 
@@ -35,9 +34,10 @@ def _note_fork() -> None:
 
 
 def _started_by_the_caller() -> bool:
-    if "pyopencl" not in sys.modules or not _LOADED_FILES.exists():
+    if "pyopencl" not in sys.modules or not os.path.exists(_LOADED_FILES):
         return False
-    return bool(_OPENCL_DRIVER.search(_LOADED_FILES.read_bytes()))
+    with open(_LOADED_FILES, "rb") as listing:
+        return bool(re.search(_OPENCL_DRIVER, listing.read()))
 
 
 if hasattr(os, "register_at_fork"):

@@ -1,5 +1,6 @@
 """The `softmax` command."""
 
+import gc
 import logging
 import signal
 import sys
@@ -25,6 +26,7 @@ _DONE, _FAILED, _BAD_INPUT, _INTERRUPTED = 0, 1, 2, 130
 
 
 def main() -> int:
+    gc.freeze()  # Looking through the modules for garbage would take a tenth of a small run.
     options = parse(sys.argv[1:])
     logging.basicConfig(format="%(message)s")
     _log.setLevel(logging.DEBUG if options.verbose else logging.WARNING)

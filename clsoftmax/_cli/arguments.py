@@ -55,7 +55,9 @@ def _make_parser() -> ArgumentParser:
         usage="softmax [--help] [options] [NUMBER ...]",
         description="Prints the softmax of the numbers in the arguments, a file or stdin.",
         epilog=_EXAMPLES,
-        formatter_class=lambda prog: RawDescriptionHelpFormatter(prog, max_help_position=26),
+        formatter_class=lambda prog: RawDescriptionHelpFormatter(
+            prog, max_help_position=26, width=80
+        ),
         allow_abbrev=False,  # A later flag could make an abbreviation ambiguous.
         add_help=False,
     )

@@ -1,7 +1,6 @@
 """Turns a kernel variant into source text, through the Mako templates in cl/."""
 
 from functools import cache
-from pathlib import Path
 from typing import Any, NamedTuple
 
 from .._backends.base import Target
@@ -116,7 +115,9 @@ def _render(template: str, **names: Any) -> str:
 
 @cache
 def _templates() -> Any:
-    from mako.lookup import TemplateLookup  # Slow to import, and calls on NumPy never need it.
+    from pathlib import Path  # Both are slow to import, and calls on NumPy never need them.
+
+    from mako.lookup import TemplateLookup
 
     # A wheel has cl/ inside the package, and a checkout has it beside the package.
     package = Path(__file__).parents[1]
