@@ -10,6 +10,7 @@ import clsoftmax as cs
 
 from .accuracy import measure_accuracy
 from .cells import SUITES
+from .command import measure_command
 from .footprint import measure_footprint
 from .measure import Setup
 from .peers import PEERS
@@ -17,6 +18,11 @@ from .shares import DTYPES, measure_shares
 from .timings import TIMED_SUITES, measure_timings
 
 MEBIBYTES = {"gpu": 1024, "cpu": 256}
+OTHER_SUITES = {
+    "footprint": measure_footprint,
+    "accuracy": measure_accuracy,
+    "command": measure_command,
+}
 
 
 def main() -> int:
@@ -35,8 +41,7 @@ def main() -> int:
         "devices": {name: str(device) for name, device in devices.items()},
         "peers": peers,
         "timings": measure_timings(setup, [suite for suite in suites if suite in TIMED_SUITES]),
-        "footprint": measure_footprint(setup) if "footprint" in suites else {},
-        "accuracy": measure_accuracy(setup) if "accuracy" in suites else {},
+        **{name: measure(setup) for name, measure in OTHER_SUITES.items() if name in suites},
         "cells": measure_shares(setup, [s for s in suites if s in SUITES], options.dtypes),
     }
     options.output.parent.mkdir(parents=True, exist_ok=True)
@@ -49,16 +54,11 @@ def main() -> int:
 def _parse_arguments() -> Namespace:
     parser = ArgumentParser(prog="python -m benchmarks", description=__doc__)
     add = parser.add_argument
-    add(
-        "--suites",
-        nargs="+",
-        choices=[*SUITES, *TIMED_SUITES, "footprint", "accuracy"],
-        default=["softmax"],
-    )
+    add("--suites", nargs="+", choices=[*SUITES, *TIMED_SUITES, *OTHER_SUITES], default=["softmax"])
     add(
         "--only",
         nargs="+",
-        help="the suite's shapes (1024, 32x65536), classes, contexts, activations or segment sizes",
+        help="the suite's shapes (1024, 32x65536), classes, contexts, activations, sizes or counts",
     )
     add("--device", nargs="+", default=[None], help="several must be the same hardware")
     add("--peers", nargs="*", choices=PEERS, default=PEERS, help="default: all that are installed")

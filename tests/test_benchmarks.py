@@ -54,6 +54,19 @@ def test_the_suites_that_are_not_shares(tmp_path):
     assert 0 < footprint["kernels"] < 60
 
 
+def test_the_commands_suite(tmp_path):
+    _, figures = measured(tmp_path, "--suites command --only 2000 --peers")
+    assert len(figures["command"]) == 4
+    assert all(10 < case["megabytes"] < 500 for case in figures["command"].values())
+
+
+def test_the_accuracy_suite_tells_a_lost_result_from_a_kept_one(tmp_path):
+    _, figures = measured(tmp_path, "--suites accuracy")
+    errors = figures["accuracy"]
+    assert max(case["opencl0"] for case in errors.values()) < 416  # gelu's bound at -10.
+    assert errors["loss, 30 ahead"]["torch"] > 1000
+
+
 def test_the_chart_names_the_hardware_and_each_contender(tmp_path):
     _, figures = measured(tmp_path, "--only 128 4x64")
     files = tmp_path / "cells.json", tmp_path / "chart.svg"

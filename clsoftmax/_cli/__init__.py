@@ -15,7 +15,8 @@ from .. import DeviceError, devices
 from .._errors import first_line
 from .arguments import parse
 from .computing import compute, in_dtype
-from .printing import devices_as_json, format_devices, write_text
+from .listing import devices_as_json, format_devices
+from .printing import write_text
 from .progress import Progress
 from .reading import is_npy, read_arguments, read_file
 from .storage import npy_array, output_file, scratch_array

@@ -8,6 +8,7 @@ from contextlib import suppress
 from itertools import accumulate
 
 import numpy as np
+from numpy.typing import NDArray
 
 from ..progress import Progress
 from ..table import Table
@@ -45,7 +46,7 @@ def numbers_in(text: str, by_rows: bool, headers: bool, progress: Progress) -> T
         if by_rows:
             counts = map(len, map(str.split, block.split("\n")[:-1]))
             ends.extend([*accumulate(counts, initial=len(values))][1:])
-        values.extend(_numbers(text, start, block))
+        values.frombytes(_numbers(text, start, block).tobytes())
         progress.show("reading", end / len(text))
     ends.append(len(values))
     lengths, numbers = np.diff(ends, prepend=0), np.asarray(values)
@@ -61,10 +62,10 @@ def _blocks(text: str, separators: str) -> Iterator[tuple[int, int]]:
         start = end
 
 
-def _numbers(text: str, start: int, block: str) -> "array[float]":
+def _numbers(text: str, start: int, block: str) -> NDArray[np.float64]:
     """`block` is the plain form of the text from `start` on."""
     with suppress(ValueError):
-        numbers = array("d", map(float, block.split()))
+        numbers = np.array(block.split(), np.float64)
         infinite = np.isinf(numbers).sum()
         if not infinite or infinite == block.lower().count("inf"):
             return numbers

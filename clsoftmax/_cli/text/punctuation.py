@@ -54,14 +54,13 @@ def _refuse_outside(text: str, start: int, end: int) -> None:
 
 def check_cells(text: str, separators: str) -> None:
     """A line may end in separators, and tabs may line numbers up, unless that leaves a hole."""
+    next_cell = rf"{_SPACES}[{separators}]{_SPACES}[^\s{separators}]+"
     for separator in (each for each in separators if each in text):
-        next_cell = rf"{_SPACES}[{separators}]{_SPACES}[^\s{separators}]+"
-        empty = (
-            re.match(next_cell, text)
-            or re.search(separator + next_cell, text)
-            or re.search(rf"\n{next_cell}", text)
-        )
-        if empty:
+        if empty := re.match(next_cell, text) or re.search(rf"\n{next_cell}", text):
+            raise _with_its_line(text, empty.end(), _EMPTY)
+        if not re.search(rf"{separator}(?! ?[-\d])", text):  # One look settles most files.
+            continue
+        if empty := re.search(separator + next_cell, text):
             raise _with_its_line(text, empty.end(), _EMPTY)
         if re.search(rf"{separator}{_SPACES}(?:\n|\Z)", text):
             _refuse_holes(text, separator)
