@@ -110,11 +110,13 @@ def test_a_terminal_is_not_waited_for():
     assert "usage: softmax" in done.stderr
 
 
-@pytest.mark.parametrize("ending", [signal.SIGINT, signal.SIGTERM], ids=lambda each: each.name)
+@pytest.mark.parametrize(
+    "ending", [signal.SIGINT, signal.SIGTERM, signal.SIGHUP], ids=lambda each: each.name
+)
 def test_an_interrupt_ends_quietly_and_leaves_the_old_output(ending, tmp_path):
     (output := tmp_path / "y.txt").write_text("old")
     pipes = dict.fromkeys(["stdin", "stderr"], subprocess.PIPE)
-    heeding = partial(signal.signal, signal.SIGINT, signal.SIG_DFL)  # Background jobs ignore it.
+    heeding = partial(signal.signal, ending, signal.SIG_DFL)  # Background jobs may ignore it.
     with subprocess.Popen([*COMMAND, "-o", output], **pipes, preexec_fn=heeding) as process:
         process.stdin.write(b"1 " * 2**19)  # More than a pipe holds, so it has begun to read.
         process.send_signal(ending)

@@ -16,7 +16,7 @@ import pytest
 from engines import DEVICES
 from reference import assert_right, logits
 
-from clsoftmax._cli import computing, main, printing, progress, storage
+from clsoftmax._cli import computing, converting, main, printing, progress, storage
 
 
 @pytest.fixture
@@ -25,8 +25,9 @@ def softmax(monkeypatch, capfd, caplog, tmp_path):
     monkeypatch.chdir(tmp_path)
     monkeypatch.setattr(signal, "signal", lambda *_: None)
     monkeypatch.setattr(warnings, "showwarning", warnings.showwarning)
-    for module, name in (computing, "_STEP_VALUES"), (printing, "_BLOCK"):
-        monkeypatch.setattr(module, name, 7)
+    for module in computing, converting:
+        monkeypatch.setattr(module, "_STEP_VALUES", 7)
+    monkeypatch.setattr(printing, "_BLOCK", 7)
     monkeypatch.setattr(storage, "_MOST_BYTES_IN_MEMORY", 100)
 
     def run(line):
@@ -57,6 +58,7 @@ def softmax(monkeypatch, capfd, caplog, tmp_path):
         ("-p full 0 0 0", "0.3333333333333333 " * 2 + "0.3333333333333333"),
         ("--op linear -p full --dtype float32 0.1 1e-8 -inf", "0.1 1e-08 -inf"),
         ("--op linear -p full --dtype float16 0.1 3.14159", "0.1 3.14"),
+        ("--op linear -p full --dtype bfloat16 0.27 1 1e30 nan", "0.27 1.0 1e+30 nan"),
         ("--dtype bfloat16 1 2 3", "0.090 0.245 0.664"),
         ("--rows [[0,3],[5,5]]", "0.047 0.953\n0.500 0.500"),
         ("--rows --axis 0 [[0,5],[3,5]]", "0.047 0.500\n0.953 0.500"),
@@ -172,6 +174,22 @@ def test_npy_through_a_pipe(softmax):
     assert softmax(f"-i /dev/fd/{reading}") == (0, "0.047 0.953\n", "")
 
 
+def test_a_descriptor_is_written_and_its_file_not_replaced(softmax):
+    with open("log", "wb", buffering=0) as log:
+        log.write(b"before\n")
+        assert softmax(f"0 -o /dev/fd/{log.fileno()}") == (0, "", "")
+        log.write(b"after\n")
+    assert Path("log").read_text() == "before\n1.000\nafter\n"
+    assert softmax("0 -o /dev/stdout") == (0, "1.000\n", "")
+
+
+def test_misplaced_files_are_explained(softmax):
+    os.symlink(os.devnull, "y.npy")
+    assert "y.npy is not a regular file" in softmax("1 -o y.npy")[2]
+    np.save("x.npy", [1.0])
+    assert "put -i before it" in softmax("x.npy")[2]
+
+
 def test_an_output_keeps_its_link_and_its_mode(softmax):
     Path("real.txt").write_text("0 3")
     os.chmod("real.txt", 0o600)
@@ -187,6 +205,7 @@ def test_an_output_keeps_its_link_and_its_mode(softmax):
         ("-i gone.txt", "gone.txt: No such file"),
         ("-i .", ".: Is a directory"),
         ("1 -o gone/y.txt", "gone/y.txt: No such file"),
+        ("1 -o folder/", "folder/: Is a directory"),
         ("1 -o /dev/full", "No space left"),
     ],
 )

@@ -13,7 +13,7 @@ TABLE = [[1.5, -2, 3], [40, 0.5, 6]]
 
 
 def read(text, by_rows=False):
-    table = numbers_in(text, by_rows, True, Progress(wanted=False))
+    table = numbers_in(text, by_rows, Progress(wanted=False), headers=True)
     if table.lengths is None:
         return table.values.tolist()
     return [row.tolist() for row in np.split(table.values, np.cumsum(table.lengths)[:-1])]
@@ -32,6 +32,7 @@ def read(text, by_rows=False):
         '"1.5","-2","3"\n"40","0.5",6',
         "'1,5';'-2';3\n40;'0,5';6",
         "# a, b; c\n1.5 -2 3  # 7\n#8\n40 0.5 6",
+        "#NB: a\n#NN weights\n1.5 -2 3 #WARNING! b\n40 0.5 6",
         "1.5 -2 3\n\ufeff40 0.5 6",
         "[[1.5,-2,3],[40,0.5,6]]",
         "[\n [\n  1.5,\n  -2,\n  3\n ],\n [40, 0.5, 6,],\n]",
@@ -57,6 +58,10 @@ def test_one_table_in_many_forms(text, caplog):
         ("a,b,c\n", "line 1, as a title or header: 'a,b,c'"),
         ("\nResults for 2024\n\nx (s),y [m],z\n", "lines 2 to 4"),
         ("Scores; final,,\n,,\nRun 1,Run 2,Run 3\n", "lines 1 to 3"),
+        (
+            "Na,K,Cl\nNone,Low,High\n",
+            "lines 1 to 2, as a title or header: 'Na,K,Cl', 'None,Low,High'",
+        ),
         ('# made on 2024-01-05\n"Größe","it\'s","p95"\n', "line 2"),
     ],
 )
@@ -80,6 +85,12 @@ def test_commas_that_only_the_rest_of_the_text_explains():
     assert read("1,5\n2,5;5", by_rows=True) == [[1.5], [2.5, 5]]
 
 
+@pytest.mark.parametrize("text", ["1,234.50\n999.00\n2,500.75", "7\n1.234,5", "2,5\n1,000"])
+def test_rows_do_not_make_separators_of_thousands(text):
+    with pytest.raises(Refusal, match="ambiguous"):
+        read(text, by_rows=True)
+
+
 @pytest.mark.parametrize(
     ("text", "line", "message"),
     [
@@ -90,6 +101,8 @@ def test_commas_that_only_the_rest_of_the_text_explains():
         ("x\n2\n1,5\n2,5", 3, "'1,5' is ambiguous.*--rows"),
         ("1,000", 1, "'1,000' is ambiguous"),
         ("1,234.5\n7", 1, "'1,234.5' is ambiguous"),
+        ("[1,000, 2,500]", 1, "1,000,' is ambiguous"),
+        ("1,5\n2,5E\u22123", 1, "'1,5' is ambiguous"),
         ("2,5;1.234", 1, "'1.234' has a point"),
         ("1;2\n1,5", 2, "'1,5' is ambiguous: its line lacks the semicolons"),
         ("2;1 234,5", 1, "'1 234' is ambiguous"),
@@ -103,6 +116,12 @@ def test_commas_that_only_the_rest_of_the_text_explains():
         ("Table 1\n2", 1, "'Table' is not a number; if it starts a title"),
         ("x = [1,\n2]", 1, "'x' is not a number"),
         ("NA\n1", 1, "'NA' is not a number"),
+        ("NA,NA,1\n1,2,3", 1, "'NA' is not a number"),
+        ("a\n<NA>\n1", 2, "'<NA>' is not a number"),
+        ("-\u221e\n1", 1, "is not a number"),
+        ("\u2013inf\n1", 1, "is not a number"),
+        ("\xbd\n1", 1, "is not a number"),
+        ("1\n#NV 3", 2, "'#NV' is not a number"),
         ("1O\n1", 1, "'1O' is not a number"),
         ("$5\n1", 1, "is not a number"),
         ("1\t#N/A\t3", 1, "'#N/A' is not a number"),
@@ -112,6 +131,9 @@ def test_commas_that_only_the_rest_of_the_text_explains():
         ("inf\n1e999", 2, "'1e999' is too large"),
         (str(np.arange(2000)), 1, "left out in printing"),
         (",a,b\n0,1.5,2", 1, "row labels"),
+        ('"a b" "c"\n"1" 0.5 1.5\n"2" 2.5 3.5', 1, "row labels"),
+        ("   a  b\n0  1  2\n1  3  4", 1, "row labels"),
+        ("1\t\t3\n4\t5\t6\t", 1, "empty cell"),
         ("1,2,3\n4,,6", 2, "'4,,6' has an empty cell"),
         ("1;2;3\n;5;6", 2, "empty cell"),
         ("1,2,\n4,5,6", 1, "'1,2,' has an empty cell"),

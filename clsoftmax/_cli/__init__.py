@@ -14,7 +14,8 @@ from typing import IO
 from .. import DeviceError, devices
 from .._errors import first_line
 from .arguments import parse
-from .computing import compute, in_dtype
+from .computing import compute
+from .converting import convert
 from .listing import devices_as_json, format_devices
 from .printing import write_text
 from .progress import Progress
@@ -33,7 +34,9 @@ def main() -> int:
     _log.setLevel(logging.DEBUG if options.verbose else logging.WARNING)
     warnings.showwarning = lambda message, *_, **__: _log.warning("softmax: %s", message)
     if options.output:  # Its draft must be removed.
-        signal.signal(signal.SIGTERM, lambda number, _: sys.exit(128 + number))
+        for ending in signal.Signals:
+            if ending.name in ("SIGTERM", "SIGHUP") and signal.getsignal(ending) != signal.SIG_IGN:
+                signal.signal(ending, lambda number, _: sys.exit(128 + number))
     try:
         return _DONE if _run(options) else _FAILED
     except BrokenPipeError:
@@ -68,14 +71,16 @@ def _transform(options: Namespace, file: IO[bytes], progress: Progress) -> None:
         table, from_text = read_arguments(options.numbers, options.rows, progress), True
     else:
         table, from_text = read_file(options.input, options.rows, progress)
-    table = in_dtype(table, from_text, options, progress)
+    read = time.perf_counter()
+
+    table = convert(table, from_text, options, progress)
     size, dtype, as_npy = table.values.size, table.values.dtype, is_npy(options.output)
     if as_npy and table.lengths is not None and options.op != "logsumexp":
         raise ValueError("the rows differ in length, which a .npy file cannot hold")
-
-    read = time.perf_counter()
+    if as_npy and not file.readable():  # A memory map needs that.
+        raise ValueError(f"{options.output} is not a regular file, which a .npy must be")
     allocate = partial(npy_array, file) if as_npy else scratch_array
-    table = compute(table, options, not as_npy, allocate, progress)
+    table = compute(table, options, keepdims=not as_npy, allocate=allocate, progress=progress)
     computed = time.perf_counter()
     if file.isatty():
         progress.close()

@@ -25,7 +25,6 @@ _NEGATIVE_NUMBER = re.compile(r"-([0-9.]|inf|nan)", re.IGNORECASE)
 _MARK = "\0"  # No argument can hold it.
 _MOST_DECIMALS = 1074  # No float64 has more.
 
-_DEFAULTS = {"temperature": 1.0, "groups": 1, "axis": -1}
 _ROW_OPERATIONS = {
     "softmax": ("temperature", "groups", "axis"),
     "log_softmax": ("temperature", "groups", "axis"),
@@ -44,7 +43,7 @@ def parse(words: list[str]) -> Namespace:
     # argparse would take -1e-3 and -inf for flags.
     marked = [_MARK + word if _NEGATIVE_NUMBER.match(word) else word for word in words]
     options = parser.parse_intermixed_args(marked)
-    if conflict := _conflict_in(options):
+    if conflict := _conflict_in(options, parser):
         parser.error(conflict)
     return options
 
@@ -102,7 +101,7 @@ def _make_parser() -> ArgumentParser:
     return parser
 
 
-def _conflict_in(options: Namespace) -> str | None:
+def _conflict_in(options: Namespace, parser: ArgumentParser) -> str | None:
     """What would otherwise be ignored in silence, or wait for input unasked."""
     files = options.input is not None or options.output is not None
     if options.json and not options.list_devices:
@@ -118,8 +117,9 @@ def _conflict_in(options: Namespace) -> str | None:
         return "give numbers as arguments, with --input or on standard input"
     if is_npy(options.output) and options.dtype is not None and options.dtype.name == "bfloat16":
         return "a .npy file cannot hold bfloat16"
-    for name, default in _DEFAULTS.items():
-        if getattr(options, name) != default and name not in _ROW_OPERATIONS.get(options.op, ()):
+    for name in _ROW_OPERATIONS["softmax"]:
+        given = getattr(options, name) != parser.get_default(name)
+        if given and name not in _ROW_OPERATIONS.get(options.op, ()):
             return f"--op {options.op} takes no --{name}"
     return None
 

@@ -29,9 +29,17 @@ def write_text(table: Table, decimals: int | None, file: IO[bytes], progress: Pr
 
 
 def _shortest(block: NDArray[Any], gaps: NDArray[np.bytes_]) -> bytes:
+    if block.dtype.name == "bfloat16":
+        return _formatted(b"%r", [*map(_fewest_digits, block)], gaps)
     if block.itemsize < 8:  # Python would print a float64's digits.
         return _formatted(b"%s", [str(number).encode() for number in block], gaps)
     return _formatted(b"%r", block.tolist(), gaps)
+
+
+def _fewest_digits(number: Any) -> float:
+    """bfloat16 prints six digits of its own accord, and needs four at most."""
+    rounded = (float(f"{float(number):.{digits}g}") for digits in range(1, 5))
+    return next((each for each in rounded if type(number)(each) == number), float(number))
 
 
 def _fixed(block: NDArray[Any], decimals: int, gaps: NDArray[np.bytes_]) -> bytes:

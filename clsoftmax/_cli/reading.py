@@ -19,12 +19,12 @@ _NPY = np.lib.format.MAGIC_PREFIX
 def read_arguments(words: list[str], by_rows: bool, progress: Progress) -> Table:
     """They make one line."""
     try:
-        return _not_empty(numbers_in(" ".join(words), by_rows, False, progress))
+        return _not_empty(numbers_in(" ".join(words), by_rows, progress, headers=False))
     except Refusal as refusal:
         ends = [*accumulate(len(word) + 1 for word in words)]
-        raise ValueError(
-            f"argument {bisect_right(ends, refusal.position) + 1}: {refusal}"
-        ) from None
+        index = bisect_right(ends, refusal.position)
+        hint = "; to read that file, put -i before it" * os.path.isfile(words[index])
+        raise ValueError(f"argument {index + 1}: {refusal}{hint}") from None
 
 
 def read_file(path: str | None, by_rows: bool, progress: Progress) -> tuple[Table, bool]:
@@ -33,7 +33,7 @@ def read_file(path: str | None, by_rows: bool, progress: Progress) -> tuple[Tabl
         if file.peek(len(_NPY)).startswith(_NPY) or is_npy(path):
             return _not_empty(Table(_array_in(file, path or "the input"))), False
         try:
-            return _not_empty(numbers_in(_text_in(file), by_rows, True, progress)), True
+            return _not_empty(numbers_in(_text_in(file), by_rows, progress, headers=True)), True
         except Refusal as refusal:
             raise ValueError(f"line {refusal.line}: {refusal}") from None
 

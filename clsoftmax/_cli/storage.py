@@ -3,9 +3,10 @@
 import errno
 import math
 import os
+import re
 import stat
 from collections.abc import Callable, Iterator
-from contextlib import contextmanager, suppress
+from contextlib import AbstractContextManager, contextmanager, suppress
 from typing import IO, Any
 
 import numpy as np
@@ -17,14 +18,19 @@ _MOST_BYTES_IN_MEMORY = 2**28
 Allocate = Callable[[tuple[int, ...], np.dtype[Any], bool], NDArray[Any]]
 
 
-@contextmanager
-def output_file(path: str | None) -> Iterator[IO[bytes]]:
-    """No name is stdout. That, a pipe and a device are written directly."""
-    if not path or (os.path.exists(path) and not os.path.isfile(path)):
-        with open(path or 1, "wb", closefd=bool(path)) as stream:
-            yield stream
-        return
+def output_file(path: str | None) -> AbstractContextManager[IO[bytes]]:
+    """No name is stdout. A descriptor, a pipe and a device are written directly."""
+    if not path or path == "/dev/stdout":
+        return open(1, "wb", closefd=False)
+    if descriptor := re.fullmatch(r"/dev/stderr|/(?:dev|proc/self)/fd/(\d+)", path):
+        return open(int(descriptor[1] or 2), "wb", closefd=False)
+    if path.endswith(os.sep) or (os.path.exists(path) and not os.path.isfile(path)):
+        return open(path, "wb")
+    return _replacement(path)
 
+
+@contextmanager
+def _replacement(path: str) -> Iterator[IO[bytes]]:
     target = os.path.realpath(path)  # A link stays a link.
     exists = os.path.exists(target)
     if exists and not os.access(target, os.W_OK):

@@ -5,10 +5,9 @@ import re
 from .refusal import Refusal, refusal_at
 
 # What may be one number, with a decimal comma or with its digits in groups.
-_ONE = (
-    r"[-+\u2212]?(?:\d+,\d+(?:[eE][-+]?\d+)?"
-    r"|[1-9]\d{0,2}(?:(?:,\d{3})+(?:\.\d+)?|(?:\.\d{3})+,\d+))"
-)
+_SIGN = r"[-+\u2212]?"
+_GROUPED = rf"{_SIGN}[1-9]\d{{0,2}}(?:(?:,\d{{3}})+(?:\.\d+)?|(?:\.\d{{3}})+,\d+)"
+_ONE = rf"(?:{_SIGN}\d+,\d+(?:[eE]{_SIGN}\d+)?|{_GROUPED})"
 _AS_A_WORD = rf"(?<![^\s;\[(]){_ONE}(?=,?(?:[\s;\])]|$))"
 _WORD_WITH_A_COMMA = r"(?<!\S)[^\s,]+,\S+"
 _SPACED_GROUPS = r"(?<![\d.,])[1-9]\d{0,2}(?:[%s]\d{3})+(?!\d)"
@@ -32,13 +31,24 @@ def has_decimal_commas(text: str, as_list: bool, by_rows: bool) -> bool:
     spaced = any(each in text for each in " \t;") and re.search(gap, text)
     if spaced and (word := re.search(_AS_A_WORD, text)):
         raise Refusal(text, *word.span(), _ONE_OR_MORE)
-    if not as_list:
+    if as_list:
+        _refuse_padded_groups(text)
+    else:
         _refuse_a_column(text, by_rows)
     return False
 
 
+def _refuse_padded_groups(text: str) -> None:
+    """No language that prints lists would write the 000 of [1,000, 2,500]."""
+    if comma := re.search(r",(?<=\d,)0\d", text):
+        raise refusal_at(text, comma.start(), _ONE_OR_MORE)
+
+
 def _refuse_a_column(text: str, by_rows: bool) -> None:
-    """One comma that must be a separator shows that all are. So does `--rows`, but for 1,000."""
+    """One comma that must be a separator shows that all are.
+
+    So does `--rows`, but for 1,000, and for 1,234 where another line is a number like 999.
+    """
     one, first = re.compile(_ONE), None
     for word in re.finditer(_WORD_WITH_A_COMMA, text):
         if not one.fullmatch(text, *word.span()):
@@ -48,6 +58,9 @@ def _refuse_a_column(text: str, by_rows: bool) -> None:
         first = first or word
     if first and not by_rows and text.strip() != first[0]:
         raise Refusal(text, *first.span(), f"{_ONE_OR_MORE}; or pass --rows, if each line is a row")
+    plain_line = by_rows and re.search(r"(?m)^[^\S\n]*[^\s,]+[^\S\n]*$", text)
+    if plain_line and (grouped := re.search(rf"(?<!\S){_GROUPED}(?!\S)", text)):
+        raise Refusal(text, *grouped.span(), _ONE_OR_MORE)
 
 
 def _check_decimal_commas(text: str, by_rows: bool) -> None:

@@ -24,7 +24,7 @@ _SPELLINGS = {"\u2212": "-", "_": "?", "\ufeff": " ", '"': " ", "'": " ", ",": "
 _IN_LISTS = {"\n": " ", "[": "\n", "]": "\n", "(": "\n", ")": "\n", ";": "\n"}  # They part rows.
 
 
-def numbers_in(text: str, by_rows: bool, headers: bool, progress: Progress) -> Table:
+def numbers_in(text: str, by_rows: bool, progress: Progress, *, headers: bool) -> Table:
     text = without_comments(text)
     if headers:
         text = without_headers(text)
@@ -32,16 +32,17 @@ def numbers_in(text: str, by_rows: bool, headers: bool, progress: Progress) -> T
     if as_list:
         text = without_trimmings(text)
     decimal_commas = has_decimal_commas(text, as_list, by_rows)
+    separators = ";" if decimal_commas else ",;"
     check_quotes(text, decimal_commas)
     if as_list:
         check_list(text)
     else:
-        check_cells(text, ";" if decimal_commas else ",;")
+        check_cells(text, separators)
     spellings = _SPELLINGS | (_IN_LISTS if as_list else {",": "."} if decimal_commas else {})
     plain = str.maketrans(spellings)
 
     values, ends = array("d"), array("q")
-    for start, end in _blocks(text, ";" if decimal_commas else ",;"):
+    for start, end in _blocks(text, separators):
         block = text[start:end].translate(plain)
         if by_rows:
             counts = map(len, map(str.split, block.split("\n")[:-1]))

@@ -69,16 +69,22 @@ def check_cells(text: str, separators: str) -> None:
 
 
 def _refuse_holes(text: str, separator: str) -> None:
-    """A hole is an empty cell in a column that another line of as many cells fills."""
+    """A hole is an empty cell in a column that another line of as many cells fills.
+
+    Cells are counted both with and without the empty ones at a line's end.
+    """
     if not re.search(r"\n\s*\S", text):
         return
-    seen: dict[int, tuple[list[bool], int]] = {}
+    seen: dict[tuple[int, int], tuple[list[bool], int]] = {}
     for line in re.finditer(r".+", text):
         filled = [not cell.isspace() and cell != "" for cell in line[0].split(separator)]
-        if any(filled):
-            other, others_end = seen.setdefault(len(filled), (filled, line.end()))
-            if filled != other:
-                raise _with_its_line(text, line.end() if filled < other else others_end, _EMPTY)
+        if not any(filled):
+            continue
+        trimmed = filled[: len(filled) - filled[::-1].index(True)]
+        for way, cells in enumerate((filled, trimmed)):
+            other, others_end = seen.setdefault((way, len(cells)), (cells, line.end()))
+            if cells != other:
+                raise _with_its_line(text, line.end() if cells < other else others_end, _EMPTY)
 
 
 def _with_its_line(text: str, end: int, cause: str) -> Refusal:

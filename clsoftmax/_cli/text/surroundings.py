@@ -9,8 +9,9 @@ _log = logging.getLogger("clsoftmax")
 
 _BLANK = "\f"  # White space that nobody types between numbers.
 
-# A spreadsheet's #N/A and #DIV/0! are cells, which a comment would drop in silence.
-_COMMENT = r"#(?<!\S#)(?!N/?[A-Z]\b|[A-Z/0]+[!?]).*"
+# A spreadsheet's #N/A and #DIV/0!, in any language, are cells that a comment would drop in silence.
+_ERROR_CELL = r"(?:N/?[A-Z]|[A-Z/0]+[!?]) *(?:[-+.\d,;\t\n#]|\Z)"
+_COMMENT = rf"#(?<!\S#)(?!{_ERROR_CELL}).*"
 
 _CONSTRUCTOR = r"(?:\w+\.)?(?:[aA]rray|tensor)(?=\()"
 _KEYWORD = r",\s*(?:dtype|shape|device|requires_grad|grad_fn)=(?:\([^()]*\)|[^,()]*)"
@@ -18,9 +19,9 @@ _SCALAR = r"""(-?)(?:\w+\.(inf|nan)\b|(?:\w+\.)?(?:float|int)\d*\(["']?([^()"'\n
 _LIST = rf"\s*(?:{_CONSTRUCTOR}|[\[(])"
 
 _TOKEN = r"""[^\s,;"'\[\]()]+"""
-_NUMBER = r"(?i)[-+\u2212]?(?:(?:\d+\.?\d*|\.\d+)(?:e[-+\u2212]?\d+)?|inf|infinity|nan)"
-# No title starts like a number, or like a value that is missing.
-_VALUE = rf"(?i)[^\w\s]*\d.*|#.*|-|\?|n/?a|null|none|true|false|{_NUMBER[4:]}"
+_NUMBER = r"(?i:[-+\u2212]?(?:(?:\d+\.?\d*|\.\d+)(?:e[-+\u2212]?\d+)?|inf|infinity|nan))"
+_LIKE_A_NUMBER = rf"\W*(?:[\d\u221e\xbc-\xbe].*|{_NUMBER})|#.*"  # With infinity and fractions.
+_MISSING = r"(?i)-|\?|<?n/?a>?|null|none|true|false"
 
 
 def without_comments(text: str) -> str:
@@ -39,9 +40,10 @@ def without_headers(text: str) -> str:
     _refuse_row_labels(text, headers[-1])
     first, last = (text.count("\n", 0, line.start()) + 1 for line in (headers[0], headers[-1]))
     lines = f"line {first}" if first == last else f"lines {first} to {last}"
-    _log.warning(
-        "softmax: skipped %s, as a title or header: %s", lines, shown(text, *headers[0].span())
-    )
+    quoted = [shown(text, *line.span()) for line in headers]
+    if len(quoted) > 4:
+        quoted[2:-2] = ["..."]
+    _log.warning("softmax: skipped %s, as a title or header: %s", lines, ", ".join(quoted))
     above = text[: headers[-1].end()]
     return text.replace(above, re.sub(r".+", _blanked, above), 1)
 
@@ -59,19 +61,29 @@ def without_trimmings(text: str) -> str:
 
 
 def _refuse_row_labels(text: str, header: re.Match[str]) -> None:
-    """pandas and R save their row numbers in a first column that has no name."""
     start = text.rfind("\n", 0, header.start()) + 1
-    unnamed = re.compile(r'(?:"")?([,;\t])').match(text, start)
-    row = unnamed and re.compile(r"\n.*\S").search(text, header.end())
-    if unnamed and row and row[0].count(unnamed[1]) == text.count(unnamed[1], start, header.end()):
+    row = re.compile(r"\n(.*\S)").search(text, header.end())
+    if row and _has_row_labels(text[start : header.end()], row[1]):
         cause = "has no name for its first column, which may hold row labels; name it or remove it"
         raise Refusal(text, start, header.end(), cause)
+
+
+def _has_row_labels(header: str, row: str) -> bool:
+    """pandas and R write their row numbers in a first column whose name is empty or left out."""
+    if unnamed := re.match(r'(?:"")?([,;\t])', header):
+        return row.count(unnamed[1]) == header.count(unnamed[1])
+    if re.match(r'"1"[\s,;]+[^"\s]', row) or (header[:2] == "  " and re.match(r"[01] ", row)):
+        cell = rf'"[^"]*"|{_TOKEN}'
+        return len(re.findall(cell, row)) == len(re.findall(cell, header)) + 1
+    return False
 
 
 def _is_header(line: str) -> bool:
     """It may hold whole numbers among more words, as in "Results for 2024" or "Run 1,Run 2"."""
     tokens = re.findall(_TOKEN, line)
-    if not tokens or re.fullmatch(_VALUE, tokens[0]) or line.count("[") != line.count("]"):
+    if not tokens or re.fullmatch(_LIKE_A_NUMBER, tokens[0]) or line.count("[") != line.count("]"):
+        return False
+    if all(re.fullmatch(f"{_MISSING}|{_LIKE_A_NUMBER}", token) for token in tokens):
         return False
     numbers = [token for token in tokens if re.fullmatch(_NUMBER, token)]
     if not numbers:
