@@ -51,6 +51,7 @@ def test_a_driver_that_cannot_build(from_pip, tmp_path):
 
 def test_an_nvidia_driver_that_is_not_registered(monkeypatch):
     others = [device for device in cs.devices() if "NVIDIA" not in device.name]
+    monkeypatch.delenv("OCL_ICD_VENDORS", raising=False)  # It may get a diagnosis of its own.
     monkeypatch.setattr(diagnosis, "devices", lambda: others)
     monkeypatch.setattr(diagnosis, "_loads", lambda library: "opencl" in library)
     (found,) = diagnosis.diagnoses()
