@@ -7,6 +7,8 @@ from pathlib import Path
 
 import pytest
 
+pytestmark = pytest.mark.extra
+
 ROOT = Path(__file__).parents[1]
 BREAK_KERNELS = "from clsoftmax._kernels.launch import Program; Program.runner = lambda *_: len; "
 

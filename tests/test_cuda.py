@@ -41,6 +41,7 @@ def compiles(
     )
 
 
+@pytest.mark.extra
 @needs_nvrtc
 @pytest.mark.parametrize("dtype", FLOATS)
 @pytest.mark.parametrize("operation", OPERATIONS, ids=lambda operation: operation.name)
@@ -49,6 +50,7 @@ def test_every_operation_dtype_and_walk_compiles(operation, dtype):
         assert compiles(operation, [dtype] * len(operation.operands), shape)
 
 
+@pytest.mark.extra
 @needs_nvrtc
 @pytest.mark.parametrize(
     ("base", "extras", "flags", "dtypes"),
@@ -79,6 +81,7 @@ def test_masks_and_losses_compile(base, extras, flags, dtypes):
         assert compiles(operations.extended(base, *extras, **flags), dtypes.split(), shape)
 
 
+@pytest.mark.extra
 @needs_nvrtc
 @pytest.mark.parametrize("stage", [operations.gathering, operations.finishing])
 def test_the_stages_of_a_row_in_parts_compile(stage):
@@ -87,6 +90,7 @@ def test_the_stages_of_a_row_in_parts_compile(stage):
             assert compiles(operation, ["float32"] * len(operation.operands), shape)
 
 
+@pytest.mark.extra
 @needs_nvrtc
 @pytest.mark.parametrize("name", VALUES)
 def test_every_activation_compiles(name):
@@ -96,6 +100,7 @@ def test_every_activation_compiles(name):
     assert compiles(operations.activate_backward(name, "x"), ["float32"] * 3, WALKS["short"])
 
 
+@pytest.mark.extra
 @needs_nvrtc
 @pytest.mark.parametrize("dtype", FLOATS)
 def test_segments_compile(dtype):
@@ -104,6 +109,7 @@ def test_segments_compile(dtype):
     assert compiles(backward, [dtype] * 3, (1, 99999, 8), accumulate=True, offsets=offsets)
 
 
+@pytest.mark.extra
 @needs_nvrtc
 @pytest.mark.parametrize("capability", [75, 120])
 def test_the_options_compile_for_old_and_new_cards(capability):

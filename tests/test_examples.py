@@ -5,6 +5,10 @@ import subprocess
 import sys
 from pathlib import Path
 
+import pytest
+
+pytestmark = pytest.mark.extra
+
 
 def printed_by(example, device, *arguments):
     script = Path(__file__).parents[1] / "examples" / example
