@@ -52,10 +52,10 @@ def measure_command(setup: Setup) -> Figures:
 
 
 def _compared(name: str, ours: list[str], numpys: list[str], runs: int) -> Figures:
-    peak = int(subprocess.check_output([sys.executable, "-c", _PEAK, *ours]).split()[-1])
-    megabytes = peak / (1e6 if sys.platform == "darwin" else 1e6 / 1024)
     times = [(_seconds(ours), _seconds(numpys)) for _ in range(runs)]
     seconds, numpy_seconds = map(statistics.median, zip(*times, strict=True))
+    peak = int(subprocess.check_output([sys.executable, "-c", _PEAK, *ours]).split()[-1])
+    megabytes = peak / (1e6 if sys.platform == "darwin" else 1e6 / 1024)
     print_row(name, f"{seconds:.3f}", f"{numpy_seconds:.3f}", f"{megabytes:.0f}")
     return {"seconds": seconds, "numpy_seconds": numpy_seconds, "megabytes": megabytes}
 
