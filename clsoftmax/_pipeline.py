@@ -4,11 +4,7 @@ Several threads each copy a piece into pinned memory, upload it, run it, downloa
 out. So those stages overlap, and the slowest, the host's copying, is spread over its cores.
 """
 
-import os
-import threading
 from collections.abc import Callable
-from concurrent.futures import Future, ThreadPoolExecutor, wait
-from functools import cache
 from itertools import accumulate
 from typing import Any, NamedTuple
 
@@ -18,11 +14,11 @@ from ._arrays.host import HostView
 from ._backends.base import Bytes, Context, DeviceView, Memory, Queue
 from ._call import Call
 from ._pieces import in_whole_rows, size_of
+from ._workers import THREADS, for_each
 
 PIECE_BYTES = 16 * 2**20  # Of all of a piece's arrays together.
 _LEAST_PIECE_BYTES = 4 * 2**20
 _TABLE_BYTES = 2**20  # Room for class weights or offsets beside a piece.
-_MOST_THREADS = 8
 _ALIGNMENT = 256
 _PADDING = 16 * _ALIGNMENT  # Enough to align more arrays than any call has.
 
@@ -39,7 +35,7 @@ class _Stage(NamedTuple):
 
 def cut_into_pieces(call: Call) -> list[Call] | None:
     """Of whole rows, and enough for every thread."""
-    size = min(max(size_of(call) // _threads(), _LEAST_PIECE_BYTES), PIECE_BYTES)
+    size = min(max(size_of(call) // THREADS, _LEAST_PIECE_BYTES), PIECE_BYTES)
     return in_whole_rows(call, size, most=PIECE_BYTES)
 
 
@@ -59,16 +55,7 @@ def run_pieces(context: Context, pieces: list[Call], run: Runner) -> None:
         _run_piece(stage, piece, run)
         context.idle_stages.append(stage)  # After a failure it may still be in use.
 
-    if len(pieces) == 1 or not threading.main_thread().is_alive():  # Then the pool has ended.
-        list(map(through_a_stage, pieces))
-        return
-    futures: list[Future[None]] = []
-    try:
-        futures.extend(_pool().submit(through_a_stage, piece) for piece in pieces)
-        for future in futures:
-            future.result()
-    finally:  # Nothing may be written after a failure or an interrupt has been reported.
-        wait([future for future in futures if not future.cancel()])
+    for_each(through_a_stage, pieces)
 
 
 def _new_stage(context: Context) -> _Stage:
@@ -103,13 +90,3 @@ def _like(view: HostView, memory: Bytes, start: int) -> Any:
     order = sorted(range(len(view.shape)), key=lambda axis: -abs(view.data.strides[axis]))
     array = np.ndarray([view.shape[axis] for axis in order], view.dtype.storage, memory, start)
     return array.transpose(sorted(range(len(order)), key=order.__getitem__))
-
-
-@cache
-def _pool() -> ThreadPoolExecutor:
-    """Starting threads can take longer than the pieces do."""
-    return ThreadPoolExecutor(_threads(), "clsoftmax")
-
-
-def _threads() -> int:
-    return min(os.cpu_count() or 1, _MOST_THREADS)

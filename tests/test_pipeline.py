@@ -10,7 +10,7 @@ from masked_reference import assert_masked_right, coarse
 from reference import assert_right, assert_within, exact, inputs_for, logits
 
 import clsoftmax as cs
-from clsoftmax import _pieces, _pipeline
+from clsoftmax import _pieces, _pipeline, _workers
 
 SHAPE = (6, 37, 203)
 
@@ -87,8 +87,11 @@ def test_a_long_leading_axis_goes_whole(gpu, ran):
 
 
 def test_a_thread_may_outlive_the_main_one(gpu, monkeypatch):
-    monkeypatch.setattr(threading, "main_thread", threading.Thread)  # One that is not running.
-    monkeypatch.setattr(_pipeline, "_pool", lambda: pytest.fail("the pool has ended"))
+    def refuse(_):
+        raise RuntimeError("can't create new thread at interpreter shutdown")
+
+    monkeypatch.setattr(threading.Thread, "start", refuse)
+    monkeypatch.setattr(_workers, "_tasks", _workers._tasks.__wrapped__)
     assert_right("softmax", cs.softmax(logits(SHAPE), device=gpu), [logits(SHAPE)])
 
 
