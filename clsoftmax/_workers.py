@@ -49,7 +49,7 @@ def for_each(function: Callable[[_Item], None], items: list[_Item]) -> None:
         for busy in helpers:
             _tasks().put(partial(help_out, busy))
         work()
-        wait_for_helpers()
+        wait_for_helpers()  # Here too, so that an interrupted wait is taken up again below.
     finally:
         pending.clear()
         wait_for_helpers()

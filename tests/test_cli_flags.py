@@ -26,7 +26,7 @@ def softmax(monkeypatch, capfd, caplog, tmp_path):
     monkeypatch.setattr(signal, "signal", lambda *_: None)
     monkeypatch.setattr(warnings, "showwarning", warnings.showwarning)
     for module in computing, converting:
-        monkeypatch.setattr(module, "_STEP_VALUES", 7)
+        monkeypatch.setattr(module, "STEP_VALUES", 7)
     monkeypatch.setattr(printing, "_BLOCK", 7)
     monkeypatch.setattr(storage, "_MOST_BYTES_IN_MEMORY", 100)
 

@@ -11,11 +11,9 @@ from numpy.typing import NDArray
 import clsoftmax as cs
 
 from .._arguments import checked_axes
-from .progress import Progress
+from .progress import STEP_VALUES, Progress
 from .storage import Allocate
 from .table import Table
-
-_STEP_VALUES = 2**25
 
 
 def compute(
@@ -46,7 +44,7 @@ def _steps(x: NDArray[Any], axes: tuple[int, ...]) -> Iterator[tuple[float, Any]
     if axis is None or axis in axes:
         yield 0, ...
         return
-    count = max(_STEP_VALUES * x.shape[axis] // x.size, 1)
+    count = max(STEP_VALUES * x.shape[axis] // x.size, 1)
     for start in range(0, x.shape[axis], count):
         yield start / x.shape[axis], (*[slice(None)] * axis, slice(start, start + count))
 

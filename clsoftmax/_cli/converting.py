@@ -7,11 +7,9 @@ import numpy as np
 import clsoftmax as cs
 
 from .._devices import spec_or_default
-from .progress import Progress
+from .progress import STEP_VALUES, Progress
 from .storage import scratch_array
 from .table import Table
-
-_STEP_VALUES = 2**25
 
 
 def convert(table: Table, from_text: bool, options: Namespace, progress: Progress) -> Table:
@@ -28,9 +26,9 @@ def convert(table: Table, from_text: bool, options: Namespace, progress: Progres
 
     converted = scratch_array(values.shape, dtype, values.flags.fnc)
     source, target = values.ravel("K"), converted.ravel("K")
-    for start in range(0, values.size, _STEP_VALUES):
+    for start in range(0, values.size, STEP_VALUES):
         progress.show("converting", start / values.size)
-        step = slice(start, start + _STEP_VALUES)
+        step = slice(start, start + STEP_VALUES)
         with np.errstate(over="ignore"):
             target[step] = source[step]
         if (lost := np.isinf(target[step]) & np.isfinite(source[step])).any():

@@ -5,6 +5,8 @@ import sys
 import threading
 import time
 
+STEP_VALUES = 2**25  # Long work takes this many at a time, and shows its progress between.
+
 _PATIENCE, _INTERVAL = 2.0, 0.2  # In seconds.
 _WIDTH = 30
 
