@@ -10,7 +10,8 @@ _log = logging.getLogger("clsoftmax")
 _BLANK = "\f"  # White space that nobody types between numbers.
 
 # A spreadsheet's #N/A and #DIV/0!, in any language, are cells that a comment would drop in silence.
-_ERROR_CELL = r"(?:N/?[A-Z]|[A-Z/0]+[!?]) *(?:[-+.\d,;\t\n#]|\Z)"
+_NO_PROSE = r"(?! *:| +(?!(?i:inf|infinity|nan|na|null|none)\b)[^\W\d])"
+_ERROR_CELL = rf"N/[A-Z]\b|DIV/0!|(?:N[A-Z]\b|[A-Z/0]+[!?]){_NO_PROSE}"
 _COMMENT = rf"#(?<!\S#)(?!{_ERROR_CELL}).*"
 
 _CONSTRUCTOR = r"(?:\w+\.)?(?:[aA]rray|tensor)(?=\()"
