@@ -1,11 +1,11 @@
 """Builds and allocations that fail, and interrupts. The next call always works."""
 
-import signal
 from dataclasses import replace
 
 import numpy as np
 import pytest
 from engines import COMPILING, POISON, SMALL_GPU, Engine, poisoned
+from interrupts import interrupted, under_interrupts
 from reference import assert_right, logits
 
 import clsoftmax as cs
@@ -72,8 +72,7 @@ def test_a_gpu_with_little_free_memory_takes_a_long_row_in_pieces(engine, monkey
     assert len(ran()) >= 8
 
 
-@pytest.mark.skipif(not hasattr(signal, "setitimer"), reason="no interval timers")
-@pytest.mark.filterwarnings("ignore::pytest.PytestUnraisableExceptionWarning")
+@under_interrupts
 @pytest.mark.parametrize("route", ["whole", "streamed", "pipeline"])
 def test_interrupts_at_any_moment(engine, route):
     x, out = logits((2, 70_001)), poisoned((2, 70_001), np.float32)
@@ -97,17 +96,3 @@ def test_interrupts_at_any_moment(engine, route):
     assert interrupts > 50
     assert_right("softmax", expected, [x])
     assert_right("softmax", cs.to_numpy(cs.softmax(placed)), [x])
-
-
-def interrupted(function, delay):
-    """Calls it over and over, until Ctrl-C's exception ends that."""
-    before = signal.signal(signal.SIGALRM, signal.default_int_handler)
-    try:
-        signal.setitimer(signal.ITIMER_REAL, delay)
-        while signal.getitimer(signal.ITIMER_REAL)[0]:
-            function()
-        return False  # A finaliser swallowed it.
-    except KeyboardInterrupt:
-        return True
-    finally:
-        signal.signal(signal.SIGALRM, before)

@@ -1,12 +1,11 @@
 """The threads that share a call's pieces."""
 
-import signal
 import threading
 import time
 
 import numpy as np
 import pytest
-from test_faults import interrupted
+from interrupts import interrupted, under_interrupts
 
 from clsoftmax._workers import THREADS, for_each
 
@@ -33,8 +32,7 @@ def test_a_failure_is_raised_once_the_others_have_stopped(failing):
     assert len(started) == len(ended) < 999
 
 
-@pytest.mark.skipif(not hasattr(signal, "setitimer"), reason="no interval timers")
-@pytest.mark.filterwarnings("ignore::pytest.PytestUnraisableExceptionWarning")
+@under_interrupts
 def test_thousands_of_interrupts_leave_no_work_running_and_no_helper_stuck():
     at_work = set()
 
