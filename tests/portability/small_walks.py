@@ -17,21 +17,25 @@ def _offers(context, wave):
         return False
 
 
-def _waves(engine):
-    target = engine.context.target
-    if target.wave == 1 or target.ptx:
-        return [target.wave]
-    return [wave for wave in (4, 8, 16, 32, 64) if _offers(engine.context, wave)]
+def _other_waves(device):
+    context = Engine(device).context
+    own = context.target.wave
+    if own == 1 or context.target.ptx:
+        return []
+    return [wave for wave in (4, 8, 16, 32, 64) if wave != own and _offers(context, wave)]
+
+
+def _as_gpu(device, wave):
+    group = min(max(64, 2 * wave), device.limits.max_group_size)
+    gpu = {"cpu": False, "max_group_size": group, "wave": wave, "compute_units": 64}
+    return Engine(device, f"gpu-wave{wave}", gpu)
 
 
 def _engines():
     for device in COMPILING:
         if device.kind != "gpu":
             yield Engine(device, "cpu", {"cpu": True, "compute_units": 1})
-        for wave in _waves(Engine(device)):
-            group = min(max(64, 2 * wave), device.limits.max_group_size)
-            gpu = {"cpu": False, "max_group_size": group, "wave": wave, "compute_units": 64}
-            yield Engine(device, f"gpu-wave{wave}", gpu)
+        yield _as_gpu(device, Engine(device).context.target.wave)
 
 
 def _with(engine, **disguise):
@@ -52,7 +56,7 @@ def _cpu_walks(engine):
     yield Walk(_with(engine, compute_units=16), (1, 2100, 5), "sweeps")
 
 
-def _gpu_walks(engine):
+def gpu_walks(engine):
     group = engine.disguise["max_group_size"]
     if group == 1:
         shapes = {
@@ -75,8 +79,9 @@ def _gpu_walks(engine):
 
 
 ENGINES = list(_engines())
+AT_OTHER_WAVES = [_as_gpu(device, wave) for device in COMPILING for wave in _other_waves(device)]
 WALKS = [
     walk
     for engine in ENGINES
-    for walk in (_cpu_walks if engine.disguise["cpu"] else _gpu_walks)(engine)
+    for walk in (_cpu_walks if engine.disguise["cpu"] else gpu_walks)(engine)
 ]

@@ -3,6 +3,7 @@
 import math
 from dataclasses import replace
 from functools import partial
+from itertools import product
 
 import numpy as np
 import pytest
@@ -25,6 +26,7 @@ from engines import Engine, poisoned
 from loss_reference import assert_loss_right
 from masked_reference import coarse
 from reference import BACKWARD, BFLOAT16, FORWARD, assert_within, inputs_for, logits
+from small_walks import AT_OTHER_WAVES, ENGINES, WALKS, gpu_walks
 
 import clsoftmax as cs
 from clsoftmax._backends import scratch
@@ -75,10 +77,17 @@ ROW_CHECKS = {name: partial(_plain, name) for name in FORWARD + BACKWARD} | {
 }
 
 
-each_operation = pytest.mark.parametrize("operation", ROW_CHECKS)
+def _pairs():
+    yield from product(WALKS, ROW_CHECKS)
+    # Wide subgroups compile too slowly for all pairs. Each size gets every walk and operation.
+    for turn, engine in enumerate(AT_OTHER_WAVES):
+        walks = list(gpu_walks(engine))
+        yield from product(walks, ["softmax"])
+        for place, operation in enumerate(name for name in ROW_CHECKS if name != "softmax"):
+            yield walks[(place + 3 * turn) % len(walks)], operation
 
 
-@each_operation
+@pytest.mark.parametrize(("walk", "operation"), list(_pairs()), indirect=["walk"], ids=str)
 def test_rows(walk, operation, ran):
     ROW_CHECKS[operation](walk.engine, walk.shape, np.float32)
     if operation == "softmax":  # The others may need more room, and then get the next strategy.
@@ -90,6 +99,7 @@ def test_other_dtypes(walk, dtype):
     ROW_CHECKS["softmax"](walk.engine, walk.shape, dtype)
 
 
+@pytest.mark.parametrize("engine", ENGINES + AT_OTHER_WAVES, indirect=True, ids=str)
 @pytest.mark.parametrize("after", [(), (5,)], ids=["along", "across"])
 def test_segments(engine, after):
     offsets = offsets_of([3, 0, 1, 40, *[2] * 20, 4500 // math.prod(after), 0, 7])
@@ -111,7 +121,7 @@ class FromTheHost(Engine):
         return Engine(cs.get_device("numpy")).place(view)
 
 
-@each_operation
+@pytest.mark.parametrize("operation", ROW_CHECKS)
 def test_rows_larger_than_a_buffer(engine, operation, monkeypatch, ran):
     adapter = engine.context.adapter
     monkeypatch.setattr(adapter, "limits", replace(adapter.limits, max_buffer=2**13))

@@ -3,13 +3,13 @@
 import os
 
 from engines import OPENCL, Engine
-from small_walks import ENGINES
+from small_walks import AT_OTHER_WAVES, ENGINES
 
 import clsoftmax as cs
 
 
 def _intel(device):
-    waves = {engine.disguise.get("wave") for engine in ENGINES}
+    waves = {engine.disguise.get("wave") for engine in ENGINES + AT_OTHER_WAVES}
     return "Intel" in Engine(device).context.device.platform.name and {8, 16, 32} <= waves
 
 
