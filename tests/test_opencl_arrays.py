@@ -1,7 +1,6 @@
 """pyopencl arrays in a context that the caller made."""
 
 import time
-from contextlib import contextmanager
 
 import numpy as np
 import pyopencl as cl
@@ -9,6 +8,7 @@ import pyopencl.array as cl_array
 import pyopencl.characterize
 import pyopencl.tools
 import pytest
+from gates import assert_becomes_ready, held_back
 from loss_reference import assert_loss_right
 from reference import assert_right, logits
 
@@ -50,11 +50,9 @@ def test_the_inputs_events_are_awaited_without_blocking_the_host(queue):
 
 
 def test_a_launch_runs_without_being_waited_for(queue):
-    (event,) = cs.softmax(cl_array.to_device(queue, logits(SHAPE))).events
-    deadline = time.monotonic() + 60
-    while event.command_execution_status != cl.command_execution_status.COMPLETE:
-        assert time.monotonic() < deadline
-        time.sleep(0.001)
+    y = cs.softmax(cl_array.to_device(queue, logits(SHAPE)))
+    assert len(y.events) == 1
+    assert_becomes_ready(y)
 
 
 def test_synchronize_waits_for_the_callers_queue(queue, opencl_device):
@@ -143,17 +141,6 @@ def test_results_on_another_queue_are_not_pooled(opencl_device):
     y = cs.softmax(x.with_queue(cl.CommandQueue(x.context)))
     assert type(y.base_data) is cl.Buffer
     assert_right("softmax", y.get(), [x.get()])
-
-
-@contextmanager
-def held_back(array):
-    """Work on the array waits until the end of the block."""
-    gate = cl.UserEvent(array.context)
-    array.add_event(gate)
-    try:
-        yield
-    finally:
-        gate.set_status(cl.command_execution_status.COMPLETE)
 
 
 def test_pooled_memory_is_kept_while_another_queue_needs_it(opencl_device):

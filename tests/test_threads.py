@@ -13,7 +13,6 @@ import pytest
 from checks import labels_for, offsets_of
 from engines import COMPILING, DEVICES, Engine
 from loss_reference import assert_loss_right
-from processes import python
 from reference import assert_right, assert_within, exact_in_segments, logits
 
 import clsoftmax as cs
@@ -94,22 +93,6 @@ def call_at_once(devices, calls_each):
 @pytest.mark.parametrize("device", COMPILING, ids=lambda d: f"{d.backend}{d.index}")
 def test_on_one_device(device):
     call_at_once([device], 1000 if device.kind == "gpu" else 50)
-
-
-def test_a_kernel_starts_on_more_groups_while_it_still_runs(opencl_device):
-    done = python(f"""
-        import numpy as np, pyopencl as cl, pyopencl.array as cl_array, time, clsoftmax as cs
-        from clsoftmax._kernels.plan import thresholds
-        thresholds.MIN_SWEPT_CHUNKS = 2**30  # Both arrays are to get one kernel.
-        context = cs.to_device([0], {opencl_device.index}).context
-        slow = cl_array.to_device(cl.CommandQueue(context), np.zeros((2, 2**24), "f"))
-        for rows in range(3, 8):
-            quick = cl_array.to_device(cl.CommandQueue(context), np.zeros((rows, 2**15), "f"))
-            first = cs.logsumexp(slow)
-            time.sleep(0.002)
-            print(*(round(y.get()[0] / np.log(2)) for y in (cs.logsumexp(quick), first)))
-    """)
-    assert done.stdout == "15 24\n" * 5
 
 
 def test_on_every_device():

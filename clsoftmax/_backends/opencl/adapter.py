@@ -3,9 +3,7 @@
 from __future__ import annotations
 
 import threading
-import warnings
-from collections.abc import Iterator
-from contextlib import contextmanager, suppress
+from functools import partial
 from typing import Any
 from weakref import WeakSet, WeakValueDictionary
 
@@ -13,9 +11,18 @@ import pyopencl as cl
 import pyopencl.tools as cl_tools
 
 from ..base import Adapter, Context
-from .description import kind_of, limits_of, runs_kernels_alone, takes_one_thread, target_of
+from .copies import KernelCopies
+from .description import (
+    kind_of,
+    limits_of,
+    needs_flush,
+    runs_kernels_alone,
+    takes_one_thread,
+    target_of,
+)
 from .errors import driver_calls
-from .queue import OpenCLKernel, OpenCLQueue
+from .kernel import OpenCLKernel
+from .queue import OpenCLQueue
 
 # OpenCL objects cannot be watched for their owner's release, so the most recent ones are kept.
 _REMEMBERED_QUEUES = 32
@@ -44,6 +51,7 @@ class OpenCLAdapter(Adapter):
         self.integrated = bool(device.host_unified_memory)
         self.kind, self.limits = kind_of(device), limits_of(device)
         self.target = target_of(device, self.limits)
+        self.needs_flush = needs_flush(self.target)
         self.turn = threading.RLock() if takes_one_thread(device) else None
         self.queues: WeakSet[OpenCLQueue] = WeakSet()
         self._own_queue: OpenCLQueue | None = None
@@ -86,34 +94,13 @@ class OpenCLContext(Context):
         self.handle = handle
         self.device = adapter.device
 
-    def build(self, source: str, name: str) -> OpenCLKernel:
-        with driver_calls(self.adapter), _quiet_compiler():
-            program = cl.Program(self.handle, source).build(["-w"], devices=[self.device])
-            kernel = cl.Kernel(program, name)
-            query = cl.kernel_work_group_info.WORK_GROUP_SIZE
-            limit: Any = kernel.get_work_group_info(query, self.device)
-            if self.target.ptx:
-                # NVIDIA reports 256 for every kernel, yet fits each to its required group size.
-                limit = self.target.max_group_size
-            lock = self.adapter.turn or threading.Lock()
-            return OpenCLKernel(kernel, limit, lock, runs_kernels_alone(self.device))
+    def build(self, source: str, name: str) -> OpenCLKernel | KernelCopies:
+        build = partial(OpenCLKernel, self.handle, self.adapter, source, name)
+        return KernelCopies(source, build) if runs_kernels_alone(self.device) else build()
 
     def new_queue(self) -> OpenCLQueue:
         with driver_calls(self.adapter):
             return _adopted(cl.CommandQueue(self.handle, self.device))
-
-
-@contextmanager
-def _quiet_compiler() -> Iterator[None]:
-    """`catch_warnings` would undo what other threads do to the filters meanwhile."""
-    filters: Any = warnings.filters
-    ignore = "ignore", None, cl.CompilerWarning, None, 0
-    filters.insert(0, ignore)
-    try:
-        yield
-    finally:
-        with suppress(ValueError):
-            filters.remove(ignore)
 
 
 _registry_lock = threading.RLock()

@@ -1,5 +1,7 @@
 """What a device reports, in the library's terms."""
 
+import sys
+
 import pyopencl as cl
 
 from ..base import Limits, Target
@@ -23,6 +25,11 @@ def limits_of(device: cl.Device) -> Limits:
         compute_units=device.max_compute_units,
         float64="cl_khr_fp64" in device.extensions.split(),
     )
+
+
+def needs_flush(target: Target) -> bool:
+    """NVIDIA's driver for Linux starts a launch at once, and still takes time over a flush."""
+    return not (target.ptx and sys.platform == "linux")
 
 
 def runs_kernels_alone(device: cl.Device) -> bool:

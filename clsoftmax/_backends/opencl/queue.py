@@ -2,12 +2,10 @@
 
 from __future__ import annotations
 
-import sys
 import threading
 from collections import deque
 from collections.abc import Iterator
-from contextlib import AbstractContextManager, contextmanager, suppress
-from dataclasses import dataclass
+from contextlib import contextmanager, suppress
 from typing import TYPE_CHECKING, Any, cast
 
 import numpy as np
@@ -20,22 +18,13 @@ from ..base import Bytes, DeviceView, Launch, Memory, Queue
 from ..forks import claim_drivers
 from ..scratch import KeptScratch
 from .errors import driver_calls, failure
+from .events import drop, has_ended
 
 if TYPE_CHECKING:
     from .adapter import OpenCLContext
 
 
 _OUT_OF_ORDER = cl.command_queue_properties.OUT_OF_ORDER_EXEC_MODE_ENABLE
-
-
-@dataclass
-class OpenCLKernel:
-    handle: cl.Kernel
-    max_group_size: int
-    lock: AbstractContextManager[Any]  # Arguments are shared state.
-    runs_alone: bool  # Then each launch waits for the `latest`, on whatever queue.
-    latest: cl.Event | None = None
-    typed: bool = False
 
 
 class OpenCLQueue(Queue):
@@ -52,13 +41,11 @@ class OpenCLQueue(Queue):
         self._held: deque[tuple[cl.Event, list[Memory]]] = deque()
         self._held_lock = threading.Lock()
         adapter = context.adapter
-        # NVIDIA's driver for Linux starts a launch at once, and still takes time over a flush.
-        self._needs_flush = not (adapter.target.ptx and sys.platform == "linux")
         # Reuse relies on a queue's order, and so is for the library's own queue only.
         self._pool = adapter.pool if adapter.owns(handle) else None
 
     def is_idle(self) -> bool:
-        return self._latest is None or _has_ended(self._latest)
+        return self._latest is None or has_ended(self._latest)
 
     def allocate(self, size: int) -> Memory:
         return self._buffer(cl.mem_flags.READ_WRITE, size=size)
@@ -161,7 +148,7 @@ class OpenCLQueue(Queue):
 
     def release_finished(self) -> None:
         with self._held_lock:
-            while self._held and _has_ended(self._held[0][0]):
+            while self._held and has_ended(self._held[0][0]):
                 self._held.popleft()
 
     def _to_wait_for(self, events: list[cl.Event]) -> list[cl.Event]:
@@ -183,7 +170,6 @@ class OpenCLQueue(Queue):
         return view.memory.handle, view.offset, [] if view.tracker is None else view.tracker.events
 
     def enqueue(self, launch: Launch, places: list[Any]) -> None:
-        kernel, groups, group_size, scalars, first_written = launch
         arguments: list[Any] = []
         earlier: list[Any] = []
         for buffer, offset, events in places:
@@ -192,44 +178,12 @@ class OpenCLQueue(Queue):
         claim_drivers()
         try:  # `driver_calls` would add a tenth to a small call.
             ordered = self._in_order and earlier.count(self._latest) == len(earlier)
-            wait_for: Any = [] if ordered else self._to_wait_for(earlier)
-            with kernel.lock:
-                if not kernel.typed:  # Untyped scalars are many times slower to pass.
-                    struct = np.dtype((np.void, len(scalars)))
-                    kernel.handle.set_scalar_arg_dtypes([None, np.int64] * len(places) + [struct])
-                    kernel.typed = True
-                kernel.handle.set_args(*arguments, scalars)
-                if kernel.latest is not None:
-                    wait_for += self._to_wait_for([kernel.latest])
-                self._latest = event = cl.enqueue_nd_range_kernel(
-                    self.handle,
-                    kernel.handle,
-                    (groups * group_size,),
-                    (group_size,),
-                    None,
-                    wait_for,
-                )
-                if kernel.runs_alone:
-                    kernel.latest = event
-                if self._needs_flush:
-                    self.handle.flush()
+            wait_for = [] if ordered else self._to_wait_for(earlier)
+            self._latest = event = launch.kernel.enqueue(launch, self.handle, arguments, wait_for)
             # Out of order, nothing else would make a later write wait for this read.
-            for _, _, events in places[first_written if self._in_order else 0 :]:
+            for _, _, events in places[launch.first_written if self._in_order else 0 :]:
                 events.append(event)
                 if len(events) > 1:
-                    _drop(earlier, events)
+                    drop(earlier, events)
         except cl.Error as error:
             raise failure(self.context.adapter, error) from error
-
-
-def _drop(awaited: list[cl.Event], events: list[cl.Event]) -> None:
-    """pyopencl's `add_event` would block once a dozen are pending. Other threads may add theirs."""
-    for event in awaited:
-        keeps_a_host_array = type(event) is cl.NannyEvent and not _has_ended(event)
-        if event in events and not keeps_a_host_array:
-            with suppress(ValueError):
-                events.remove(event)
-
-
-def _has_ended(event: cl.Event) -> bool:
-    return event.command_execution_status <= cl.command_execution_status.COMPLETE
