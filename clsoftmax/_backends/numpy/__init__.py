@@ -11,13 +11,18 @@ from .tables import Tables
 
 
 def run(call: Call) -> None:
-    if is_plain_softmax(call.operation, call.inputs[0], call.axes, call.temperature):
+    if not makes_tables(call):
         plain_softmax(call.inputs[0].data, call.axes[0], call.outputs[0].data)
         return
     with np.errstate(all="ignore"):
         tables = Tables(call)
         results = _computed(call, tables)
         tables.write(results if isinstance(results, tuple) else (results,))
+
+
+def makes_tables(call: Call) -> bool:
+    """They are of float64, and take many times the call's own memory."""
+    return not is_plain_softmax(call.operation, call.inputs[0], call.axes, call.temperature)
 
 
 def takes_rows_in_parts(call: Call) -> bool:
