@@ -13,6 +13,7 @@ import numpy as np
 from ._arrays.host import HostView
 from ._backends.base import Bytes, Context, DeviceView, Memory, Queue
 from ._call import Call
+from ._errors import OutOfMemoryError
 from ._pieces import in_whole_rows, size_of
 from ._workers import THREADS, for_each
 
@@ -46,16 +47,33 @@ def fits_a_stage(piece: Call) -> bool:
 
 def run_pieces(context: Context, pieces: list[Call], run: Runner) -> None:
     """`run` is given each piece on the device."""
+    set_aside: list[Call] = []  # Memory may have room for fewer stages than there are threads.
 
-    def through_a_stage(piece: Call) -> None:
-        try:
-            stage = context.idle_stages.pop()
-        except IndexError:
-            stage = _new_stage(context)
+    def through(stage: _Stage, piece: Call) -> None:
         _run_piece(stage, piece, run)
         context.idle_stages.append(stage)  # After a failure it may still be in use.
 
-    for_each(through_a_stage, pieces)
+    def run_or_set_aside(piece: Call) -> None:
+        try:
+            stage = None if set_aside else _take_stage(context)
+        except OutOfMemoryError:
+            stage = None
+        if stage:
+            through(stage, piece)
+        else:
+            set_aside.append(piece)
+
+    for_each(run_or_set_aside, pieces)
+    for piece in set_aside:
+        through(_take_stage(context), piece)
+
+
+def _take_stage(context: Context) -> _Stage:
+    try:
+        stage: _Stage = context.idle_stages.pop()
+    except IndexError:
+        stage = _new_stage(context)
+    return stage
 
 
 def _new_stage(context: Context) -> _Stage:

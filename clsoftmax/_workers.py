@@ -50,11 +50,12 @@ def for_each(function: Callable[[_Item], None], items: list[_Item]) -> None:
             _tasks().put(partial(help_out, busy))
         work()
         wait_for_helpers()  # Here too, so that an interrupted wait is taken up again below.
+        if failures:
+            raise failures[0]
     finally:
         pending.clear()
         wait_for_helpers()
-    if failures:
-        raise failures[0]
+        failures.clear()  # Their frames refer to this list, and would keep the items alive.
 
 
 @cache

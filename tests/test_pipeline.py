@@ -11,6 +11,7 @@ from reference import assert_right, assert_within, exact, inputs_for, logits
 
 import clsoftmax as cs
 from clsoftmax import _pieces, _pipeline, _workers
+from clsoftmax._errors import OutOfMemoryError
 
 SHAPE = (6, 37, 203)
 
@@ -93,6 +94,19 @@ def test_a_thread_may_outlive_the_main_one(gpu, monkeypatch):
     monkeypatch.setattr(threading.Thread, "start", refuse)
     monkeypatch.setattr(_workers, "_tasks", _workers._tasks.__wrapped__)
     assert_right("softmax", cs.softmax(logits(SHAPE), device=gpu), [logits(SHAPE)])
+
+
+def test_one_stage_is_enough(gpu, monkeypatch):
+    def full(_):
+        raise OutOfMemoryError("full")
+
+    context, x, out = Engine(gpu).context, logits(SHAPE), poisoned(SHAPE, np.float32)
+    stage = _pipeline._new_stage(context)
+    monkeypatch.setattr(_pipeline, "_new_stage", full)
+    with pytest.raises(cs.DeviceError, match="full"):
+        cs.softmax(x, device=gpu)
+    context.idle_stages.append(stage)
+    assert_right("softmax", cs.softmax(x, out=out, device=gpu), [x])
 
 
 def test_a_failed_piece_is_reported_and_the_next_call_works(gpu, monkeypatch):

@@ -1,7 +1,10 @@
 """The threads that share a call's pieces."""
 
+import gc
 import threading
 import time
+import weakref
+from contextlib import suppress
 
 import numpy as np
 import pytest
@@ -30,6 +33,26 @@ def test_a_failure_is_raised_once_the_others_have_stopped(failing):
     with pytest.raises(IndexError, match=str(failing)):
         for_each(work, [*range(1000)])
     assert len(started) == len(ended) < 999
+
+
+def test_a_failure_keeps_no_item_alive_until_the_next_collection():
+    together = threading.Barrier(THREADS, timeout=60)
+
+    def fail_in_helpers(item):
+        together.wait()
+        if threading.current_thread() is not threading.main_thread():
+            raise IndexError
+
+    items = [np.zeros(1) for _ in range(THREADS)]
+    alive = [weakref.ref(item) for item in items]
+    gc.disable()
+    try:
+        with suppress(IndexError):
+            for_each(fail_in_helpers, items)
+        del items
+        assert not any(item() is not None for item in alive)
+    finally:
+        gc.enable()
 
 
 @under_interrupts
