@@ -49,6 +49,23 @@ def test_a_driver_that_cannot_build(from_pip, tmp_path):
     assert ("Update or reinstall" in report) != from_pip
 
 
+def test_a_default_device_that_does_not_exist():
+    status, _, errors = softmax("--check", CLSOFTMAX_DEVICE="99")
+    assert status == 1
+    assert "no device '99' (from CLSOFTMAX_DEVICE)" in errors
+
+
+@pytest.mark.skipif(sys.platform != "linux", reason="other systems keep caches elsewhere")
+def test_a_cache_folder_that_cannot_be_written(tmp_path):
+    (tmp_path / "file").touch()
+    folders = {"XDG_CACHE_HOME": f"{tmp_path}/file/cache", "POCL_CACHE_DIR": str(tmp_path)}
+    status, report, _ = softmax("--check", "--device=opencl:0", **folders)
+    assert status == 1
+    assert "FAILED: PyOpenCL cannot write its cache" in report
+    assert "export XDG_CACHE_HOME" in report
+    assert "reinstall" not in report
+
+
 def test_an_nvidia_driver_that_is_not_registered(monkeypatch):
     others = [device for device in cs.devices() if "NVIDIA" not in device.name]
     monkeypatch.delenv("OCL_ICD_VENDORS", raising=False)  # It may get a diagnosis of its own.

@@ -1,11 +1,13 @@
 """Builds and allocations that fail, and interrupts. The next call always works."""
 
+import sys
 from dataclasses import replace
 
 import numpy as np
 import pytest
 from engines import COMPILING, POISON, SMALL_GPU, Engine, poisoned
 from interrupts import interrupted, under_interrupts
+from processes import python
 from reference import assert_right, logits
 
 import clsoftmax as cs
@@ -56,6 +58,32 @@ def test_a_result_that_no_memory_holds(engine):
     _, vast = engine.place(np.broadcast_to(logits(1024), (2**30, 1024)))
     with pytest.raises(cs.DeviceError, match=r"out of memory|one buffer|INVALID_BUFFER_SIZE"):
         cs.softmax(vast)
+
+
+@pytest.mark.skipif(sys.platform != "linux", reason="it asks /proc")
+def test_a_cpu_whose_process_may_take_no_more_memory(opencl_device):
+    if opencl_device.kind != "cpu":
+        pytest.skip("its memory is not the process's")
+    done = python(f"""
+        import resource, numpy as np, pyopencl as cl, clsoftmax as cs
+        x = np.zeros((2**16, 1024), "f")
+        placed = cs.to_device(x, {opencl_device.index})
+        elsewhere = placed.with_queue(cl.CommandQueue(placed.context))
+        cs.softmax(placed, out=placed).finish()
+        taken = int(open("/proc/self/statm").read().split()[0]) * resource.getpagesize()
+        resource.setrlimit(resource.RLIMIT_AS, (taken + x.nbytes // 2, -1))
+        for call in [
+            lambda: cs.to_device(x, {opencl_device.index}),
+            lambda: cs.softmax(placed).finish(),
+            lambda: cs.softmax(elsewhere).finish(),
+        ]:
+            try:
+                call()
+            except cs.DeviceError as error:
+                print("out of memory" in str(error))
+        print(1 / cs.softmax(placed, out=placed)[-1, -1].get())
+    """)
+    assert done.stdout.split() == ["True", "True", "True", "1024.0"]
 
 
 def test_a_gpu_with_little_free_memory_takes_a_long_row_in_pieces(engine, monkeypatch, ran):

@@ -9,10 +9,11 @@ from .self_test import failure_of, trials_for
 def check(spec: str | None) -> bool:
     """Prints a report on the named device, or on all. NumPy alone is no sound set-up."""
     try:
-        chosen = devices() if spec is None else [get_device(spec)]
+        named = get_device(spec)  # With None too, since CLSOFTMAX_DEVICE may be wrong.
     except DeviceError:
         _print_diagnoses()
         raise
+    chosen = devices() if spec is None else [named]
     sound = all([_passes(device) for device in chosen])  # A list, so that each is tried.
     if spec is None or not sound:
         _print_diagnoses()

@@ -4,6 +4,7 @@ import ctypes
 import os
 from collections.abc import Iterator
 from importlib import import_module, metadata
+from pathlib import Path
 
 from .. import Device, devices
 from .._devices import adapter_of, fault_of
@@ -35,19 +36,29 @@ def _of_opencl(listed: list[Device]) -> Iterator[str]:
         yield f"PyOpenCL cannot be imported ({error}):\n  pip install --force-reinstall pyopencl"
         return
 
-    if _loads(_NVIDIA_OPENCL) and not any(map(_is_nvidias, listed)):
+    unregistered = _loads(_NVIDIA_OPENCL) and not any(map(_is_nvidias, listed))
+    if unregistered:
         yield (
             "NVIDIA's OpenCL driver is installed, but lists no device. Containers often lack the "
             ".icd file that registers it:\n"
             f"  mkdir -p ~/icd && echo {_NVIDIA_OPENCL} > ~/icd/nvidia.icd\n"
             "  export OCL_ICD_VENDORS=~/icd"
         )
-    elif not listed:
+
+    broken = [device for device in listed if fault_of(device)]
+    cache = Path(os.environ.get("XDG_CACHE_HOME") or os.path.expanduser("~/.cache"))
+    if (broken or not listed) and not _is_writable(cache):
+        yield (
+            f"{cache} cannot be written. PyOpenCL keeps its cache there, and without it PoCL "
+            'lists no device:\n  export XDG_CACHE_HOME="$(mktemp -d)"'
+        )
+        return  # The remedies below would mislead.
+
+    if not (listed or unregistered):
         yield f"No OpenCL driver was found. Install your GPU's, or PoCL for the CPU:{_INSTALL_POCL}"
     if not listed and (folder := os.environ.get("OCL_ICD_VENDORS")):
         yield f"OCL_ICD_VENDORS is set, so drivers are looked for in {folder} alone."
 
-    broken = [device for device in listed if fault_of(device)]
     if any(device.kind == "cpu" for device in broken) and _is_installed(_POCL_FROM_PIP):
         yield (
             "The PoCL that pip installs cannot build kernels for recent CPUs. Remove it, and "
@@ -63,6 +74,11 @@ def _of_opencl(listed: list[Device]) -> Iterator[str]:
 def _is_nvidias(device: Device) -> bool:
     adapter = adapter_of(device)
     return bool(adapter and adapter.target.ptx) or "NVIDIA" in device.name
+
+
+def _is_writable(folder: Path) -> bool:
+    nearest = next(path for path in [folder, *folder.parents] if os.path.exists(path))
+    return nearest.is_dir() and os.access(nearest, os.W_OK)
 
 
 def _loads(library: str) -> bool:

@@ -13,6 +13,7 @@ import pyopencl.tools as cl_tools
 from ..base import Adapter, Context
 from .copies import KernelCopies
 from .description import (
+    allocation_flags,
     kind_of,
     limits_of,
     needs_flush,
@@ -51,6 +52,7 @@ class OpenCLAdapter(Adapter):
         self.integrated = bool(device.host_unified_memory)
         self.kind, self.limits = kind_of(device), limits_of(device)
         self.target = target_of(device, self.limits)
+        self.allocation_flags: Any = allocation_flags(self.kind)
         self.needs_flush = needs_flush(self.target)
         self.turn = threading.RLock() if takes_one_thread(device) else None
         self.queues: WeakSet[OpenCLQueue] = WeakSet()
@@ -64,7 +66,8 @@ class OpenCLAdapter(Adapter):
                 context = cl.Context([self.device])  # On Intel, a queue does not keep it alive.
                 queue = cl.CommandQueue(context)
                 if not self.turn:  # The pool enqueues commands, without taking turns.
-                    self.pool = cl_tools.MemoryPool(cl_tools.ImmediateAllocator(queue))
+                    allocator = cl_tools.ImmediateAllocator(queue, self.allocation_flags)
+                    self.pool = cl_tools.MemoryPool(allocator)
                 self._own_queue = _adopted(queue)
             return self._own_queue
 

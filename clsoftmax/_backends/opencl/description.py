@@ -27,6 +27,11 @@ def limits_of(device: cl.Device) -> Limits:
     )
 
 
+def allocation_flags(kind: str) -> int:
+    """Unless asked for host memory, PoCL allocates at the first use, and aborts if it cannot."""
+    return cl.mem_flags.READ_WRITE | (cl.mem_flags.ALLOC_HOST_PTR if kind == "cpu" else 0)
+
+
 def needs_flush(target: Target) -> bool:
     """NVIDIA's driver for Linux starts a launch at once, and still takes time over a flush."""
     return not (target.ptx and sys.platform == "linux")

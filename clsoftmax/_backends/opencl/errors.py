@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import sqlite3
 from collections.abc import Iterator
 from contextlib import contextmanager, nullcontext
 from typing import TYPE_CHECKING
@@ -29,6 +30,18 @@ def driver_calls(adapter: OpenCLAdapter) -> Iterator[None]:
             yield
     except cl.Error as error:
         raise failure(adapter, error) from error
+
+
+@contextmanager
+def cache_writes() -> Iterator[None]:
+    """PyOpenCL keeps its code for passing a kernel's arguments on disk."""
+    try:
+        yield
+    except (OSError, sqlite3.Error) as error:
+        raise DeviceError(
+            f"PyOpenCL cannot write its cache ({error}); "
+            "set XDG_CACHE_HOME to a writable folder, or PYOPENCL_NO_CACHE=1"
+        ) from error
 
 
 def failure(adapter: OpenCLAdapter, error: cl.Error) -> DeviceError:

@@ -12,7 +12,7 @@ import numpy as np
 import pyopencl as cl
 
 from ..base import Launch
-from .errors import driver_calls
+from .errors import cache_writes, driver_calls
 
 if TYPE_CHECKING:
     from .adapter import OpenCLAdapter
@@ -22,7 +22,7 @@ class OpenCLKernel:
     def __init__(
         self, context: cl.Context, adapter: OpenCLAdapter, source: str, name: str, *options: str
     ) -> None:
-        with driver_calls(adapter), _quiet_compiler():
+        with driver_calls(adapter), cache_writes(), _quiet_compiler():
             program = cl.Program(context, source).build(["-w", *options], devices=[adapter.device])
             self.handle = cl.Kernel(program, name)
             query = cl.kernel_work_group_info.WORK_GROUP_SIZE
@@ -39,10 +39,8 @@ class OpenCLKernel:
         """`arrays` has each one's buffer and then its offset."""
         _, groups, group_size, scalars, _ = launch
         with self._lock:
-            if not self._typed:  # Untyped scalars are many times slower to pass.
-                struct = np.dtype((np.void, len(scalars)))
-                self.handle.set_scalar_arg_dtypes([None, np.int64] * (len(arrays) // 2) + [struct])
-                self._typed = True
+            if not self._typed:
+                self._set_types(len(arrays) // 2, len(scalars))
             self.handle.set_args(*arrays, scalars)
             event = cl.enqueue_nd_range_kernel(
                 queue, self.handle, (groups * group_size,), (group_size,), None, wait_for
@@ -50,6 +48,13 @@ class OpenCLKernel:
             if self._needs_flush:
                 queue.flush()
         return event
+
+    def _set_types(self, arrays: int, scalar_bytes: int) -> None:
+        """Untyped scalars are many times slower to pass."""
+        struct = np.dtype((np.void, scalar_bytes))
+        with cache_writes():
+            self.handle.set_scalar_arg_dtypes([None, np.int64] * arrays + [struct])
+        self._typed = True
 
 
 @contextmanager

@@ -48,7 +48,7 @@ class OpenCLQueue(Queue):
         return self._latest is None or has_ended(self._latest)
 
     def allocate(self, size: int) -> Memory:
-        return self._buffer(cl.mem_flags.READ_WRITE, size=size)
+        return self._buffer(self.context.adapter.allocation_flags, size)
 
     def pinned(self, size: int) -> Bytes:
         buffer = self._buffer(cl.mem_flags.READ_WRITE | cl.mem_flags.ALLOC_HOST_PTR, size).handle
@@ -77,7 +77,7 @@ class OpenCLQueue(Queue):
             if self._pool and size <= adapter.most_pooled:
                 adapter.trim_pool()
                 return self._pool.allocate(size)
-            return cl.Buffer(self.context.handle, cl.mem_flags.READ_WRITE, size)
+            return cl.Buffer(self.context.handle, adapter.allocation_flags, size)
         except cl.Error as error:
             raise failure(adapter, error) from error
 
