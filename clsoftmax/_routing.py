@@ -82,9 +82,9 @@ def _run_on_numpy(call: Call) -> None:
     if is_one_piece(call):
         numpy_backend.run(call)
         return
-    too_large = numpy_backend.makes_tables(call) or size_of(call) > WORKING_BYTES
+    fits = numpy_backend.is_plain(call) and size_of(call) <= WORKING_BYTES
     with _apart(call) as call:
-        if too_large and numpy_backend.takes_rows_in_parts(call):
+        if not fits and numpy_backend.takes_rows_in_parts(call):
             stream(call, NUMPY_PIECE_BYTES, _run_all_on_numpy)
         else:
             _run_all_on_numpy(in_whole_rows(call, NUMPY_PIECE_BYTES, size_of(call)) or [call])

@@ -11,7 +11,7 @@ from .tables import Tables
 
 
 def run(call: Call) -> None:
-    if not makes_tables(call):
+    if is_plain(call):
         plain_softmax(call.inputs[0].data, call.axes[0], call.outputs[0].data)
         return
     with np.errstate(all="ignore"):
@@ -20,9 +20,9 @@ def run(call: Call) -> None:
         tables.write(results if isinstance(results, tuple) else (results,))
 
 
-def makes_tables(call: Call) -> bool:
-    """They are of float64, and take many times the call's own memory."""
-    return not is_plain_softmax(call.operation, call.inputs[0], call.axes, call.temperature)
+def is_plain(call: Call) -> bool:
+    """Any other call makes tables of float64, which take many times its own memory."""
+    return is_plain_softmax(call.operation, call.inputs[0], call.axes, call.temperature)
 
 
 def takes_rows_in_parts(call: Call) -> bool:

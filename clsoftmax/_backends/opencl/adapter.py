@@ -16,7 +16,6 @@ from .description import (
     allocation_flags,
     kind_of,
     limits_of,
-    needs_flush,
     runs_kernels_alone,
     takes_one_thread,
     target_of,
@@ -53,7 +52,6 @@ class OpenCLAdapter(Adapter):
         self.kind, self.limits = kind_of(device), limits_of(device)
         self.target = target_of(device, self.limits)
         self.allocation_flags: Any = allocation_flags(self.kind)
-        self.needs_flush = needs_flush(self.target)
         self.turn = threading.RLock() if takes_one_thread(device) else None
         self.queues: WeakSet[OpenCLQueue] = WeakSet()
         self._own_queue: OpenCLQueue | None = None

@@ -12,6 +12,7 @@ import numpy as np
 import pyopencl as cl
 
 from ..base import Launch
+from .description import needs_flush
 from .errors import cache_writes, driver_calls
 
 if TYPE_CHECKING:
@@ -30,7 +31,7 @@ class OpenCLKernel:
         # NVIDIA reports 256 for every kernel, yet fits each to its required group size.
         self.max_group_size: int = adapter.target.max_group_size if adapter.target.ptx else limit
         self._lock = adapter.turn or threading.Lock()  # The arguments are shared state.
-        self._needs_flush = adapter.needs_flush
+        self._needs_flush = needs_flush(adapter.target)
         self._typed = False
 
     def enqueue(
