@@ -68,11 +68,12 @@ class Cell(NamedTuple):
 
     def bytes_moved(self, itemsize: int) -> int:
         """The fewest: each operand and result once."""
-        values = self.inputs * math.prod(self.shape) + math.prod(self.out_shape) + self.sums
+        values = self.inputs * math.prod(self.shape) + math.prod(self.out_shape)
         values += self.row_input * math.prod(self._rows_shape)
         if self.causal:
             values -= math.prod(self.shape[:-1]) * (self.shape[-1] - 1) // 2
-        return values * itemsize + sum(int(array.nbytes) for array in self.integers)
+        sums = self.sums * max(itemsize, 4)  # They are float32 at least.
+        return values * itemsize + sums + sum(int(array.nbytes) for array in self.integers)
 
     def samples(self) -> Iterator[tuple[int, "Cell"]]:
         """Small cells that are part of this one, first to last, and where in memory each starts."""

@@ -22,7 +22,7 @@ HOST_ROW_LENGTH = 1024
 _CACHE_VARIABLES = "XDG_CACHE_HOME", "CUDA_CACHE_PATH", "POCL_CACHE_DIR"
 _FIRST_CALL = """
 import sys, time, numpy as np, clsoftmax as cs
-device, length = map(int, sys.argv[1:])
+device, length = sys.argv[1], int(sys.argv[2])
 x = cs.to_device(np.ones((64, length), np.float32), device)
 start = time.perf_counter()
 cs.softmax(x)
@@ -84,7 +84,8 @@ def first(setup: Setup) -> Iterator[Figures]:
     for length in FIRST_LENGTHS:
         seconds: dict[str, dict[str, float]] = {"cold": {}, "warm": {}}
         for name, device in setup.devices.items():
-            command = [sys.executable, "-c", _FIRST_CALL, str(device.index), str(length)]
+            spec = "numpy" if device.backend == "numpy" else str(device.index)
+            command = [sys.executable, "-c", _FIRST_CALL, spec, str(length)]
             with TemporaryDirectory() as caches:
                 variables = os.environ | dict.fromkeys(_CACHE_VARIABLES, caches)
                 for times in seconds.values():

@@ -13,7 +13,11 @@
 <%include file="/common/marks.cl"/>
 % endif
 <%include file="/common/adjustments.cl"/>
-<%include file="${f'/stages/{operation.stage}.cl' if operation.stage else f'/ops/{operation.name}.cl'}"/>
+% if operation.stage:
+<%include file="/stages/${operation.stage}.cl"/>
+% else:
+<%include file="/ops/${operation.name}.cl"/>
+% endif
 <%include file="/strategies/${'cpu' if target.cpu else 'gpu'}/${geometry.strategy}.cl"/>
 
 // As _kernels/launch.py packs them. One argument is quicker to pass than many.

@@ -60,7 +60,13 @@ def _known(activation: str) -> str:
     for name in ACTIVATIONS:
         if name == wanted:
             return ALIASES.get(name, name)
-    raise ValueError(f"activation={activation!r} is unknown; it must be one of {ACTIVATIONS}")
+    from difflib import get_close_matches  # It is slow to import.
+
+    nearest = get_close_matches((wanted or "")[:80], ACTIVATIONS, n=1)
+    advice = f"did you mean {nearest[0]!r}? It" if nearest else "it"
+    raise ValueError(
+        f"activation={activation!r:.80} is unknown; {advice} must be one of {ACTIVATIONS}"
+    )
 
 
 def _backward(activation: str, x: Any, y: Any) -> tuple[operations.Operation, dict[str, Any]]:

@@ -6,6 +6,7 @@ from typing import Any
 
 import numpy as np
 
+from ._arrays import kind_of
 from ._arrays.kind import View
 from ._arrays.overlap import clashes, overlaps_itself
 from ._backends.base import DeviceView
@@ -58,6 +59,9 @@ def checked_number(name: str, given: Any, wanted: str, suits: Callable[[float], 
     problem = "{} must be {}, not {!r}".format
     if isinstance(given, str | bytes | bool | np.bool_ | np.complexfloating):
         raise TypeError(problem(name, wanted, given))
+    if not isinstance(given, float | int) and (why := kind_of(given).why_not_constant(given)):
+        remedy = "divide x by it" if name == "temperature" else "compute its term with PyTorch"
+        raise ValueError(f"{name} {why}, but would be taken as a constant; {remedy} instead")
     try:
         value = float(given)
     except OverflowError:
@@ -70,7 +74,7 @@ def checked_number(name: str, given: Any, wanted: str, suits: Callable[[float], 
 
 
 def checked_flag(name: str, value: Any) -> bool:
-    if not isinstance(value, int | np.bool_):
+    if not (isinstance(value, int | np.integer | np.bool_) and value in (0, 1)):
         raise TypeError(f"{name} must be True or False, not {value!r:.80}")
     return bool(value)
 

@@ -38,8 +38,8 @@ class Call(NamedTuple):
 
     `axes` are sorted and not negative. An operand that broadcasts has the call's rank, and an
     extent of 1 where it repeats. `offsets` is a view of the starts of the segments into which the
-    one axis is cut. The ramp "diagonal" is how many columns `causal` keeps, and "skipped" is how
-    many come before a group, or before a part of a row.
+    one axis is cut. The ramp "diagonal" is how many columns `causal` keeps, "lag" how many it
+    takes off a row's length, and "skipped" how many come before a group or a part of a row.
     """
 
     operation: Operation

@@ -72,8 +72,7 @@ def cross_entropy_backward(
     """
     options = weight, ignore_index, label_smoothing, z_loss, reduction
     loss = _Loss(logits, target, axis, *options, device)
-    factors = loss.times(dloss) | loss.divisor()
-    return loss.of_rows(operations.LOSS_GRADIENT, factors, out, accumulate)
+    return loss.of_rows(operations.LOSS_GRADIENT, loss.divisor(), out, accumulate, dloss)
 
 
 def cross_entropy_with_grad(
@@ -86,18 +85,19 @@ def cross_entropy_with_grad(
     label_smoothing: float = 0.0,
     z_loss: float = 0.0,
     reduction: str = "mean",
+    dloss: Any = 1.0,
     out: Any = None,
     device: DeviceSpec = None,
 ) -> tuple[Any, Any]:
     """`cross_entropy` and its gradient, for one read of `logits` and one write.
 
-    `out` takes the gradient, and may be `logits`. With `reduction="none"`, it is the gradient of
-    the sum of the losses.
+    `out` takes the gradient, and may be `logits`. `dloss` is as in `cross_entropy_backward`: it
+    scales the gradient before that is rounded, as float16 training needs, and not the loss.
     """
     options = weight, ignore_index, label_smoothing, z_loss, reduction
     loss = _Loss(logits, target, axis, *options, device)
     divisor = loss.divisor()
-    gradient, losses = loss.of_rows(operations.GRADIENT_AND_LOSSES, divisor, out)
+    gradient, losses = loss.of_rows(operations.GRADIENT_AND_LOSSES, divisor, out, dloss=dloss)
     return losses if reduction == "none" else loss.reduced(losses, divisor), gradient
 
 
@@ -143,17 +143,7 @@ class _Loss:
         )
         if reduction == "mean" and not self._labelled:
             rows = math.prod(self._rows_shape)
-            self._scale(1 / rows if rows else math.nan)
-
-    def times(self, dloss: Any) -> Inputs:
-        """A number on the host becomes part of the scale, and so is not sent."""
-        view = view_of("dloss", dloss)
-        if self._reduction != "none" and math.prod(view.shape) != 1:
-            raise ValueError(f"dloss has shape {view.shape}, but the loss is a single number")
-        if isinstance(view, HostView) and not view.shape:
-            self._scale(float(view.values()))
-            return {}
-        return {operations.DLOSS: dloss}
+            self._settings = self._settings._replace(scale=1 / rows if rows else math.nan)
 
     def divisor(self) -> Inputs:
         """For a mean over labels, their total weight. It stays where they are."""
@@ -173,7 +163,12 @@ class _Loss:
         return {operations.TOTAL_WEIGHT: total}
 
     def of_rows(
-        self, operation: Operation, factors: Inputs, out: Any = None, accumulate: bool = False
+        self,
+        operation: Operation,
+        divisor: Inputs,
+        out: Any = None,
+        accumulate: bool = False,
+        dloss: Any = 1.0,
     ) -> Any:
         inputs = {operations.LABEL if self._labelled else operations.PROBABILITIES: self._target}
         smoothed = self._settings.label_smoothing > 0
@@ -181,16 +176,26 @@ class _Loss:
             # A lone row's weights might be its `out`, which a table cannot.
             one_each = self._labelled and not smoothed and self._rows_shape
             inputs[operations.WEIGHT_TABLE if one_each else operations.WEIGHTS] = self._weight
-        inputs |= factors
-        return self._step(
-            operation, self._logits, inputs, self._device, out, self._axis, accumulate, smoothed
-        )
+        factor, upstream = self._split(dloss)
+        options = self._device, out, self._axis, accumulate, smoothed, factor
+        return self._step(operation, self._logits, inputs | upstream | divisor, *options)
 
     def reduced(self, losses: Any, divisor: Inputs, out: Any = None) -> Any:
         return self._step(operations.TOTAL_LOSS, losses, divisor, self._device, out)
 
-    def _scale(self, factor: float) -> None:
-        self._settings = self._settings._replace(scale=self._settings.scale * factor)
+    def _split(self, dloss: Any) -> tuple[float, Inputs]:
+        """A number on the host becomes part of the scale, and so is not sent.
+
+        Not so a 0, which must remove even a NaN: only kernels that take `dloss` test for that.
+        """
+        if type(dloss) is float and dloss:
+            return dloss, {}
+        view = view_of("dloss", dloss)
+        if self._reduction != "none" and math.prod(view.shape) != 1:
+            raise ValueError(f"dloss has shape {view.shape}, but the loss is a single number")
+        if isinstance(view, HostView) and not view.shape and view.values():
+            return float(view.values()), {}
+        return 1.0, {operations.DLOSS: dloss}
 
     def _step(
         self,
@@ -202,13 +207,15 @@ class _Loss:
         axis: int | None = None,
         accumulate: bool = False,
         smoothed: bool = False,
+        factor: float = 1.0,
     ) -> Any:
         operation = extended(operation, *others, smoothed=smoothed)
         names = [_ARGUMENT_NAMES.get(operand.name, operand.name) for operand in operation.inputs]
         arrays = dict(zip(names, [first, *others.values()], strict=True))
-        return dispatch(
-            operation, arrays, out, device, axis, accumulate=accumulate, loss=self._settings
-        )
+        loss = self._settings
+        if factor != 1:
+            loss = loss._replace(scale=loss.scale * factor)
+        return dispatch(operation, arrays, out, device, axis, accumulate=accumulate, loss=loss)
 
 
 def _is_on_host(name: str, array: Any) -> bool:
@@ -223,10 +230,12 @@ def _holds_labels(target: View, shape: tuple[int, ...], rows_shape: tuple[int, .
         return True
     if target.shape == shape and (target.dtype.is_float or from_python):
         return False
+    on_axis_1 = len(shape) > 2 and rows_shape != target.shape == (shape[0], *shape[2:])
+    advice = "; for PyTorch's layout, pass axis=1" if on_axis_1 else ""
     error = TypeError if target.shape in (shape, rows_shape) else ValueError
     raise error(
         f"target has dtype {target.dtype.name} and shape {target.shape}, but must hold integer "
-        f"labels of shape {rows_shape}, or floating-point probabilities of shape {shape}"
+        f"labels of shape {rows_shape}, or floating-point probabilities of shape {shape}{advice}"
     )
 
 

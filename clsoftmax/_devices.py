@@ -17,7 +17,7 @@ from ._errors import DeviceError, OutOfMemoryError, first_line
 from ._kernels.render import render_probe
 
 
-@dataclass(frozen=True)
+@dataclass(frozen=True, eq=False)
 class Device:
     """A place to compute: one entry of `devices()`."""
 
@@ -30,7 +30,14 @@ class Device:
     limits: Limits
 
     def __str__(self) -> str:
-        return f"{self.index}: {self.name} ({self.backend} {self.kind})"
+        return f"{spelling_of(self)}: {self.name} ({self.backend} {self.kind})"
+
+    # NumPy is the same device wherever it stands in the list, and before there is a list.
+    def __eq__(self, other: object) -> bool:
+        return self is other or (isinstance(other, Device) and str(self) == str(other))
+
+    def __hash__(self) -> int:
+        return hash(self.name)
 
     # A pickle holds plain values, so that it does not depend on where private classes live.
     def __getstate__(self) -> dict[str, Any]:
@@ -54,8 +61,9 @@ def devices() -> list[Device]:
 def get_device(spec: DeviceSpec = None) -> Device:
     """The device that `spec` names.
 
-    `spec` is an index into `devices()`, "opencl:N", "cuda:N", "cpu", "numpy" or a `Device`. With
-    None, it is the one in CLSOFTMAX_DEVICE, or else the first that works.
+    `spec` is an index into `devices()`, "opencl:N", "cuda:N", "cpu", "numpy" or a `Device`. An
+    index never names NumPy. With None, it is the one in CLSOFTMAX_DEVICE, or else the first that
+    works.
     """
     wanted = spec_or_default(spec)
     if wanted is None:
@@ -64,8 +72,15 @@ def get_device(spec: DeviceSpec = None) -> Device:
     if not found:
         listing = "".join(f"\n  {device}" for device in devices())
         source = " (from CLSOFTMAX_DEVICE)" if spec is None else ""
+        if len(devices()) == 1:
+            listing += "\nNo OpenCL or CUDA device was found; `softmax --check` says why."
         raise DeviceError(f"there is no device {wanted!r}{source}; the devices are:{listing}")
     return found[0]
+
+
+def spelling_of(device: Device) -> str:
+    """A number never names NumPy, or a job whose driver is missing would pass without a kernel."""
+    return "numpy" if device.backend == "numpy" else str(device.index)
 
 
 def spec_or_default(spec: DeviceSpec) -> DeviceSpec:
@@ -74,7 +89,7 @@ def spec_or_default(spec: DeviceSpec) -> DeviceSpec:
 
 def adapter_of(device: Device) -> Adapter | None:
     """None stands for NumPy."""
-    return _table()[device]
+    return None if device.backend == "numpy" else _table()[device]
 
 
 def fault_of(device: Device) -> str | None:
@@ -103,18 +118,17 @@ def _lasting_fault(adapter: Adapter) -> str | None:
 def _matching(spec: DeviceSpec) -> list[Device]:
     if isinstance(spec, bool) or not isinstance(spec, Integral | str | Device):
         raise TypeError(f"device must be an index, a name or a Device, not {spec!r}")
+    name = spelling_of(spec) if isinstance(spec, Device) else str(spec)
+    if name == "numpy":  # It must not start a driver, and is then known only to be the last.
+        return devices()[-1:] if _discover.cache_info().currsize else [_numpy_device(-1)]
+
     listed = devices()
     if isinstance(spec, Device):  # It may have been pickled on another machine.
-        wanted = spec.index, spec.backend, spec.name
-        return [d for d in listed if (d.index, d.backend, d.name) == wanted]
-
-    name = str(spec)
-    if name == "numpy":
-        return listed[-1:]
+        return [d for d in listed if d == spec]
     if name == "cpu":
         return [next(d for d in listed if d.kind == "cpu" and not fault_of(d))]
     if match := re.fullmatch(r"(?:(opencl|cuda):)?([0-9]+)", name):
-        return [d for d in listed if match[1] in (None, d.backend)][int(match[2]) :]
+        return [d for d in listed[:-1] if match[1] in (None, d.backend)][int(match[2]) :]
     return []
 
 
@@ -134,7 +148,7 @@ def _discover() -> dict[Device, Adapter | None]:
     table: dict[Device, Adapter | None] = {
         Device(index, a.backend, a.name, a.kind, a.limits): a for index, a in enumerate(adapters)
     }
-    table[Device(len(table), "numpy", "NumPy", "cpu", _host_limits())] = None
+    table[_numpy_device(len(table))] = None
     return table
 
 
@@ -146,10 +160,10 @@ def _adapters_of(backend: str) -> list[Adapter]:
         return []
 
 
-def _host_limits() -> Limits:
+def _numpy_device(index: int) -> Device:
     known = hasattr(os, "sysconf")  # Windows lacks it.
     memory = os.sysconf("SC_PAGE_SIZE") * os.sysconf("SC_PHYS_PAGES") if known else 0
-    return Limits(
+    limits = Limits(
         memory=memory,
         max_buffer=sys.maxsize,
         local_memory=0,
@@ -157,3 +171,4 @@ def _host_limits() -> Limits:
         compute_units=1,
         float64=True,
     )
+    return Device(index, "numpy", "NumPy", "cpu", limits)

@@ -52,7 +52,8 @@ def dispatch(
         replays = queue.context.replays if queue else _host_replays
         spec = device if queue else spec_or_default(device)
         options = axis, temperature, groups, keepdims, accumulate, spec, loss
-        key = operation, forms, options, type(axis), type(temperature), type(groups), type(spec)
+        types = tuple(map(type, options))  # True equals 1, but only one of them may be valid.
+        key = operation, forms, options, types
         replay = replays.get(key)
     except (KeyError, TypeError):  # Something has no form, or no hash.
         key = replay = None
@@ -65,7 +66,7 @@ def dispatch(
     job = Job(operation, arrays, out, device, axis, temperature, loss=loss, **rest)
     call = in_groups(job.call, groups)
     results = job.run(call)
-    if key and _PLAIN.issuperset(map(type, options)) and (replay := replay_of(job, call, kind)):
+    if key and _PLAIN.issuperset(types) and (replay := replay_of(job, call, kind)):
         if len(replays) >= _REMEMBERED:
             replays.clear()
         replays[key] = replay

@@ -1,5 +1,7 @@
 """The library's own errors and warning."""
 
+from typing import Any
+
 
 class DeviceError(RuntimeError):
     """A device is missing, or cannot do what was asked of it."""
@@ -9,6 +11,18 @@ class DeviceError(RuntimeError):
 
 class OutOfMemoryError(DeviceError):
     """A later call may work, or a smaller one."""
+
+
+class BuildError(DeviceError):
+    """A compiler refused a kernel. Its log follows the first line."""
+
+
+class GroupSizeError(DeviceError):
+    """The driver refused a launch, and may take one with smaller work-groups."""
+
+    def __init__(self, message: str, launch: Any = None) -> None:
+        super().__init__(message)
+        self.launch = launch
 
 
 class FallbackWarning(UserWarning):

@@ -9,6 +9,7 @@ from numpy.typing import NDArray
 from ._arguments import check_operand, reduced_shape
 from ._arrays.host import HostView
 from ._arrays.kind import View, is_from_python
+from ._backends.base import DeviceView
 from ._call import LossSettings
 from ._dtypes import BOOL
 from ._operands import Holds, Operand, Span
@@ -56,12 +57,19 @@ def _check_type(name: str, view: View, operand: Operand) -> None:
     if 0 in view.shape and is_from_python(view):  # An empty list has no type.
         return
     problem = f"{name} has dtype {view.dtype.name}, but must hold"
-    if operand.holds is Holds.FLAGS and view.dtype is not BOOL:
-        raise TypeError(f"{problem} booleans, True to keep; pass numbers to be added as bias=")
+    if operand.holds is Holds.FLAGS and not _holds_flags(view):
+        added = "; pass numbers to be added, such as 0 and -inf, as bias=" * view.dtype.is_float
+        raise TypeError(f"{problem} booleans, True to keep. For 1 and 0, pass {name} != 0{added}")
     if operand.holds is Holds.COLUMNS and not view.dtype.is_integer:
         raise TypeError(f"{problem} integers")
     if operand is BIAS and view.dtype is BOOL:
         raise TypeError(f"{problem} numbers; pass booleans as mask=")
+
+
+def _holds_flags(view: View) -> bool:
+    """PyOpenCL's comparisons give int8."""
+    on_opencl = isinstance(view, DeviceView) and view.queue.context.adapter.backend == "opencl"
+    return view.dtype is BOOL or (on_opencl and view.dtype.name == "int8")
 
 
 def _with_every_axis(name: str, view: View, operand: Operand, frame: Frame) -> View:
@@ -71,18 +79,33 @@ def _with_every_axis(name: str, view: View, operand: Operand, frame: Frame) -> V
         return view.expanded(tuple(own_axes))
     if not operand.per_row or len(view.shape) == rank:
         own_axes = [*range(rank)]
+    else:
+        _refuse_two_readings(name, view.shape, frame._replace(keepdims=False).shape_of(operand))
 
     own_axes = own_axes[::-1][: len(view.shape)]
     full = view.expanded(tuple([axis for axis in range(rank) if axis not in own_axes]))
     wanted = frame._replace(keepdims=True).shape_of(operand)
-    if len(full.shape) > rank or any(
-        extent not in (1, needed) for extent, needed in zip(full.shape, wanted, strict=True)
-    ):
+    if len(full.shape) > rank or not _broadcasts(full.shape, wanted):
         raise ValueError(
             f"{name} has shape {view.shape}, which does not broadcast to "
             f"{frame._replace(keepdims=False).shape_of(operand)}"
         )
     return full
+
+
+def _refuse_two_readings(name: str, shape: tuple[int, ...], rows: tuple[int, ...]) -> None:
+    """A value for each sequence must not pass as one for each query, where they are as many."""
+    missing = (1,) * (len(rows) - len(shape))
+    left, right = shape + missing, missing + shape
+    if left != right and _broadcasts(left, rows) and _broadcasts(right, rows):
+        raise ValueError(
+            f"{name} has shape {shape}, which fits the rows {rows} from either end; "
+            f"reshape it to {left} or {right}"
+        )
+
+
+def _broadcasts(shape: tuple[int, ...], whole: tuple[int, ...]) -> bool:
+    return all(extent in (1, needed) for extent, needed in zip(shape, whole, strict=True))
 
 
 def _without_repeats(view: View) -> View:

@@ -1,5 +1,6 @@
 """The whole path of a call: view, check, place, run, and give the result back."""
 
+import logging
 from collections.abc import Mapping
 from itertools import product
 from typing import Any
@@ -15,6 +16,8 @@ from ._operations import Operation
 from ._placement import warn_of_fallback
 from ._recipe import recipe_for
 from ._routing import run_on
+
+_log = logging.getLogger("clsoftmax")
 
 
 class Job:
@@ -40,6 +43,8 @@ class Job:
     ) -> None:
         inputs = {name: view_of(name, array) for name, array in arrays.items()}
         given = {} if out is None else {out_name: kind_of(out).view_to_write(out_name, out)}
+        lead = [*inputs.values()][operation.lead]
+        _log.debug("operation: %s, on %s of shape %s", operation, lead.dtype.name, lead.shape)
         options = axis, temperature, keepdims, accumulate, loss
         self.recipe, inputs = recipe_for(operation, inputs, given, device, *options)
         for name, view in given.items():

@@ -25,8 +25,9 @@ def normalize(
 ) -> Normalized:
     """`y = x / sums` and `sums = x.sum(axis)`. A sum of 0 gives infinities and NaN, as in IEEE 754.
 
-    `out` takes `y`. With `batch_size`, the later entries along axis 0 are unused slots: whatever
-    they hold, their `y` is NaN and their sum 0.
+    `out` takes `y`, which is right even if the sum overflows. The sums of 16-bit types are float32.
+    With `batch_size`, the later entries along axis 0 are unused slots: whatever they hold, their
+    `y` is NaN and their sum 0.
     """
     if batch_size is None:
         return Normalized(*dispatch(operations.NORMALIZE, {"x": x}, out, device, axis))
@@ -47,7 +48,7 @@ def normalize_backward(
 ) -> Any:
     """The gradient for `x`, from `y, sums = normalize(x)` and the gradient `dy` for `y`.
 
-    It is NaN in unused slots. With `accumulate`, it is added to `out`.
+    It is NaN in unused slots, and for an infinite sum. With `accumulate`, it is added to `out`.
     """
     operation, arrays = operations.NORMALIZE_BACKWARD, {"dy": dy, "y": y, "sums": sums}
     if batch_size is None:

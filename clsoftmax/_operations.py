@@ -10,6 +10,8 @@ from ._statistics import Statistic
 
 _OUT = Operand("out")
 
+Causal = bool | Literal["end", "lengths"]
+
 
 @dataclass(frozen=True, eq=False)
 class Operation:
@@ -26,10 +28,13 @@ class Operation:
     statistic: Statistic = Statistic.SUM
     removed: float = 0  # The result at a removed position: 0 or -inf.
     activation: str | None = None
-    causal: bool = False
+    causal: Causal = False
     of_loss: bool = False  # Whether its calls have `LossSettings`.
     smoothed: bool = False
     stage: Literal["gathering", "finishing"] | None = None
+
+    def __str__(self) -> str:
+        return f"{self.name} {self.activation}" if self.activation else self.name
 
     @property
     def statistic_reals(self) -> int:
@@ -55,7 +60,7 @@ class Operation:
 
     @cached_property
     def shortens_rows(self) -> bool:
-        return self.causal or self.has("lengths")
+        return bool(self.causal) or self.has("lengths")
 
     @cached_property
     def marked(self) -> bool:
@@ -69,7 +74,7 @@ class Operation:
 
 _LOGITS = Operand("x", holds=Holds.LOGITS)
 _X, _Y, _DY = Operand("x"), Operand("y"), Operand("dy")
-_SUMS, _ROW_OUT = Operand("sums", Span.ROW), Operand("out", Span.ROW)
+_SUMS, _ROW_OUT = Operand("sums", Span.ROW, Holds.REALS), Operand("out", Span.ROW)
 
 SOFTMAX = Operation("softmax", (_LOGITS,), reuses_terms=True, statistic=Statistic.WEIGHTS)
 SEGMENT_SOFTMAX = replace(SOFTMAX)  # The same, but NumPy has no quick way for it.
@@ -120,7 +125,7 @@ TOTAL_LOSS = Operation("total_loss", (Operand("losses"),), (_ROW_OUT,), of_loss=
 
 @cache
 def extended(
-    operation: Operation, *inputs: Operand, causal: bool = False, smoothed: bool = False
+    operation: Operation, *inputs: Operand, causal: Causal = False, smoothed: bool = False
 ) -> Operation:
     if not (inputs or causal):
         return operation

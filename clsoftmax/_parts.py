@@ -13,6 +13,11 @@ from ._dtypes import INT64
 from ._operations import for_unused_slots
 from ._placement import shared_queue
 
+_IF_AN_INDEX = (
+    ". If it holds each position's segment, as a graph's edge index does, sort the positions by "
+    "it and pass np.r_[0, np.bincount(index).cumsum()]"
+)
+
 
 def in_groups(call: Call, groups: int) -> Call:
     """Groups are rows too, along a new axis."""
@@ -52,14 +57,20 @@ def in_segments(call: Call, offsets: Any) -> Call:
     try:
         view = view_of("offsets", offsets)
     except TypeError as error:
-        raise ValueError(f"offsets={offsets!r:.80} must be an array of integers") from error
+        raise ValueError(
+            f"offsets={offsets!r:.80} must be an array of integers: {error}"
+        ) from error
+    advice = _IF_AN_INDEX if view.shape in [(length,), (2, length)] else ""
     if len(view.shape) != 1 or not view.shape[0]:
-        raise ValueError(f"offsets has shape {view.shape}, but must list starts from 0 to {length}")
+        raise ValueError(
+            f"offsets has shape {view.shape}, but must list starts from 0 to {length}{advice}"
+        )
     if not view.dtype.is_integer:
         raise ValueError(f"offsets has dtype {view.dtype.name}, but must hold integers")
 
     if isinstance(view, HostView):
-        _check_starts(view.data, length)
+        if fault := _fault_in(view.data, length):
+            raise ValueError(f"offsets must {fault}{advice}")
         return call._replace(offsets=HostView(view.data.astype(np.int64), INT64))
     check_operand("offsets", view, view.shape)
     lead = call.operation.lead
@@ -67,14 +78,13 @@ def in_segments(call: Call, offsets: Any) -> Call:
     return call._replace(offsets=view)
 
 
-def _check_starts(starts: NDArray[Any], length: int) -> None:
+def _fault_in(starts: NDArray[Any], length: int) -> str | None:
     if starts[0] != 0:
-        raise ValueError(f"offsets must start at 0, not {starts[0]}")
+        return f"start at 0, not {starts[0]}"
     falls = starts[1:] < starts[:-1]
     if falls.any():
         i = falls.argmax() + 1
-        raise ValueError(
-            f"offsets must not decrease, but offsets[{i}] is {starts[i]}, after {starts[i - 1]}"
-        )
+        return f"not decrease, but offsets[{i}] is {starts[i]}, after {starts[i - 1]}"
     if int(starts[-1]) != length:
-        raise ValueError(f"offsets must end at {length}, the length of the axis, not {starts[-1]}")
+        return f"end at {length}, the length of the axis, not {starts[-1]}"
+    return None

@@ -20,10 +20,9 @@ _log = logging.getLogger("clsoftmax")
 MIN_DEVICE_VALUES = 2**15
 MIN_DEVICE_VALUES_OF_PLAIN_SOFTMAX = 2**18
 
-_INSTALL_HINT = (
-    "install your GPU's OpenCL driver, or PoCL for the CPU (on Debian, pocl-opencl-icd), "
-    "and run `softmax --check`; "
-    'or pass device="numpy" to choose NumPy'
+_REMEDY = (
+    "`softmax --check` names the cause. Where no driver is installed, install your GPU's, or PoCL "
+    'for the CPU (on Debian, pocl-opencl-icd). To choose NumPy, pass device="numpy"'
 )
 _warned: set[str] = set()
 
@@ -49,6 +48,8 @@ def shared_queue(
     if spec is not None and adapter_of(named := get_device(spec)) is not adapter:
         raise ValueError(f"device={spec!r} is {named}, but {first_name} is {_whereabouts(first)}")
     _require_float64(adapter, [*views.values(), *sent])
+    if _log.isEnabledFor(logging.DEBUG):
+        _log.debug("device: %s, where %s is", _device_of(first.queue), first_name)
     return first.queue
 
 
@@ -58,8 +59,8 @@ def queue_for_host_data(
     """The queue that is to take host arrays, or None for NumPy. The first view leads."""
     wanted = spec_or_default(spec)
     small = wanted is None and max(prod(view.shape) for view in views) < min_values
-    if small or (isinstance(wanted, str) and wanted == "numpy"):  # Neither needs a driver loaded.
-        _log.debug("device: NumPy (numpy cpu)%s", ", as the input is small" if small else "")
+    if small:
+        _log.debug("device: NumPy (numpy cpu), as the input is small")
         return None
 
     device = _first_able(views, buffer_bytes) if wanted is None else get_device(spec)
@@ -90,7 +91,7 @@ def _first_able(views: Sequence[HostView], buffer_bytes: int) -> Device | None:
 def warn_of_fallback(why: str) -> None:
     if why not in _warned:
         _warned.add(why)
-        remedy = "" if drivers_are_inherited() else f" To mend this, {_INSTALL_HINT}."
+        remedy = "" if drivers_are_inherited() else f" {_REMEDY}."
         message = f"running on NumPy, which is slow, because {why}.{remedy}"
         warnings.warn(message, FallbackWarning, stacklevel=_callers_level())
 
@@ -127,5 +128,10 @@ def _context_of(view: View) -> object:
 def _whereabouts(view: View) -> str:
     if isinstance(view, HostView):
         return "in host memory"
-    adapter = view.queue.context.adapter
-    return f"on {adapter.name} ({adapter.backend})"
+    return f"on {_device_of(view.queue)} in {view.queue.context}"
+
+
+def _device_of(queue: Queue) -> Device | str:
+    """A caller's sub-device is not listed."""
+    adapter = queue.context.adapter
+    return next((device for device in devices() if adapter_of(device) is adapter), adapter.name)

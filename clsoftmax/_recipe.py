@@ -3,7 +3,15 @@
 from collections.abc import Iterable, Mapping
 from typing import Any, NamedTuple
 
-from ._arguments import Axis, check_operand, check_out, checked_axes, checked_temperature, only_axis
+from ._arguments import (
+    Axis,
+    check_operand,
+    check_out,
+    checked_axes,
+    checked_flag,
+    checked_temperature,
+    only_axis,
+)
 from ._arrays.host import HostView
 from ._arrays.kind import View, is_from_python
 from ._backends.base import Queue
@@ -12,6 +20,7 @@ from ._call import Call, LossSettings, Ramp
 from ._devices import DeviceSpec, spec_or_default
 from ._dtypes import FLOAT32, FLOAT64, DType, promote
 from ._fitting import Frame, fitted
+from ._masking import causal_ramps, check_order_of_mask
 from ._operands import Holds, Operand
 from ._operations import Operation
 from ._placement import (
@@ -53,6 +62,10 @@ def recipe_for(
 
     It also gives the inputs, fitted.
     """
+    keepdims, accumulate = (
+        checked_flag("keepdims", keepdims),
+        checked_flag("accumulate", accumulate),
+    )
     if accumulate and not given:
         raise ValueError("accumulate=True adds to out, but out is None")
     lead_name, lead = list(inputs.items())[operation.lead]
@@ -60,10 +73,12 @@ def recipe_for(
     temperature = checked_temperature(temperature)
     if operation.has("lengths"):
         only_axis(frame.axes, "lengths")
-    ramps = (_diagonal(frame),) if operation.causal else ()
     operands = dict(zip(inputs, operation.inputs, strict=True))
     deciding = _deciding_type(operands, inputs)
     inputs = {name: fitted(name, view, operands[name], frame) for name, view in inputs.items()}
+    if "mask" in inputs:
+        check_order_of_mask(inputs["mask"], lead_name, lead)
+    ramps = causal_ramps(operation.causal, frame, inputs.get("lengths")) if operation.causal else ()
     for name, view in given.items():
         check_operand(name, view, frame.shape_of(operation.outputs[0]))
 
@@ -87,19 +102,8 @@ def recipe_for(
     for name, view in given.items():
         check_out(name, view, results[0][1], deciding)
     new, like = results[len(given) :], next(iter(staying))
-    options = temperature, bool(accumulate), ramps
+    options = temperature, accumulate, ramps
     return Recipe(operation, frame, *options, new, like, queue, may_fall_back), inputs
-
-
-def _diagonal(frame: Frame) -> Ramp:
-    rank = len(frame.shape)
-    if rank < 2 or frame.axes != (rank - 1,):
-        raise ValueError(
-            f"causal=True needs the last of two or more axes, not the axes {frame.axes} "
-            f"of shape {frame.shape}"
-        )
-    *_, rows, columns = frame.shape
-    return Ramp("diagonal", columns - rows + 1, (0,) * (rank - 2) + (1, 0))
 
 
 def _is_sent(view: View, operand: Operand | None) -> bool:

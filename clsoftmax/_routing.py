@@ -125,8 +125,9 @@ def _run_all(queue: Queue, pieces: list[Call]) -> None:
 
 
 def _has_pipeline(queue: Queue) -> bool:
-    """A CPU works on the arrays where they lie."""
-    return not queue.context.target.cpu and _room(queue) >= 2 * _pipeline.PIECE_BYTES
+    """A device in the host's memory works on the arrays where they lie."""
+    target = queue.context.target
+    return not (target.cpu or target.unified_memory) and _room(queue) >= 2 * _pipeline.PIECE_BYTES
 
 
 def _room(queue: Queue) -> int:

@@ -9,6 +9,7 @@ from ._devices import DeviceSpec
 from ._dispatch import dispatch
 from ._job import Job
 from ._masking import masked
+from ._operations import Causal
 from ._parts import in_segments
 
 
@@ -20,7 +21,7 @@ def softmax(
     groups: int = 1,
     bias: Any = None,
     mask: Any = None,
-    causal: bool = False,
+    causal: Causal = False,
     lengths: Any = None,
     out: Any = None,
     device: DeviceSpec = None,
@@ -34,7 +35,9 @@ def softmax(
 
     Three options remove positions, which then give 0 whatever they hold. `mask` keeps where it is
     True, `lengths` keeps the first so many of each row, and `causal` keeps the columns
-    j <= i + N - M in row i of each M x N matrix. They and `bias` broadcast, without a copy.
+    j <= i + N - M in row i of each M x N matrix. With `causal="lengths"`, as for a padded
+    cache, N is the row's length; with `"end"` it is the axis's. True means `"end"`, where that is
+    not ambiguous. These options and `bias` broadcast, without a copy.
     """
     operation, arrays = masked(operations.SOFTMAX, {"x": x}, bias, mask, causal, lengths)
     run = _lazily if is_dask(x) else dispatch
@@ -49,7 +52,7 @@ def log_softmax(
     groups: int = 1,
     bias: Any = None,
     mask: Any = None,
-    causal: bool = False,
+    causal: Causal = False,
     lengths: Any = None,
     out: Any = None,
     device: DeviceSpec = None,
@@ -68,7 +71,7 @@ def logsumexp(
     temperature: float = 1.0,
     bias: Any = None,
     mask: Any = None,
-    causal: bool = False,
+    causal: Causal = False,
     lengths: Any = None,
     out: Any = None,
     device: DeviceSpec = None,
@@ -91,7 +94,7 @@ def softmax_backward(
     temperature: float = 1.0,
     groups: int = 1,
     mask: Any = None,
-    causal: bool = False,
+    causal: Causal = False,
     lengths: Any = None,
     accumulate: bool = False,
     out: Any = None,
@@ -116,7 +119,7 @@ def log_softmax_backward(
     temperature: float = 1.0,
     groups: int = 1,
     mask: Any = None,
-    causal: bool = False,
+    causal: Causal = False,
     lengths: Any = None,
     accumulate: bool = False,
     out: Any = None,
@@ -142,7 +145,7 @@ def logsumexp_backward(
     temperature: float = 1.0,
     bias: Any = None,
     mask: Any = None,
-    causal: bool = False,
+    causal: Causal = False,
     lengths: Any = None,
     accumulate: bool = False,
     out: Any = None,
@@ -171,8 +174,8 @@ def segment_softmax(
 ) -> Any:
     """A softmax over each segment `offsets[i]:offsets[i + 1]` of `axis`.
 
-    `offsets` runs from 0 to the axis's length and never decreases. Offsets on the host are
-    checked. Offsets on `x`'s device are used as they are.
+    `offsets` runs from 0 to the axis's length and never decreases. Bad offsets are a ValueError
+    on the host. On `x`'s device, they give NaN wherever no good segment lies.
     """
     job = Job(operations.SEGMENT_SOFTMAX, {"x": x}, out, device, axis, temperature)
     return job.run(in_segments(job.call, offsets))

@@ -28,6 +28,11 @@ class Statistic(Enum):
         return np.dtype([(name, real) for name in self.fields])
 
 
+def scale_for(peak: Any) -> Any:
+    """What cl/statistics/scaled_sum.cl multiplies terms of up to this magnitude by."""
+    return np.where(peak < 2.0**48, 2.0**40, np.where(peak < 2.0**88, 1.0, 2.0**-40))
+
+
 def merged(
     parts: NDArray[Any], axes: tuple[int, ...], below_peak: Callable[[Any, Any], Any]
 ) -> NDArray[Any]:
@@ -43,6 +48,7 @@ def merged(
         factor, has_peak = np.exp(below_peak(peaks, peak)), peaks == peak
         if "lost" in sums:  # An infinite sum has a NaN for its error.
             sums["rounded"] += np.where(np.isnan(sums["lost"]), 0, sums["lost"])
+            sums["rounded"] *= scale_for(peak) / scale_for(peaks)
             sums["lost"][...] = 0
         if "weights" in sums:
             sums["weights"] *= factor

@@ -6,9 +6,10 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from ._arrays import view_of
+from ._arrays import kind_of, view_of
 from ._arrays.cuda import array_in
 from ._arrays.host import HostView
+from ._arrays.kind import reach_of
 from ._backends.base import DeviceView
 from ._devices import DeviceSpec, adapter_of, devices, get_device
 from ._placement import queue_for_host_data, shared_queue
@@ -16,7 +17,7 @@ from ._staging import narrowed_for
 
 
 def to_device(x: Any, device: DeviceSpec = None) -> Any:
-    """A contiguous copy of host data on a device, with the same dtype.
+    """A C-contiguous copy of host data on a device, with the same dtype.
 
     It is a `pyopencl.array.Array` on OpenCL, a small array with DLPack on CUDA, and an `ndarray`
     on NumPy. An array that is already on the device is returned as it is.
@@ -42,17 +43,15 @@ def to_numpy(x: Any) -> NDArray[Any]:
     """Any supported array as a NumPy array. Host data is not copied; device data is waited for."""
     view = view_of("x", x)
     if isinstance(view, HostView):
+        kind_of(x).pin(x)
         return view.data.view(view.dtype.numpy.newbyteorder(view.data.dtype.byteorder))
     if prod(view.shape) == 0:
         return np.empty(view.shape, view.dtype.numpy)
 
-    itemsize = view.dtype.itemsize
-    strides = [stride * itemsize for stride in view.strides]
-    reaches = [(extent - 1) * stride for extent, stride in zip(view.shape, strides, strict=True)]
-    before = -sum(reach for reach in reaches if reach < 0)
-    span = np.empty(sum(map(abs, reaches)) + itemsize, np.uint8)
-    view.queue.download(view, view.offset - before, span)
-    array: NDArray[Any] = np.ndarray(view.shape, view.dtype.numpy, span, before, strides)
+    start, end = reach_of(view.shape, view.byte_strides, view.dtype.itemsize)
+    span = np.empty(end - start, np.uint8)
+    view.queue.download(view, view.offset + start, span)
+    array: NDArray[Any] = np.ndarray(view.shape, view.dtype.numpy, span, -start, view.byte_strides)
     return np.asarray(array, order="C")
 
 

@@ -68,7 +68,8 @@ def check_normalize(engine, x, axis):
     y, sums = run_normalize(engine, x, axis)
     assert_right("normalize", y, [x], axis)
     expected = widen(x).sum(axis)
-    assert (sums.shape, sums.dtype) == (expected.shape, x.dtype)
+    assert sums.shape == expected.shape
+    assert sums.dtype == (np.float64 if x.dtype == np.float64 else np.float32)
     assert_within(sums, expected, 2 * np.abs(expected))
     inputs = [logits(x.shape, x.dtype, scale=1, seed=1), y, sums]
     assert_right(

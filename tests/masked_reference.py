@@ -6,7 +6,10 @@ from reference import FORWARD, assert_within, exact, logits
 
 def kept(shape, axis=-1, mask=True, causal=False, lengths=None, **_):
     keep = np.ones(shape, bool) & mask
-    if causal:
+    if causal == "lengths" and lengths is not None:
+        queries = np.arange(shape[-2])[:, None]
+        keep &= np.arange(shape[-1]) <= queries + np.asarray(lengths)[..., None] - shape[-2]
+    elif causal:
         keep &= np.tril(np.ones(shape[-2:], bool), shape[-1] - shape[-2])
     if lengths is not None:
         rows = np.moveaxis(keep, axis, -1)

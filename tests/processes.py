@@ -25,3 +25,12 @@ def python(script, **environment):
     )
     assert done.returncode == 0, done.stderr
     return done
+
+
+def without_drivers(empty_folder):
+    """The environment for a machine that has none."""
+    return {
+        "OCL_ICD_VENDORS": str(empty_folder),
+        "OCL_ICD_FILENAMES": "",
+        "CUDA_VISIBLE_DEVICES": "",
+    }

@@ -1,5 +1,6 @@
 """Bad arguments are refused by name and value, before anything is written."""
 
+from functools import partial
 from types import SimpleNamespace
 
 import numpy as np
@@ -43,9 +44,14 @@ def test_bad_options(device, options, error, message):
     [
         (np.ones(2, complex), TypeError, "x has dtype complex128"),
         (np.array([1, None]), TypeError, "x has dtype object"),
-        (None, TypeError, "x has dtype object"),
+        (None, TypeError, "x is None, not an array"),
         (["1", "2"], TypeError, "x has dtype <U1"),
         (np.ma.masked_less([1.0, 2.0], 2), TypeError, "numpy.ma.*mask="),
+        ([np.ma.masked_less([1.0, 2.0], 2)], TypeError, "holds a numpy.ma.*mask="),
+        (([[1.0], np.ma.array([2.0])],), TypeError, "holds a numpy.ma"),
+        ([1.0, np.ma.masked], TypeError, "holds a numpy.ma"),
+        (SimpleNamespace(toarray=list), TypeError, r"x is a types.SimpleNamespace.*x.toarray\(\)"),
+        (SimpleNamespace(__dlpack__=0, __dlpack_device__=lambda: (10, 0)), TypeError, "on ROCm"),
         (SimpleNamespace(__dask_graph__=dict), TypeError, "x is a Dask"),
         ([[1, 2], [3]], ValueError, "x is not an array"),
     ],
@@ -87,7 +93,39 @@ def test_bad_gradients():
 
 def test_numpy_scalars_are_good_options():
     x = logits((2, 3), np.float64)
-    y = cs.softmax(
-        x, np.int64(0), temperature=np.float32(2), device=np.int64(cs.devices()[-1].index)
-    )
+    y = cs.softmax(x, np.int64(0), temperature=np.float32(2), device="numpy")
     assert np.array_equal(y, cs.softmax(x / 2, 0))
+    assert cs.get_device(np.int64(0)) == cs.devices()[0]
+
+
+@pytest.mark.parametrize("wrong", ["False", "no", None, 2, 1.0, [0]], ids=repr)
+def test_a_flag_is_true_or_false(wrong):
+    x, out, labels = logits((2, 3)), np.zeros((2, 3), np.float32), np.array([0, 1])
+    calls = {
+        "keepdims": [partial(cs.logsumexp, x)],
+        "accumulate": [
+            partial(cs.softmax_backward, x, x, out=out),
+            partial(cs.segment_softmax_backward, x, x, [0, 3], out=out),
+            partial(cs.normalize_backward, x, x, x[:, 0], batch_size=1, out=out),
+            partial(cs.cross_entropy_backward, 1.0, x, labels, out=out),
+            partial(cs.activate_backward, x, "relu", x=x, out=out),
+        ],
+    }
+    for name, functions in calls.items():
+        for function in functions:
+            for right in True, 0, 1, np.True_, np.int64(0):
+                function(**{name: right})
+            with pytest.raises(TypeError, match=f"{name} must be True or False"):
+                function(**{name: wrong})
+
+
+def test_a_list_that_holds_itself_is_refused():
+    endless = []
+    endless.append(endless)
+    with pytest.raises(ValueError, match="x is not an array"):
+        cs.softmax(endless)
+
+
+def test_a_misspelt_activation_gets_the_nearest_name():
+    with pytest.raises(ValueError, match=r"did you mean 'sigmoid'"):
+        cs.activate([1.0], "Sigmiod")

@@ -175,7 +175,9 @@ def test_many_host_labels_are_counted_on_no_other_device(opencl_device, caplog):
     x, labels = cs.to_device(logits((2**15, 3)), opencl_device), np.zeros(2**15, int)
     with caplog.at_level("DEBUG", "clsoftmax"):
         cs.cross_entropy(x, labels)
-    assert [text for text in caplog.messages if "device:" in text] == ["device: NumPy (numpy cpu)"]
+    counted_on, *others = [text for text in caplog.messages if "device:" in text]
+    assert "NumPy" in counted_on
+    assert all(opencl_device.name in text for text in others)
 
 
 def test_lists_lone_rows_and_no_rows(engine):
@@ -234,3 +236,47 @@ def test_dloss_and_target_must_suit_the_logits(opencl_device):
         cs.cross_entropy(x, cs.to_device(labels, opencl_device))
     with pytest.raises(ValueError, match="target is in host memory and logits is on"):
         cs.cross_entropy(cs.to_device(x, opencl_device), x)
+
+
+@pytest.mark.parametrize("dloss", [65536, np.float32([65536])], ids=["number", "array"])
+def test_a_loss_scale_keeps_a_float16_gradient(engine, dloss):
+    x, labels = np.tile(np.float16([0, -10]), (4096, 1)), np.zeros(4096, np.int64)
+    loss, gradient = check_fused(engine, x, labels, dloss=dloss)
+    np.testing.assert_allclose(gradient[-1], [-7.2637e-4, 7.2637e-4], rtol=1e-3)
+    assert loss == pytest.approx(4.539890e-5, rel=1e-5)
+
+
+def test_dloss_scales_the_fused_gradient_alone(engine):
+    x = logits(SHAPE)
+    check_fused(engine, x, probabilities_for(SHAPE), dloss=-2.5)
+    check_fused(engine, x, labels_for(SHAPE), dloss=logits(SHAPE[0], seed=1), reduction="none")
+    with pytest.raises(ValueError, match="the loss is a single number"):
+        cs.cross_entropy_with_grad(x, labels_for(SHAPE), dloss=[1.0, 2.0])
+    with pytest.raises(ValueError, match=r"dloss has shape \(3,\).*either end"):
+        cs.cross_entropy_with_grad(
+            np.eye(3)[[[0] * 3] * 3], [[0] * 3] * 3, dloss=[1, 2, 3], reduction="none"
+        )
+
+
+@pytest.mark.parametrize(("dtype", "large"), [(np.float32, 3e38), (np.float64, 1e308)])
+@pytest.mark.parametrize("rows", [2, 5000])
+def test_the_mean_of_huge_losses_is_finite(engine, dtype, large, rows):
+    x = np.tile(np.array([0, -large], dtype), (rows, 1))
+    for target in np.ones(rows, np.int64), np.tile(np.array([0, 1], dtype), (rows, 1)):
+        loss = engine.run_with(cs.cross_entropy, [x, target], poisoned((), dtype))
+        assert loss == pytest.approx(large, rel=1e-6)
+
+
+def test_a_mean_with_a_tiny_weight(engine):
+    x, labels, weight = np.float32([[0, -1e27]] * 4), np.ones(4, int), np.float32([1, 1e-14])
+    loss = engine.run_with(cs.cross_entropy, [x, labels], poisoned((), x.dtype), weight=weight)
+    assert loss == pytest.approx(1e27, rel=1e-6)
+
+
+def test_a_total_weight_that_overflows_gives_no_zeros(engine):
+    x, labels = np.zeros((4096, 2), np.float32), np.zeros(4096, np.int64)
+    placed = [cs.to_device(array, engine.device) for array in (x, labels, np.float32([1e35, 1]))]
+    loss, gradient = cs.cross_entropy_with_grad(*placed[:2], weight=placed[2])
+    for result, expected in (loss, np.log(2)), (gradient, 0.5 / 4096):
+        size = np.abs(cs.to_numpy(result))
+        assert (np.isnan(size) | np.isclose(size, expected, rtol=1e-5, atol=0)).all()

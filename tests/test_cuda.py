@@ -1,6 +1,7 @@
 """What only the CUDA backend has. The kernels compile with no GPU present."""
 
 import sys
+from types import SimpleNamespace
 
 import numpy as np
 import pytest
@@ -33,6 +34,7 @@ def compiles(
     strides = (shape[1] * shape[2], shape[2], 1)
     operands = tuple((DTYPES[name], strides, 0) for name in dtypes)
     ramps = (("diagonal", (1, 0, 0)),) if operation.causal else ()
+    ramps += (("lag", (-1, 0, 0)),) if operation.causal == "lengths" else ()
     options = accumulate, extreme, shape, operands, offsets, ramps
     *_, variants = _prepare(target, operation, (1,), *options)
     cubins = [bytes(compile_cubin(render(variant), capability).code) for variant in variants]
@@ -55,7 +57,12 @@ def test_every_operation_dtype_and_walk_compiles(operation, dtype):
 @pytest.mark.parametrize(
     ("base", "extras", "flags", "dtypes"),
     [
-        ("SOFTMAX", "BIAS MASK LENGTHS", {"causal": True}, "bfloat16 float32 bool int32 bfloat16"),
+        (
+            "SOFTMAX",
+            "BIAS MASK LENGTHS",
+            {"causal": "lengths"},
+            "bfloat16 float32 bool int32 bfloat16",
+        ),
         ("LOG_SOFTMAX_BACKWARD", "MASK", {}, "float64 float64 bool float64"),
         ("ROW_LOSSES", "LABEL WEIGHT_TABLE", {}, "float16 int64 bfloat16 float32"),
         (
@@ -149,3 +156,34 @@ def test_another_dlpack_array_gives_the_small_array():
     assert type(y) is type(cs.to_device(data, "cuda:0"))
     assert (y.shape, y.dtype) == ((203, 37), np.float32)
     assert_right("softmax", cupy.from_dlpack(y).get(), [data.T])
+
+
+@needs_gpu
+def test_managed_memory_is_read_after_its_producers_stream():
+    cupy = pytest.importorskip("cupy")
+    data, stream = logits((37, 203)), cupy.cuda.Stream(non_blocking=True)
+    x = cupy.ndarray(data.shape, data.dtype, cupy.cuda.malloc_managed(data.nbytes))
+    source = cupy.asarray(data)
+    wait = cupy.RawKernel(
+        'extern "C" __global__ void wait() {'
+        "    for (long long start = clock64(); clock64() - start < 500000000;);"
+        "}",
+        "wait",
+    )
+    managed = SimpleNamespace(__dlpack__=x.__dlpack__, __dlpack_device__=lambda: (13, 0))
+    x.fill(0)
+    cs.to_numpy(cs.softmax(managed))  # Builds the kernel.
+    with stream:
+        wait((1,), (1,), ())
+        x[...] = source
+        y = cs.softmax(managed)
+    assert_right("softmax", cs.to_numpy(y), [data])
+
+
+@needs_gpu
+def test_a_jax_array_is_read_but_never_written(monkeypatch):
+    monkeypatch.setenv("XLA_PYTHON_CLIENT_PREALLOCATE", "false")
+    x = pytest.importorskip("jax.numpy").asarray(logits((37, 203)))
+    assert_right("softmax", cs.to_numpy(cs.softmax(x)), [logits((37, 203))])
+    with pytest.raises(TypeError, match="out must be an array to write into"):
+        cs.softmax(x, out=x)

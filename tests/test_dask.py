@@ -9,6 +9,7 @@ import numpy as np
 import pytest
 from engines import DEVICES
 from masked_reference import assert_masked_right, coarse
+from processes import python
 from reference import BFLOAT16, FORWARD, assert_right, logits, with_special_rows
 
 import clsoftmax as cs
@@ -148,3 +149,45 @@ def test_two_worker_processes_each_use_their_own_device():
     assert on_numpy == 0
     stages = 2 * len(FORWARD) + 1  # Each gathers and finishes, and then there is relu.
     assert 0 < on_device <= stages, f"on {DEVICES[0]}, a kernel is built once and not for each task"
+
+
+@each_chunking
+def test_a_padded_cache(chunks):
+    x, lengths = coarse(SHAPE), np.array([[104], [5]])
+    lazy = da.from_array(x, chunks)
+    for given in lengths, da.from_array(lengths, 1):
+        y = cs.softmax(lazy, causal="lengths", lengths=given)
+        assert_masked_right("softmax", computed(y), [x], causal="lengths", lengths=lengths)
+        with pytest.raises(ValueError, match="ambiguous"):
+            cs.softmax(lazy, causal=True, lengths=given)
+    with pytest.raises(TypeError, match="keepdims must be"):
+        cs.logsumexp(lazy, keepdims="no")
+
+
+@each_function
+@pytest.mark.parametrize("columns", [-1, 4])
+def test_rows_of_unknown_number(name, columns):
+    x, wanted = coarse((9, 6)), np.array([1, 0, 1, 0, 0, 0, 1, 1, 1], bool)
+    lazy = da.from_array(x, (3, columns))[da.from_array(wanted, 3)]
+    options = {"bias": x[0], "lengths": 5} | ({} if name == "logsumexp" else {"groups": 2})
+    y = getattr(cs, name)(lazy, mask=lazy > -1, **options).compute()
+    assert_masked_right(name, y, [x[wanted]], mask=x[wanted] > -1, **options)
+    y = getattr(cs, name)(lazy, lengths=(lazy > 0).sum(1)).compute()
+    assert_masked_right(name, y, [x[wanted]], lengths=(x[wanted] > 0).sum(1))
+    with pytest.raises(ValueError, match="compute_chunk_sizes"):
+        getattr(cs, name)(da.zeros((9, 2, 3), chunks=3)[da.from_array(wanted, 3)], lengths=[1, 2])
+    for needs_the_number in {"axis": 0}, {"causal": True}, {"bias": x[wanted]}:
+        with pytest.raises(ValueError, match="compute_chunk_sizes"):
+            getattr(cs, name)(lazy, **needs_the_number)
+
+
+def test_query_planning():
+    script = """
+        import dask.array as da, numpy as np, clsoftmax as cs
+        for columns in 4, 2:
+            x = da.from_array(np.log(np.full((2, 4), 0.25)) + [[1], [2]], (1, columns))
+            print(cs.logsumexp(x).compute().round(9), end=" ")
+            print(cs.softmax(x, lengths=da.from_array(np.array([4, 4]), 1)).compute().max())
+    """
+    done = python(script, DASK_ARRAY__QUERY_PLANNING="True")
+    assert done.stdout == "[1. 2.] 0.25\n" * 2

@@ -8,7 +8,7 @@ from types import SimpleNamespace
 import numpy as np
 import pytest
 from engines import DEVICES, OPENCL
-from processes import python
+from processes import python, softmax, without_drivers
 from reference import assert_right, logits
 
 import clsoftmax as cs
@@ -34,7 +34,8 @@ def test_devices_are_in_the_documented_order(monkeypatch):
 def test_every_spelling(device, monkeypatch):
     nth = [each for each in DEVICES if each.backend == device.backend].index(device)
     name = "numpy" if device.backend == "numpy" else f"{device.backend}:{nth}"
-    for spec in device.index, str(device.index), name, device, pickle.loads(pickle.dumps(device)):
+    numbers = [] if device.backend == "numpy" else [device.index, str(device.index)]
+    for spec in *numbers, name, device, pickle.loads(pickle.dumps(device)):
         assert cs.get_device(spec) == device
     monkeypatch.setenv("CLSOFTMAX_DEVICE", name)
     assert cs.get_device() == device
@@ -58,13 +59,41 @@ def test_a_broken_backend_leaves_the_other(monkeypatch):
     assert found == [device.name for device in DEVICES if device.backend != "cuda"]
 
 
+def test_a_number_never_names_numpy(tmp_path):
+    script = """
+        import clsoftmax as cs
+        for call in cs.get_device, lambda spec: cs.softmax([1, 2], device=spec):
+            try:
+                call(0)
+            except cs.DeviceError as error:
+                print("softmax --check" in str(error))
+    """
+    hidden = without_drivers(tmp_path)
+    assert python(script, **hidden).stdout.split() == ["True", "True"]
+    for arguments in ["--device=0", "1", "2"], ["--check", "--device=0"], ["--check", "--cpu"]:
+        assert softmax(*arguments, **hidden)[0] == 1
+    assert softmax("1", "2", CLSOFTMAX_DEVICE="0", **hidden)[:2] == (1, "")
+
+
+def test_the_log_has_each_calls_operation_and_device(device, caplog):
+    x = logits(5)
+    for array, spec in (x, device), (cs.to_device(x, device), None):
+        for _ in range(2):
+            caplog.clear()
+            with caplog.at_level("DEBUG", "clsoftmax"):
+                cs.activate(array, "gelu", device=spec)
+            assert "operation: activate gelu" in caplog.text
+            assert device.name in caplog.text
+
+
 def test_the_defaults():
     assert cs.get_device() == DEVICES[0]
     assert cs.get_device("cpu") == next(device for device in DEVICES if device.kind == "cpu")
 
 
 @pytest.mark.parametrize(
-    "spec", [len(DEVICES), -1, "cuda:99", "opencl:", "gpu", "", replace(DEVICES[0], name="gone")]
+    "spec",
+    [len(DEVICES) - 1, -1, "cuda:99", "opencl:", "gpu", "", replace(DEVICES[0], name="gone")],
 )
 def test_a_missing_device_lists_the_others(spec):
     with pytest.raises(cs.DeviceError) as caught:
@@ -113,6 +142,8 @@ def test_importing_and_small_calls_load_no_driver():
     script = """
         import sys, clsoftmax
         clsoftmax.softmax([1, 2, 3])
+        clsoftmax.softmax([0] * 2**19, device=clsoftmax.get_device("numpy"))
+        clsoftmax.synchronize("numpy")
         print([name for name in ("pyopencl", "cuda.core", "mako", "torch") if name in sys.modules])
     """
     assert python(script).stdout == "[]\n"

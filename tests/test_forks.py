@@ -1,12 +1,17 @@
 """A child process gets a result or an error, and never hangs."""
 
 import os
+import sys
+import time
 
 import pytest
-from engines import COMPILING
+from engines import COMPILING, OPENCL, Engine
 from processes import python
 
+from clsoftmax._backends.opencl import liveness
+
 pytestmark = pytest.mark.skipif(not hasattr(os, "fork"), reason="no fork")
+CPUS = [device for device in OPENCL if device.kind == "cpu" and sys.platform == "linux"]
 each_device = pytest.mark.parametrize("index", [device.index for device in COMPILING])
 
 
@@ -50,6 +55,52 @@ def test_a_driver_that_the_caller_started():
     before = "import pyopencl; [p.get_devices() for p in pyopencl.get_platforms()]"
     (answer,), _ = in_a_child(before, "cs.softmax(large, device='opencl:0')")
     assert "spawn" in answer
+
+
+@pytest.mark.skipif(not CPUS, reason="a GPU's driver fails after a fork, and does not hang")
+@pytest.mark.parametrize("side", ["parent", "child"])
+def test_a_fork_before_the_import(side):
+    done = python(f"""
+        import os, signal, numpy as np, pyopencl as cl
+
+        def start_the_drivers():
+            [platform.get_devices() for platform in cl.get_platforms()]
+
+        if {side == "parent"}: start_the_drivers()
+        if os.fork() == 0:
+            signal.alarm(60)
+            if {side == "child"}: start_the_drivers()
+            import clsoftmax as cs
+            print(round(cs.softmax(np.zeros(2**22, "f")).sum()), flush=True)
+            os._exit(0)
+        assert os.wait()[1] == 0
+    """)
+    assert done.stdout == "1\n"
+    assert ("spawn" in done.stderr) == (side == "parent")
+
+
+@pytest.mark.skipif(not CPUS, reason="it needs a driver with threads")
+def test_a_busy_driver_is_not_taken_for_a_dead_one(monkeypatch):
+    monkeypatch.setattr(liveness, "_SECONDS_TO_COPY", 0.01)
+    busy, device = [True, True, True], Engine(CPUS[0]).context.device
+    monkeypatch.setattr(liveness, "_native_threads_are_busy", lambda: busy.pop() if busy else True)
+    copy = liveness.cl.enqueue_copy
+
+    def after_the_callers_kernel(*arguments):
+        while busy:
+            time.sleep(0.01)
+        copy(*arguments)
+
+    monkeypatch.setattr(liveness.cl, "enqueue_copy", after_the_callers_kernel)
+    assert liveness._answers(device)
+
+
+def test_numpy_can_be_named_in_a_child():
+    before = "import pyopencl; [p.get_devices() for p in pyopencl.get_platforms()]"
+    call = "cs.softmax(large, device=cs.get_device('numpy'))"
+    answers, log = in_a_child(before, call, "cs.to_device(large + 2**-22, 'numpy')")
+    assert answers == ["1", "1"]
+    assert "FallbackWarning" not in log
 
 
 @each_device

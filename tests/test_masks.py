@@ -23,7 +23,7 @@ def everything(dtype=np.float32):
         "temperature": 0.5,
         "bias": coarse((3, 1, SHAPE[-1]), dtype, seed=2),
         "mask": some_mask((2, 1, *SHAPE[2:])),
-        "causal": True,
+        "causal": "lengths",
         "lengths": np.array([[[SHAPE[-1]]], [[150]]]),
     }
 
@@ -77,6 +77,57 @@ def test_causal_rows_end_on_the_last_diagonal(engine, rows, columns):
     y = check_masked(engine, "softmax", np.zeros((2, rows, columns), np.float32), causal=True)
     counts = np.clip(np.arange(rows) + 1 + columns - rows, 0, None)
     assert np.array_equal(np.count_nonzero(y[1], axis=1), counts)
+
+
+def test_a_query_in_a_padded_cache_sees_no_later_token(engine):
+    x, lengths = np.zeros((1, 2, 5), np.float32), np.array([[3]])
+    halves, thirds = [0.5, 0.5, 0, 0, 0], [1 / 3] * 3 + [0, 0]
+    for causal, expected in ("lengths", [halves, thirds]), ("end", [thirds, thirds]):
+        y = check_masked(engine, "softmax", x, causal=causal, lengths=lengths)
+        np.testing.assert_allclose(y[0], expected, rtol=1e-6)
+    check_masked(engine, "softmax", x, causal="lengths")
+
+
+@pytest.mark.parametrize("name", FORWARD + BACKWARD)
+def test_causal_true_is_refused_where_it_is_ambiguous(name):
+    x = np.zeros((2, 3, 5), np.float32)
+    inputs = masked_inputs(name, x)
+    for lengths in [[3], [4]], 3, np.broadcast_to([[3], [4]], (2, 3)):
+        with pytest.raises(ValueError, match=r'ambiguous.*causal="lengths".*causal="end"'):
+            getattr(cs, name)(*inputs, causal=True, lengths=lengths)
+
+
+@pytest.mark.parametrize(
+    ("queries", "lengths"), [(1, [[3]]), (5, [[3]]), (7, [[3]]), (3, [[1, 5, 2]])]
+)
+def test_causal_true_means_the_end_elsewhere(queries, lengths):
+    x, options = logits((1, queries, 5)), {"causal": True, "lengths": lengths}
+    assert_masked_right("softmax", cs.softmax(x, **options), [x], **options)
+
+
+def test_each_walk_lines_queries_up_with_lengths(walk):
+    """The queries of a transposed array are neighbours in memory."""
+    x = np.moveaxis(coarse(walk.shape), 1, -1)
+    lengths = some_lengths((*x.shape[:-2], 1), x.shape[-1]) // 2 + 3
+    inputs = [np.moveaxis(np.ascontiguousarray(np.moveaxis(x, -1, 1)), 1, -1)]
+    out = np.moveaxis(poisoned(walk.shape, x.dtype), 1, -1)
+    walk.engine.run_with(cs.softmax, inputs, out, causal="lengths", lengths=lengths)
+    assert_masked_right("softmax", out, inputs, causal="lengths", lengths=lengths)
+
+
+@pytest.mark.parametrize(
+    ("shape", "lengths", "axis"),
+    [((3, 3, 5), (3,), -1), ((3, 3, 7, 5), (3, 1), -1), ((3, 5, 3), (3,), 1)],
+)
+def test_lengths_that_fit_from_either_end_are_refused(shape, lengths, axis):
+    with pytest.raises(ValueError, match=r"lengths has shape.*either end.*reshape"):
+        cs.softmax(np.zeros(shape), axis, lengths=np.ones(lengths, int))
+
+
+def test_lengths_that_fit_one_way_are_taken():
+    x = logits((2, 3, 5))
+    for lengths in [1, 2, 3], [[1], [2]], [2]:
+        assert_masked_right("softmax", cs.softmax(x, lengths=lengths), [x], lengths=lengths)
 
 
 def test_special_values_count_only_where_they_are_kept(engine):
@@ -145,8 +196,11 @@ def test_lengths_on_a_device_are_clamped(engine):
     if engine.device.backend == "numpy":
         pytest.skip("lengths on the host are checked")
     x, lengths = logits((4, 304)), np.array([-1, 305, 2**62, -(2**63)])
-    y = engine.run_with(cs.softmax, [x], poisoned(x.shape, x.dtype), lengths=lengths)
-    assert_masked_right("softmax", y, [x], lengths=[0, 304, 304, 0])
+    for causal in False, "lengths":
+        y = engine.run_with(
+            cs.softmax, [x], poisoned(x.shape, x.dtype), causal=causal, lengths=lengths
+        )
+        assert_masked_right("softmax", y, [x], causal=causal, lengths=[0, 304, 304, 0])
 
 
 def test_host_arrays_lists_and_numbers(engine):
@@ -231,7 +285,8 @@ def test_removed_positions_are_not_read(opencl_device):
         ({"lengths": [1, 2, 3, 4]}, ValueError, r"lengths has shape \(4,\).*\(3,\)"),
         ({"lengths": np.ones((3, 4), int)}, ValueError, "lengths has shape"),
         ({"mask": np.ones(4, "f")}, TypeError, "mask has dtype float32.*bias="),
-        ({"mask": [1, 0, 1, 1]}, TypeError, "mask has dtype int64"),
+        ({"mask": [1, 0, 1, 1]}, TypeError, "mask has dtype int64.*mask != 0$"),
+        ({"causal": "start"}, ValueError, 'causal must be.*"lengths"'),
         ({"bias": np.ones(4, bool)}, TypeError, "bias has dtype bool.*mask="),
         ({"lengths": [1.0, 2.0, 3.0]}, TypeError, "lengths has dtype float64"),
         ({"lengths": [1, 5, 3]}, ValueError, "lengths holds 5, but must be from 0 to 4"),

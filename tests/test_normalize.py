@@ -5,7 +5,7 @@ import pytest
 from checks import check_normalize, run_normalize
 from engines import POISON
 from numpy import inf, nan
-from reference import BFLOAT16, assert_right, exact, logits, widen
+from reference import BFLOAT16, assert_right, assert_within, exact, logits, widen
 from test_accuracy import SHORT, WALKS, each_walk
 
 import clsoftmax as cs
@@ -45,6 +45,40 @@ def test_a_sum_that_cancels(engine, dtype, apart):
     x = np.zeros(SHORT, dtype)
     x[:, : 3 * apart : apart] = [2048, 2.0**-14, -2048]
     assert (run_normalize(engine, x)[1] == 2.0**-14).all()
+
+
+def test_each_walk_with_sums_beyond_the_range(walk, ran):
+    """Neighbouring rows, and the parts of one row, need different scales."""
+    x = np.abs(logits(walk.shape)) + 1
+    rows = np.moveaxis(x, 1, -1)[(0,) * (x.ndim - 2)]
+    rows[0] *= 1e37
+    rows[1] *= 1e-37
+    rows[2, -3:] = 3e38
+    rows[3, :2] = 2.0**48, 2.0**47
+    rows[4, :3] = 3e38, 3e38, -3e38
+    rows[5] *= np.geomspace(1e-30, 1e37, rows.shape[1])
+    y, sums = run_normalize(walk.engine, x, 1)
+    assert ran()[0].strategy == walk.strategy
+    assert_right("normalize", y, [x], 1)
+    assert_within(sums, widen(x).sum(1), 2 * widen(x).sum(1))
+
+
+@pytest.mark.parametrize(
+    ("value", "count", "dtype"),
+    [(3e38, 2, np.float32), (1e35, 2**15, np.float32), (3e38, 2, BFLOAT16), (1e308, 2, np.float64)],
+)
+def test_a_sum_that_overflows(engine, value, count, dtype):
+    y, sums = run_normalize(engine, np.full((1, count), value, dtype))
+    assert (y == 1 / count).all()
+    assert sums == inf
+    assert np.isnan(engine.call("normalize_backward", [y, y, sums])).all()
+
+
+def test_the_sums_of_float16_are_float32(engine):
+    y, sums = run_normalize(engine, np.float16([[40000, 40000]]))
+    assert (sums.dtype, sums.tolist()) == (np.float32, [80000])
+    dx = engine.call("normalize_backward", [np.float16([[60000, 0]]), y, sums])
+    assert dx.tolist() == [[0.375, -0.375]]
 
 
 def test_an_empty_axis_sums_to_zero(device):

@@ -1,6 +1,7 @@
 """pyopencl arrays in a context that the caller made."""
 
 import time
+from functools import partial
 
 import numpy as np
 import pyopencl as cl
@@ -10,6 +11,7 @@ import pyopencl.tools
 import pytest
 from gates import assert_becomes_ready, held_back
 from loss_reference import assert_loss_right
+from masked_reference import assert_masked_right
 from reference import assert_right, logits
 
 import clsoftmax as cs
@@ -178,3 +180,86 @@ def test_an_event_that_another_thread_adds_meanwhile_is_kept(queue, monkeypatch)
     monkeypatch.setattr(cl, "enqueue_nd_range_kernel", interleaved)
     cs.softmax(x[:4], out=x[:4])
     assert theirs in x.events
+
+
+@pytest.mark.parametrize("shape", [(2, 3), (4, 1, 3, 5)])
+def test_results_keep_fortran_order(queue, shape):
+    """PyOpenCL's own arithmetic pairs elements by address."""
+    host = np.asfortranarray(logits(shape))
+    x = cl_array.to_device(queue, host)
+    functions = [
+        cs.softmax,
+        partial(cs.activate, activation="tanh"),
+        lambda x: cs.softmax_backward(x, x),
+        lambda x: cs.normalize(x).y,
+        lambda x: cs.segment_softmax(x, [0, 1, shape[-1]]),
+    ]
+    for function in functions * 2:  # The second calls are replays.
+        np.testing.assert_allclose((x * function(x)).get(), host * function(host), rtol=1e-4)
+    assert cs.logsumexp(x).flags.f_contiguous
+
+
+def test_an_array_that_reaches_outside_its_buffer_is_refused(queue):
+    whole = cl_array.zeros(queue, 16, np.float32)
+
+    def part(offset, strides=(16, 4), data=whole.base_data):
+        return cl_array.Array(queue, (2, 4), np.float32, data=data, offset=offset, strides=strides)
+
+    for _ in range(2):  # A replay must not take these for the same.
+        assert (cs.softmax(part(32), out=part(0)).get() == 0.25).all()
+    small = cl.Buffer(queue.context, cl.mem_flags.READ_WRITE, 16)
+    for x in part(48), part(0, (64, 4)), part(0, (-16, 4)), part(0, data=small):
+        with pytest.raises(ValueError, match=r"x has shape.*outside its buffer of (64|16) bytes"):
+            cs.softmax(x, out=part(0))
+        with pytest.raises(ValueError, match=r"out has shape.*outside its buffer"):
+            cs.softmax(part(0), out=x)
+
+
+def test_a_read_only_buffer_is_only_read(queue):
+    flags = cl.mem_flags.READ_ONLY | cl.mem_flags.COPY_HOST_PTR
+    buffer = cl.Buffer(queue.context, flags, hostbuf=logits(8))
+    x, out = cl_array.Array(queue, 8, np.float32, data=buffer), cl_array.zeros(queue, 8, np.float32)
+    assert_right("softmax", cs.softmax(x, out=out).get(), [logits(8)])
+    with pytest.raises(ValueError, match="out is read-only"):
+        cs.softmax(out, out=x)
+    with pytest.raises(TypeError, match=r"x is a pyopencl.Buffer.*pyopencl.array.Array\("):
+        cs.softmax(buffer)
+
+
+@pytest.mark.parametrize("shape", [(5, 3), SHAPE, (3, 1024)])
+def test_comparisons_are_masks(engine, shape):
+    if engine.device.backend != "opencl":
+        pytest.skip("other arrays' comparisons give booleans")
+    host = logits(shape)
+    x = cs.to_device(host, engine.device)
+    for mask, meant in (x > 0, host > 0), (~(x > 0), host <= 0), ((x > 1) + (x > 0), host > 0):
+        assert_masked_right("softmax", cs.softmax(x, mask=mask).get(), [host], mask=meant)
+
+
+def test_a_comparison_of_a_fortran_array_is_not_taken_scrambled(queue):
+    host = np.asfortranarray(logits((2, 3)))
+    x = cl_array.to_device(queue, host)
+    with pytest.raises(ValueError, match=r"write \(x.T > 0\).T"):
+        cs.softmax(x, mask=x > 0)
+    assert_masked_right("softmax", cs.softmax(x, mask=(x.T > 0).T).get(), [host], mask=host > 0)
+
+
+def test_a_result_is_not_allocated_read_only(queue):
+    allocator = cl.tools.ImmediateAllocator(queue, cl.mem_flags.READ_ONLY)
+    x = cl_array.to_device(queue, logits(8), allocator=allocator)
+    for _ in range(2):
+        assert not cs.softmax(x).base_data.flags & cl.mem_flags.READ_ONLY
+
+
+def test_a_stride_that_is_never_used(queue):
+    data = cl_array.to_device(queue, logits(3)).base_data
+    x = cl_array.Array(queue, (1, 3), np.float32, data=data, strides=(13, 4))
+    assert_right("softmax", cs.softmax(x).get(), [logits((1, 3))])
+    assert_right("softmax", cs.to_numpy(cs.softmax(x, out=x)), [logits((1, 3))])
+
+
+def test_two_contexts_are_told_apart(queue, opencl_device):
+    x, out = cs.to_device(logits(3), opencl_device), cl_array.zeros(queue, 3, np.float32)
+    message = rf"out is on .* in context {queue.context.int_ptr:#x} and x is on .*to_device's"
+    with pytest.raises(ValueError, match=message):
+        cs.softmax(x, out=out)

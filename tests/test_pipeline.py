@@ -57,7 +57,7 @@ def test_accumulate(gpu):
 def test_masks_are_cut_with_their_rows(gpu, ran):
     x, rng = coarse(SHAPE), np.random.default_rng(0)
     options = {"bias": coarse((6, 1, 203), seed=1), "mask": rng.random(SHAPE[1:]) < 0.7}
-    options |= {"causal": True, "lengths": rng.integers(0, 204, (6, 1))}
+    options |= {"causal": "lengths", "lengths": rng.integers(0, 204, (6, 1))}
     assert_masked_right("softmax", cs.softmax(x, **options, device=gpu), [x], **options)
     assert len(ran()) > 6
 

@@ -1,11 +1,13 @@
 """Segment softmax: every way that segments can fall on lanes and chunks, and bad offsets."""
 
+from itertools import pairwise
+
 import numpy as np
 import pytest
 from checks import check_segments, check_segments_both_ways, offsets_of
 from engines import COMPILING, POISON, poisoned
 from numpy import inf, nan
-from reference import BFLOAT16, assert_within, exact_in_segments, logits, widen
+from reference import BFLOAT16, assert_within, exact, exact_in_segments, logits, widen
 
 import clsoftmax as cs
 
@@ -137,16 +139,44 @@ def test_launches_do_not_grow_with_the_segments(engine, caplog):
     assert (counts[0] > 0) == (engine.device.backend != "numpy")
 
 
-@pytest.mark.parametrize("length", [50, 40000])
-def test_bad_offsets_on_a_device_reach_nothing_outside(engine, length):
+def bad_offsets(length):
+    rng, huge = np.random.default_rng(1), np.iinfo(np.int64)
+    noise = rng.integers(-length, 2 * length, 300)
+    yield from ([0], [7, 9], [0, 9], [9, length], [-2, 0, 9, length, length + 1], [length, 0])
+    yield from ([huge.max, huge.min, 5], [0, huge.max], noise, np.sort(noise))
+    yield [length - 9, 2**15 if length > 2**15 else 0, length + 1, -1, length - 8, 7]
+    for count in [3, 6, 12, 300] * 10:
+        on_cuts = 1024 if length > 1024 and rng.random() < 0.3 else 1
+        offsets = np.r_[0, np.sort(rng.integers(0, length, count)) // on_cuts * on_cuts, length]
+        wrong = rng.integers(0, len(offsets), rng.integers(1, 4))
+        offsets[wrong] = rng.integers(-5, length + 5, len(wrong)) // on_cuts * on_cuts
+        yield offsets
+
+
+def assert_right_or_nan(name, result, inputs, offsets):
+    """Each value is that of a good segment, or NaN. A segment that no fault touches has no NaN."""
+    pairs = [(int(a), int(b)) for a, b in pairwise(offsets)]
+    backwards = [(b, a) for a, b in pairs if b < a]
+    explained = np.isnan(result)
+    for begin, end in pairs:
+        if 0 <= begin < end <= len(result):
+            expected, allowed = exact(name, [array[begin:end] for array in inputs], 0)
+            right = np.abs(result[begin:end] - expected) <= allowed * np.finfo(np.float32).eps
+            explained[begin:end] |= right
+            touched = any(low <= end and begin <= high for low, high in backwards)
+            assert touched or right.all(), (begin, end, offsets)
+    assert explained.all(), (np.argwhere(~explained)[0], offsets)
+
+
+@pytest.mark.parametrize("shape", [(50,), (40000,), (5000, 3)], ids=str)
+def test_bad_offsets_on_a_device_give_nan_where_no_good_segment_lies(engine, shape):
     if engine.device not in COMPILING:
         pytest.skip("offsets on the host are checked")
-    huge = np.iinfo(np.int64)
-    noise = np.random.default_rng(1).integers(-length, 2 * length, 300)
-    for offsets in [0], [7, 9], [huge.max, huge.min, 5], [0, huge.max], noise, np.sort(noise):
-        out = poisoned(length, np.float32)  # The engine watches what lies around it.
-        engine.call("segment_softmax", [logits(length), np.array(offsets, np.int64)], out=out)
-    check_segments(engine, "softmax", [logits(length)], offsets_of([length]))
+    x, dy = logits(shape, scale=1), logits(shape, scale=1, seed=1)
+    for turn, offsets in enumerate(bad_offsets(shape[0])):
+        name, inputs = ("softmax_backward", [dy, np.exp(x)]) if turn % 3 == 2 else ("softmax", [x])
+        result = engine.call(f"segment_{name}", [*inputs, np.array(offsets, np.int64)], 0)
+        assert_right_or_nan(name, result, inputs, offsets)
 
 
 @pytest.mark.parametrize(
@@ -157,6 +187,8 @@ def test_bad_offsets_on_a_device_reach_nothing_outside(engine, length):
         ([0, 7], "end at 6.*not 7"),
         (np.array([0, 4, 3, 6], np.uint8), r"offsets\[2\] is 3, after 4"),
         ([0, -1, 6], r"offsets\[1\] is -1"),
+        ([1, 1, 2, 2, 2, 4], "edge index.*bincount"),
+        ([[0] * 6] * 2, "edge index"),
         ([0, 2.5, 6], "offsets has dtype float64"),
         ([False, True], "offsets has dtype bool"),
         (None, "offsets=None must be an array of integers"),

@@ -90,7 +90,7 @@ def test_the_sum_of_a_long_row_survives_cancelling(small):
 
 def test_masks_and_groups_know_where_their_part_lies(small):
     x = coarse((3, 24_000))
-    options = {"bias": coarse(24_000, seed=1), "causal": True, "groups": 2, "temperature": 0.5}
+    options = {"bias": coarse(24_000, seed=1), "causal": "lengths", "groups": 2, "temperature": 0.5}
     options["lengths"] = np.array([24_000, 17_001, 0])
     assert_masked_right("softmax", cs.softmax(x, **options, device=small), [x], **options)
 

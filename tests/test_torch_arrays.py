@@ -5,6 +5,8 @@ import pytest
 import torch
 from engines import CUDA, POISON
 from reference import assert_right, logits
+from torch.autograd import forward_ad
+from torch.fx.experimental.proxy_tensor import make_fx
 
 import clsoftmax as cs
 
@@ -75,6 +77,80 @@ def test_tensors_that_cannot_run_are_refused(place):
         cs.softmax(x.to_sparse())
     with pytest.raises(TypeError, match="meta"):
         cs.softmax(x.to("meta"))
+
+
+@each_place
+@pytest.mark.filterwarnings("ignore::DeprecationWarning", "ignore::FutureWarning")
+def test_what_pytorch_would_not_see_is_refused(place):
+    x = torch.ones(3, 4, device=place)
+    cs.softmax(x)  # A repeated call must be checked too.
+    with pytest.raises(ValueError, match="x is being traced"):
+        torch.jit.trace(lambda x: cs.softmax(x), x)
+    for pre_dispatch in False, True:
+        with pytest.raises(ValueError, match="x is being traced"):
+            make_fx(lambda x: cs.softmax(x), pre_dispatch=pre_dispatch)(x)
+    with forward_ad.dual_level():
+        dual = forward_ad.make_dual(x, x)
+        with pytest.raises(ValueError, match="x has a forward-mode tangent"):
+            cs.softmax(dual)
+        with pytest.raises(ValueError, match="temperature has a forward-mode tangent"):
+            cs.softmax(x, temperature=dual[0, 0])
+        assert cs.softmax(x).tolist() == [[0.25] * 4] * 3
+
+
+class Distributed(torch.Tensor):
+    """As a DTensor is, it is a wrapper with no memory of its own."""
+
+    @staticmethod
+    def __new__(cls, place):
+        return torch.Tensor._make_wrapper_subclass(cls, (3, 4), device=place)
+
+    @classmethod
+    def __torch_dispatch__(cls, function, types, args=(), kwargs=None):
+        return NotImplemented
+
+
+@each_place
+def test_tensors_without_storage_are_refused(place):
+    x = torch.ones(3, 4, device=place)
+    cs.softmax(x)
+    with pytest.raises(TypeError, match="x is a Distributed with no storage"):
+        cs.softmax(Distributed(place))
+    with pytest.raises(TypeError, match="no storage"):
+        torch.vmap(cs.softmax)(x.expand(2, 3, 4))
+    x.untyped_storage().resize_(0)  # As a sharded model's parameters are, between uses.
+    with pytest.raises(TypeError, match="no storage"):
+        cs.softmax(x)
+
+
+@pytest.mark.parametrize(("place", "named"), [("cuda", "ROCm"), ("xpu", "xpu"), ("mps", "mps")])
+def test_other_vendors_tensors_are_named(place, named, monkeypatch):
+    class Elsewhere(torch.Tensor):
+        device, is_cpu, is_cuda = torch.device(place), False, place == "cuda"
+
+    monkeypatch.setattr(torch.version, "hip", "6.2")
+    with pytest.raises(TypeError, match=f"x is on {named}"):
+        cs.softmax(torch.ones(3).as_subclass(Elsewhere))
+
+
+@each_dtype
+def test_cpu_tensors_stay_resizable(device, dtype):
+    for _ in range(2):  # The second is a replay.
+        x, labels = torch.zeros(2, 4, dtype=dtype), torch.tensor([0, 1])
+        results = (
+            cs.softmax(x, device=device),
+            *cs.cross_entropy_with_grad(x, labels, device=device),
+        )
+        for tensor in x, labels, *results:
+            assert tensor.resize_(1000).shape == (1000,)
+
+
+def test_a_tensor_that_numpy_still_sees_cannot_move():
+    x = torch.zeros(4)
+    seen = cs.to_numpy(x)
+    assert not x.untyped_storage().resizable()
+    x += 1
+    assert seen.tolist() == [1] * 4
 
 
 def test_autograd_notices_a_saved_tensor_being_overwritten():

@@ -9,6 +9,7 @@ import pytest
 import torch
 from engines import CUDA, OPENCL
 from reference import logits
+from torch.fx.experimental.proxy_tensor import make_fx
 from torch.nn import functional
 
 import clsoftmax as cs
@@ -39,7 +40,13 @@ def cases(where, device):
     keep = mask & (columns < lengths[..., None]) & torch.ones(4, 6, device=where).tril(2).bool()
     labels = torch.tensor([[0, 3, -100, 2, 1, 1]] * 2, device=where)
     weight = torch.tensor([1.0, 2, 3, 4], dtype=x.dtype, device=where)
-    masks = {"temperature": 0.7, "mask": mask, "causal": True, "lengths": lengths, "device": device}
+    masks = {
+        "temperature": 0.7,
+        "mask": mask,
+        "causal": "end",
+        "lengths": lengths,
+        "device": device,
+    }
     loss = {"weight": weight, "label_smoothing": 0.1}
 
     def masked(name):
@@ -228,6 +235,77 @@ def test_a_bias_beside_float16_keeps_a_huge_or_tiny_gradient(place, size, temper
     assert bias.grad[1].item() == pytest.approx(-size, rel=1e-3)
 
 
+def test_gradients_pass_through_minus_infinity(place):
+    where, device = place
+
+    def tensor(values):
+        return torch.tensor(values, device=where, requires_grad=True)
+
+    row, other = tensor([-np.inf, -np.inf]), tensor(3.0)
+    inner = ours.logsumexp(row, device=device)
+    ours.logsumexp(torch.stack([inner, other]), device=device).backward()
+    assert (row.grad.tolist(), other.grad.item()) == ([0, 0], 1)
+
+    for softmax in partial(ours.softmax, device=device), partial(torch.softmax, dim=-1):
+        x, z = tensor([[1, 3, -np.inf]]), tensor([[0, 1, -np.inf]])
+        ours.cross_entropy(x, softmax(z), device=device).backward()
+        assert z.grad[0].tolist() == pytest.approx([0.39322387, -0.39322387, 0], rel=1e-6)
+        assert x.grad[0].tolist() == pytest.approx([-0.14973850, 0.14973850, 0], rel=1e-5)
+
+    target = tensor([[0.5, 0.25, 0.25]])
+    ours.cross_entropy(x, target, weight=[1.0, 1.0, 0.0], device=device).backward()
+    assert target.grad[0].tolist() == pytest.approx([2.126928, 0.126928, 0], rel=1e-5)
+
+
+def test_a_padded_cache(place):
+    x = leaf((1, 2, 5), place[0])
+    with pytest.raises(ValueError, match="ambiguous"):
+        ours.softmax(x, causal=True, lengths=[[3]], device=place[1])
+    y = ours.softmax(x, causal="lengths", lengths=[[3]], device=place[1])
+    keep = torch.tensor([[1, 1, 0, 0, 0], [1, 1, 1, 0, 0]], device=place[0]).bool()
+    expected = x.where(keep, -np.inf).softmax(-1)
+    torch.testing.assert_close(y, expected)
+    torch.testing.assert_close(*(torch.autograd.grad(p.square().sum(), x) for p in (y, expected)))
+
+
+def test_a_target_that_fits_pytorchs_layout_too_needs_an_axis():
+    x, labels = torch.tensor([[[0.0, 0], [5, 5]]]), torch.tensor([[1, 1]])
+    for target in labels, x.softmax(1):
+        with pytest.raises(ValueError, match=r"two ways.*axis=1.*axis=-1"):
+            ours.cross_entropy(x, target)
+    assert ours.cross_entropy(x, labels, 1).item() == pytest.approx(0.00671535, rel=1e-5)
+    for loss in ours.cross_entropy(x, labels, -1), cs.cross_entropy(x, labels):
+        assert loss.item() == pytest.approx(np.log(2))
+
+    x = torch.zeros(1, 2, 3)
+    assert ours.cross_entropy(x, labels).item() == pytest.approx(np.log(3))
+    with pytest.raises(ValueError, match="for PyTorch's layout, pass axis=1"):
+        ours.cross_entropy(x, [[0, 1, 1]])
+
+
+@pytest.mark.filterwarnings("ignore::DeprecationWarning", "ignore::FutureWarning")
+def test_traces_hold_the_operators(place):
+    def function(x):
+        return ours.softmax(x, device=place[1])
+
+    example, x = (leaf((2, 3), place[0], seed=seed).detach() for seed in (0, 1))
+    for traced in torch.jit.trace(function, example), make_fx(function)(example):
+        torch.testing.assert_close(traced(x), x.softmax(-1))
+
+
+@pytest.mark.filterwarnings("ignore::DeprecationWarning", "ignore::FutureWarning")
+def test_no_tensor_is_frozen_in_silence():
+    x, one = torch.zeros(2), torch.ones((), requires_grad=True)
+    with pytest.raises(ValueError, match="temperature is being traced"):
+        torch.jit.trace(lambda x, t: ours.softmax(x, temperature=t), (x, one.detach()))
+    with pytest.raises(ValueError, match=r"bias holds a tensor that requires a gradient.*stack"):
+        ours.softmax(x, bias=[0.0, one])
+
+
+def test_numpy_is_named_by_its_device():
+    assert ours.softmax(torch.zeros(2), device=cs.devices()[-1]).tolist() == [0.5, 0.5]
+
+
 def test_bad_arguments_are_named():
     x = leaf((2, 3), "cpu")
     with pytest.raises(ValueError, match="label 3"):
@@ -238,8 +316,15 @@ def test_bad_arguments_are_named():
         ours.softmax(x, device=99)
     with pytest.raises(ValueError, match="weight requires a gradient"):
         ours.cross_entropy(x, [0, 1], weight=x[0])
-    with pytest.raises(ValueError, match="temperature requires a gradient"):
-        ours.softmax(x, temperature=x[0, 0].exp())
+    for function in ours.softmax, cs.softmax:
+        with pytest.raises(
+            ValueError, match=r"temperature requires a gradient.*divide x by it instead$"
+        ):
+            function(x.detach(), temperature=x[0, 0].exp())
+    with pytest.raises(TypeError, match="keepdims must be"):
+        ours.logsumexp(x, keepdims="no")
+    with pytest.raises(TypeError, match=r"numpy\.ma"):
+        ours.softmax(x, bias=[np.ma.masked_less([1.0, 2, 3], 2)] * 2)
     with pytest.raises(ValueError, match="reduction='None'"):
         ours.cross_entropy(x, [0, 1], reduction=None)
     wrong = {"temperature": "a", "axis": 1.0, "groups": True, "causal": None}

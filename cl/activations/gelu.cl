@@ -1,5 +1,7 @@
 ## x Phi(x), where Phi is the normal distribution function.
 <%namespace file="parts/polynomial.cl" import="polynomial"/>\
+<%include file="parts/tail.cl"/>
+
 #define SATURATED ${40 if scalar == "double" else 15}  // From here on the bell is 0.
 
 // Phi(-a) for a >= 0, given the bell e^(-a^2 / 2). In float32 their ratio is a minimax fit.
@@ -25,16 +27,29 @@ ${polynomial("t", [0.398862809, 1.30244792, 3.63391256, 12.8177719, -9.12296963,
 FUNCTION real activation(real x)
 {
     const real a = smaller(fabs(x), SATURATED);
-    return larger(x, REAL(-0.0)) - a * tail(a, exp_weight(-a * a, 0.5f));
+    return larger(x, REAL(-0.0)) - with_tail(a * tail(a, exp_weight(-a * a, 0.5f)), a * tail(a, 1), -a * a * 0.5f);
+}
+
+// What rounding took from `exponent`, which is a^2 / 2.
+FUNCTION real exponent_error(real a, real exponent)
+{
+% if target.fma:
+    return fma(a * 0.5f, a, -exponent);
+% else:
+    const real coarse = rint(a * 64) * 0x1p-6f;  // So few bits that its square is exact.
+    return (coarse * 0.5f * coarse - exponent) + (a - coarse) * 0.5f * (a + coarse);
+% endif
 }
 
 FUNCTION real slope_from_x(real x)
 {
     // What the square rounds away would be magnified in the tails, so it is put back.
-    const real a = smaller(fabs(x), SATURATED), halved = a * 0.5f, exponent = halved * a;
+    const real a = smaller(fabs(x), SATURATED), exponent = a * 0.5f * a;
     const real power = exp_decay(exponent);
-    const real bell = ${"power" if out.dtype.is_16_bit_float else "power - power * fma(halved, a, -exponent)"};
+    const real error = ${0 if out.dtype.is_16_bit_float else "exponent_error(a, exponent)"};
+    const real bell = ${"power" if out.dtype.is_16_bit_float else "power - power * error"};
 
-    const real at_minus_a = tail(a, bell) - a * REAL(0.3989422804014327) * bell;
+    const real fall = a * REAL(0.3989422804014327);
+    const real at_minus_a = with_tail(tail(a, bell) - fall * bell, (tail(a, 1) - fall) * (1 - error), -exponent);
     return x < 0 ? at_minus_a : 1 - at_minus_a;
 }

@@ -1,5 +1,6 @@
 ## x (1 + tanh(u / 2)) / 2, which is x s(u), where u = LINEAR x + CUBIC x^3.
 <%include file="parts/logistic.cl"/>
+<%include file="parts/tail.cl"/>
 
 #define LINEAR REAL(1.5957691216057308)
 #define CUBIC REAL(0.07135481627260025)
@@ -7,7 +8,11 @@
 
 FUNCTION real logit(real x) { return x * (LINEAR + CUBIC * (x * x)); }
 
-FUNCTION real activation(real x) { return larger(x, -SATURATED) * logistic(logit(x)); }
+FUNCTION real activation(real x)
+{
+    const real factor = larger(x, -SATURATED), u = logit(x);
+    return with_tail(factor * logistic(u), factor, u);
+}
 
 // What rounding took from u = logit(x). With few bits in x and in the constants, most of u is exact.
 FUNCTION real logit_error(real x, real u)
@@ -22,8 +27,8 @@ FUNCTION real logit_error(real x, real u)
 FUNCTION real slope_from_x(real x)
 {
     x = clamped(x, -SATURATED, SATURATED);
-    const real u = logit(x);
-    const real slope = logistic(u) + x * (LINEAR + 3 * CUBIC * (x * x)) * logistic_slope(u);
+    const real u = logit(x), factor = x * (LINEAR + 3 * CUBIC * (x * x));
+    const real slope = with_tail(logistic(u) + factor * logistic_slope(u), 1 + factor, u);
 % if out.dtype.is_16_bit_float:
     return slope;
 % else:

@@ -5,12 +5,16 @@
 % endif
 #define REMOVED ((real)(${"-INFINITY" if operation.removed else 0}))
 
+% if "mask" in named:
+## PyOpenCL's comparisons give int8, and its ~ turns their 1 and 0 into -2 and -1.
+#define IS_TRUE(flag) (${"(flag != 0) & (flag != -2)" if named["mask"].dtype.name == "int8" else "flag != 0"})
+% endif
 % if marked and "mask" in named:
-#define IF_KEPT(e, value, otherwise) ((e.within & (e.mask != 0)) ? (value) : (otherwise))
+#define IF_KEPT(e, value, otherwise) ((e.within & IS_TRUE(e.mask)) ? (value) : (otherwise))
 % elif marked:
 #define IF_KEPT(e, value, otherwise) (e.within ? (value) : (otherwise))
 % elif "mask" in named:
-#define IF_KEPT(e, value, otherwise) (e.mask != 0 ? (value) : (otherwise))
+#define IF_KEPT(e, value, otherwise) (IS_TRUE(e.mask) ? (value) : (otherwise))
 % else:
 #define IF_KEPT(e, value, otherwise) (value)
 % endif

@@ -10,12 +10,13 @@ FUNCTION real quick_divide(real dividend, real divisor)
 % endif
 }
 
-// IEEE's quotient, but for rare near-ties. What depends on the divisor alone is done once for a whole row.
-FUNCTION real divide(real dividend, real divisor)
+// IEEE's quotient, but for rare near-ties. The dividend comes with a power of two to multiply it by.
+// What depends on that and the divisor alone is done once for a whole row.
+FUNCTION real divide(real dividend, real power, real divisor)
 {
-% if scalar == "float" and not target.cpu:
+% if scalar == "float" and not target.cpu and target.fma:
     const real scale = fabs(divisor) < 0x1p-60f ? 0x1p60f : fabs(divisor) > 0x1p60f ? 0x1p-60f : 1;
-    dividend *= scale;
+    dividend *= power * scale;
     divisor *= scale;
     const real inverse = quick_divide(1, divisor), rough = dividend * inverse;
 % if out.dtype.is_16_bit_float:
@@ -25,6 +26,6 @@ FUNCTION real divide(real dividend, real divisor)
     return fabs(exact) > 0 ? exact : rough;  // Correcting would spoil an infinity, or the sign of a zero.
 % endif
 % else:
-    return dividend / divisor;
+    return dividend * power / divisor;
 % endif
 }

@@ -3,6 +3,7 @@
 ##   exp_scaled(a, scale) the same for d = a scale
 ##   exp_decay(a)         e^-|a|; the same, and faster on a CPU
 ##   exp_weight(a, scale) e^(a scale) for a <= 0; may flush subnormal results, and is faster for it
+##   exp_raised(a, scale) the same times RAISED_BY, which keeps them on a device that flushes all
 <%! from math import factorial %>\
 <% loss_of_16_bit_logits = operation.name == "cross_entropy" and scalar == "float" and named["x"].dtype.is_16_bit_float %>\
 #define LOG2_E 1.44269504f
@@ -85,3 +86,18 @@ FUNCTION real exp_full(real d) { return exp(d); }
 % if not (scalar == "float" and vector):
 FUNCTION real exp_decay(real a) { return exp_full(-fabs(a)); }
 % endif
+
+% if target.flushes:
+#define RAISED_BY 0x1p40f
+
+FUNCTION real exp_raised(real a, scalar scale)
+{
+    const real root = exp_weight(a, scale / 2);
+    return root * RAISED_BY * root;
+}
+% else:
+#define RAISED_BY 1
+#define exp_raised exp_scaled
+% endif
+
+FUNCTION real lowered(real raised) { return raised * (1.0f / RAISED_BY); }

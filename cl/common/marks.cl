@@ -1,6 +1,6 @@
 ## The columns that stand out in a row. Strategies read nothing from the `limit` on, and tell each element where
 ## it lies. `skipped` is how many columns come before this part of the row, and `diagonal` is how many of the
-## whole row are causal.
+## whole row are causal. `lag` is how many queries follow this one, where the last lines up with the length.
 typedef struct {
     index limit;  // From 0 to the length.
     index label;  // It may lie outside the row.
@@ -13,7 +13,9 @@ FUNCTION marks marks_of(arrays row)
 % if operation.causal:
     limit = fewer(limit, row.diagonal);
 % endif
-% if "lengths" in named:
+% if "lag" in ramps:
+    limit = fewer(limit, more((index)*row.lengths, 0) - row.lag);
+% elif "lengths" in named:
     limit = fewer(limit, (index)*row.lengths);
 % endif
     m.limit = more(limit, row.skipped) - row.skipped;

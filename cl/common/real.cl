@@ -22,6 +22,14 @@ FUNCTION real larger(real best, real candidate)
 % endif
 }
 
+% if vector:
+// A name for `all`, which is what strategies call their arrays.
+FUNCTION bool all_of(flag flags)
+{
+    return all(flags);
+}
+
+% endif
 FUNCTION real smaller(real best, real candidate)
 {
     return ${"candidate < best ? candidate : best" if vector else "fmin(best, candidate)"};
@@ -30,6 +38,12 @@ FUNCTION real smaller(real best, real candidate)
 FUNCTION real clamped(real value, real low, real high)
 {
     return smaller(larger(value, low), high);
+}
+
+// For a sum that is to divide. If it has overflowed, it must not turn its quotients into zeros.
+FUNCTION real finite_or_nan(real sum)
+{
+    return fabs(sum) < INFINITY ? sum : (real)(NAN);
 }
 
 FUNCTION index fewer(index a, index b)

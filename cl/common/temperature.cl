@@ -9,10 +9,10 @@ FUNCTION real over_temperature(real value, constants c)
 }
 
 % if "bias" in named:
-// Fused, so that every sweep finds the same bits. The statistic then needs no temperature.
+// Fused wherever the device could fuse it, so that every sweep finds the same bits. The statistic then needs no temperature.
 FUNCTION real biased(real x, real bias, constants c)
 {
-    return ${"over_temperature(x, c) + bias" if extreme_temperature else "fma(x, (real)(c.inverse_temperature), bias)"};
+    return ${"over_temperature(x, c) + bias" if extreme_temperature or not target.fma else "fma(x, (real)(c.inverse_temperature), bias)"};
 }
 
 % endif

@@ -22,7 +22,7 @@ FUNCTION summary summarize(statistic row, real term_scale, constants c)
 % if label_values:
     s.${loss} = c.counted != 0 ? s.${loss} : (real)(0);
 % endif
-    const real scale = c.loss_scale${" * c.dloss" * ("dloss" in named)}${" / c.total_weight" * ("total_weight" in named)} / (1 + rest);
+    const real scale = c.loss_scale${" * c.dloss" * ("dloss" in named)}${" / finite_or_nan(c.total_weight)" * ("total_weight" in named)} / (1 + rest);
     s.for_term = term_scale * (mass + 2 * z_slope) * scale;
     s.for_target = weight * scale;
     s.for_rest = s.for_target * rest;
@@ -37,12 +37,15 @@ FUNCTION real less_target(real pull, real q, summary s)
 
 FUNCTION real result(element e, real term, summary s, constants c)
 {
-    real dx = term * s.for_term;
+    real dx = lowered(term) * s.for_term;
 % if label_values:
     dx = e.at_label ? less_target(dx, e.extra_target, s) : dx;
 % endif
 % if "target" in named or operation.smoothed:
     dx = less_target(dx, e.target, s);
+% endif
+% if "dloss" in named:
+    dx = c.dloss == 0 ? (real)(0) : dx;  // Even in a row whose softmax is NaN.
 % endif
     return if_kept(e, dx);
 }

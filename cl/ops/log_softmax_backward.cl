@@ -1,4 +1,4 @@
-## dx = (dy - e^y sum(dy)) / temperature.
+## dx = (dy - e^y sum(dy)) / temperature. A sum of 0 takes nothing away, even where y is NaN.
 <%include file="/statistics/sum.cl"/>
 
 typedef real summary;
@@ -15,5 +15,6 @@ FUNCTION summary summarize(statistic row, real term_scale, constants c)
 
 FUNCTION real result(element e, real term, summary total_dy, constants c)
 {
-    return if_kept(e, over_temperature(e.dy - exp_full(e.y) * total_dy, c));
+    const real y = total_dy == 0 ? (real)(0) : e.y;  // Choosing after the exponential would be a branch.
+    return if_kept(e, over_temperature(e.dy - exp_full(y) * total_dy, c));
 }

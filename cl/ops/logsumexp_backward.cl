@@ -1,4 +1,4 @@
-## dx = dy softmax(x) / temperature, with one dy a row.
+## dx = dy softmax(x) / temperature, with one dy a row. A dy of 0 gives 0, even where the softmax is NaN.
 <%include file="/statistics/weights.cl"/>
 
 typedef real summary;
@@ -10,5 +10,5 @@ FUNCTION summary summarize(statistic row, real term_scale, constants c)
 
 FUNCTION real result(element e, real term, summary scale, constants c)
 {
-    return if_kept(e, over_temperature(term * scale, c));
+    return if_kept(e, c.dy == 0 ? (real)(0) : over_temperature(term * scale, c));
 }

@@ -15,5 +15,5 @@ FUNCTION summary summarize(statistic row, real term_scale, constants c)
 
 FUNCTION real result(element e, real term, summary mean_dy, constants c)
 {
-    return divide(e.dy - mean_dy, c.sums);
+    return divide(e.dy - mean_dy, 1, finite_or_nan(c.sums));
 }

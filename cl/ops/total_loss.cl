@@ -1,17 +1,14 @@
 ## The sum of the rows' losses, or their mean.
-<%include file="/statistics/sum.cl"/>
+<%include file="/statistics/scaled_sum.cl"/>
 
 typedef struct {
     real out;
 } summary;
 
-FUNCTION real term_of(element e, real peak, constants c)
-{
-    return e.losses;
-}
-
 FUNCTION summary summarize(statistic row, real term_scale, constants c)
 {
-    const summary s = {sum_of_terms(row) * c.loss_scale${" / c.total_weight" * ("total_weight" in named)}};
+    // A scale is undone before the division if that shrinks the sum, and else after it.
+    const real unscale = unscale_for(row.peak), total = sum_of_terms(row) * smaller(unscale, 1) * c.loss_scale;
+    const summary s = {total${" / finite_or_nan(c.total_weight)" * ("total_weight" in named)} * larger(unscale, 1)};
     return s;
 }

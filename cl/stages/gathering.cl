@@ -14,7 +14,7 @@ FUNCTION summary summarize(statistic part, real term_scale, constants c)
     summary s;
     s.out = part.peak;
 % for name in operation.statistic.sums:
-    s.${name} = part.sums[${name.upper()}];
+    s.${name} = part.sums[${name.upper()}]${" / RAISED_BY" * (name == "rest")};
 % endfor
     return s;
 }

@@ -12,9 +12,15 @@ FUNCTION real peak_candidate(element e)
     return e.x;
 }
 
+// Many subnormal weights add up to a normal number, so the terms and their sum REST are raised.
+FUNCTION real raised_weight(real x, real peak, constants c)
+{
+    return exp_raised(gap(x, peak, c), gap_scale(c));
+}
+
 FUNCTION real term_of(element e, real peak, constants c)
 {
-    return exp_scaled(gap(e.x, peak, c), gap_scale(c));
+    return raised_weight(e.x, peak, c);
 }
 
 % if with_targets:
@@ -55,9 +61,9 @@ FUNCTION statistic add(statistic a, statistic b)
 
 FUNCTION statistic rebase(statistic s, real peak, constants c)
 {
-    real lowered = (s.sums[AT_PEAK] + s.sums[REST]) * exp_scaled(gap(s.peak, peak, c), gap_scale(c));
+    const real all_below = (s.sums[AT_PEAK] + lowered(s.sums[REST])) * raised_weight(s.peak, peak, c);
     s.sums[AT_PEAK] = s.peak == peak ? s.sums[AT_PEAK] : (real)(0);
-    s.sums[REST] = s.peak == peak ? s.sums[REST] : lowered;
+    s.sums[REST] = s.peak == peak ? s.sums[REST] : all_below;
 % if with_targets:
     s.sums[SHORTFALL] -= s.sums[MASS] * gap(s.peak, peak, c);
 % endif
@@ -68,7 +74,7 @@ FUNCTION statistic rebase(statistic s, real peak, constants c)
 // The sum less 1. NaN if the row holds a NaN, -1 if it holds only -inf, and finite otherwise: with a +inf too.
 FUNCTION real rest_of_weights(statistic row)
 {
-    return (row.sums[AT_PEAK] - 1) + row.sums[REST];
+    return (row.sums[AT_PEAK] - 1) + lowered(row.sums[REST]);
 }
 
 FUNCTION real log_of_weights(statistic row)

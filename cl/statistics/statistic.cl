@@ -12,6 +12,13 @@ STATIC_ASSERT(statistic_fits_its_plan, sizeof(statistic) <= ${operation.statisti
 #define RUN_LENGTH ${32 if out.dtype.is_16_bit_float else 8}
 #endif
 
+// A statistic may name a peak that serves nearly all rows, and say whether it has. That saves a CPU a sweep.
+#ifndef USUAL_PEAK
+#define USUAL_PEAK LOWEST
+#define USUAL_PEAK_MAY_SERVE !HAS_PEAK
+#define usual_peak_has_served(s) true
+#endif
+
 // The peak is the largest of these, and no less than LOWEST: -inf minus LOWEST is no NaN.
 FUNCTION real peak_candidate(element e);
 

@@ -1,33 +1,35 @@
 ## A sum of signed terms, which the operation defines in `term_of`. They may cancel, so what each addition
 ## rounds away is summed too.
-#define HAS_PEAK 0
+<%page args="scaled=False"/>\
+#define HAS_PEAK ${int(scaled)}
 #define RUN_LENGTH 1024  // Nothing is lost, so one run will do.
 enum { ROUNDED, LOST, SUM_COUNT };
 <%include file="statistic.cl"/>
 
-FUNCTION real peak_candidate(element e)
+// Knuth's two-sum, which finds the rounding error exactly. The scale is a power of two, and fuses with the additions.
+FUNCTION statistic plus(statistic s, real term, real scale)
 {
-    return LOWEST;
-}
-
-// Knuth's two-sum, which finds the rounding error exactly.
-FUNCTION statistic plus(statistic s, real term)
-{
-    const real before = s.sums[ROUNDED], after = before + term, taken = after - before;
+    const real before = s.sums[ROUNDED], after = term * scale + before, taken = after - before;
     s.sums[ROUNDED] = after;
-    s.sums[LOST] += (before - (after - taken)) + (term - taken);
+    s.sums[LOST] += (before - (after - taken)) + (term * scale - taken);
     return s;
-}
-
-FUNCTION statistic fold(statistic s, element e, real term)
-{
-    return plus(s, term);
 }
 
 FUNCTION statistic add(statistic a, statistic b)
 {
     a.sums[LOST] += b.sums[LOST];
-    return plus(a, b.sums[ROUNDED]);
+    return plus(a, b.sums[ROUNDED], 1);
+}
+
+% if not scaled:
+FUNCTION real peak_candidate(element e)
+{
+    return LOWEST;
+}
+
+FUNCTION statistic fold(statistic s, element e, real term)
+{
+    return plus(s, term, 1);
 }
 
 FUNCTION statistic rebase(statistic s, real peak, constants c)
@@ -35,6 +37,7 @@ FUNCTION statistic rebase(statistic s, real peak, constants c)
     return s;
 }
 
+% endif
 // An infinite sum has a NaN for its error.
 FUNCTION real sum_of_terms(statistic row)
 {

@@ -7,7 +7,8 @@ from typing import Any
 
 import numpy as np
 
-from .cuda import DLPACK_CUDA, CudaArray, CudaKind
+from . import dlpack
+from .cuda import CudaArray, CudaKind
 from .kind import Kind, View
 from .numpy import NumPyKind
 
@@ -31,9 +32,8 @@ def kind_of(array: Any) -> Kind:
     for library, array_class, module, kind_class in _LIBRARIES:
         if isinstance(array, getattr(sys.modules.get(library), array_class, ())):
             return KNOWN_KINDS.setdefault(type(array), _load(module, kind_class))
-    if hasattr(array, "__dlpack_device__") and array.__dlpack_device__()[0] == DLPACK_CUDA:
-        return _CUDA
-    return NUMPY
+    # The host could read managed memory, but would not wait for the stream that is writing it.
+    return _CUDA if dlpack.device_type(array) in (dlpack.CUDA, dlpack.CUDA_MANAGED) else NUMPY
 
 
 def view_of(name: str, array: Any) -> View:

@@ -13,12 +13,13 @@ import numpy as np
 from .._backends.base import WIDEST_ACCESS, DeviceView, Memory, Queue
 from .._dtypes import DType, dtype_of
 from .._errors import DeviceError
-from .kind import DeviceKind, Form, contiguous_strides
+from . import dlpack
+from .kind import DeviceKind, Form, contiguous_strides, type_name
 
 if TYPE_CHECKING:
     from .._backends.cuda.queue import CudaQueue
 
-DLPACK_CUDA = 2
+_IMMUTABLE = ("jax.", "jaxlib.", "tensorflow.")  # Their DLPack capsules do not say so.
 _DLPACK_NO_SYNC = -1
 
 
@@ -57,7 +58,7 @@ class CudaArray:
         return self._queue.lend(self._view, **options)
 
     def __dlpack_device__(self) -> tuple[int, int]:
-        return DLPACK_CUDA, self._queue.context.adapter.ordinal
+        return dlpack.CUDA, self._queue.context.adapter.ordinal
 
     def __repr__(self) -> str:
         ordinal = self._queue.context.adapter.ordinal
@@ -87,6 +88,13 @@ class CudaKind(DeviceKind):
             writable=not loan.readonly,
             tracker=loan,
         )
+
+    def view_to_write(self, name: str, array: Any) -> DeviceView:
+        if type_name(array).startswith(_IMMUTABLE):
+            raise TypeError(
+                f"{name} must be an array to write into, but {type_name(array)} is immutable"
+            )
+        return self.view(name, array)
 
     def form(self, array: Any) -> Form:
         if type(array) is not CudaArray:

@@ -16,14 +16,16 @@ class CuPyKind(DeviceKind):
     place = attrgetter("data.ptr")
 
     def view(self, name: str, array: Any) -> DeviceView:
+        if cupy.cuda.runtime.is_hip:
+            raise TypeError(f"{name} is a ROCm array; CuPy's arrays must be on CUDA")
         dtype = dtype_of(name, array.dtype)
         ordinal = array.device.id
         queue = cuda_queue(name, ordinal, cupy.cuda.get_current_stream(ordinal).ptr)
-        strides = element_strides(name, array.strides, dtype)
+        strides = element_strides(name, array, dtype)
         return DeviceView(queue, Memory(array, array.data.ptr), 0, array.shape, strides, dtype)
 
     def form(self, array: Any) -> Form:
-        if type(array) is not cupy.ndarray:
+        if type(array) is not cupy.ndarray or cupy.cuda.runtime.is_hip:
             raise TypeError
         ordinal = array.data.device_id
         queue = cuda_queue("a CuPy array", ordinal, cupy.cuda.get_current_stream(ordinal).ptr)

@@ -39,6 +39,13 @@ class Kind(ABC):
         """What the caller gets for an array from `empty`."""
         return new
 
+    def why_not_constant(self, array: Any) -> str | None:
+        """Why it may not be taken as a constant, if so: a phrase such as `is being traced`."""
+        return None
+
+    def pin(self, array: Any) -> None:  # noqa: B027
+        """Keeps the array's host memory where it is, for a view that outlives the call."""
+
     def note_written(self, array: Any) -> None:  # noqa: B027
         """Tells the owner that the array was changed in place."""
 
@@ -61,12 +68,27 @@ def is_from_python(view: View) -> bool:
     return isinstance(view, HostView) and view.from_python
 
 
-def element_strides(name: str, byte_strides: tuple[int, ...], dtype: DType) -> tuple[int, ...]:
-    if any(stride % dtype.itemsize for stride in byte_strides):
+def element_strides(name: str, array: Any, dtype: DType) -> tuple[int, ...]:
+    """For an array whose strides are in bytes. One that leads to no element may be anything."""
+    used = [stride for stride, n in zip(array.strides, array.shape, strict=True) if n > 1]
+    if array.size and any(stride % dtype.itemsize for stride in used):
         raise ValueError(
-            f"{name} has strides {byte_strides}, which are not whole {dtype.name} elements"
+            f"{name} has strides {array.strides}, which are not whole {dtype.name} elements"
         )
-    return tuple([int(stride) // dtype.itemsize for stride in byte_strides])
+    return tuple([int(stride) // dtype.itemsize for stride in array.strides])
+
+
+@lru_cache(maxsize=1024)
+def reach_of(shape: tuple[int, ...], strides: tuple[int, ...], itemsize: int) -> tuple[int, int]:
+    """Where an array's memory starts and ends, from its first element. Strides are in bytes."""
+    spans = [(int(extent) - 1) * int(stride) for extent, stride in zip(shape, strides, strict=True)]
+    return sum(span for span in spans if span < 0), sum(s for s in spans if s > 0) + itemsize
+
+
+def type_name(value: Any) -> str:
+    """As its library's users know it, such as pyopencl.Buffer."""
+    library = type(value).__module__.partition(".")[0]
+    return f"{library}.{type(value).__name__}".removeprefix("builtins.")
 
 
 @lru_cache(maxsize=1024)

@@ -9,7 +9,7 @@ from numpy.typing import NDArray
 
 from .._backends.base import DeviceView
 from .host import HostView
-from .kind import View
+from .kind import View, reach_of
 
 # Exact answers are hard only for contrived strides. Past this effort, arrays count as overlapping.
 _MAX_WORK: Any = 100_000
@@ -45,12 +45,8 @@ def overlaps_itself(view: View) -> bool:
 
 def safe_distance(*views: DeviceView) -> int:
     """Arrays like these cannot meet if their first elements lie this many bytes apart."""
-    above, below = 0, 0
-    for view in views:
-        spans = [(extent - 1) * step for extent, step in zip(view.shape, view.strides, strict=True)]
-        above = max(above, (1 + sum(span for span in spans if span > 0)) * view.dtype.itemsize)
-        below = max(below, -sum(span for span in spans if span < 0) * view.dtype.itemsize)
-    return above + below
+    reaches = [reach_of(view.shape, view.byte_strides, view.dtype.itemsize) for view in views]
+    return max(end for _, end in reaches) - min(start for start, _ in reaches)
 
 
 def _space(view: View) -> Hashable:
@@ -69,7 +65,7 @@ def _footprint(view: View) -> NDArray[Any]:
     interface = {
         "data": (view.address + _NOT_NULL, True),
         "shape": view.shape,
-        "strides": tuple([stride * view.dtype.itemsize for stride in view.strides]),
+        "strides": view.byte_strides,
         "typestr": f"|V{view.dtype.itemsize}",
     }
     return np.asarray(SimpleNamespace(__array_interface__=interface))

@@ -1,12 +1,15 @@
 """PyTorch tensors, on the CPU or on CUDA."""
 
 from collections.abc import Callable
+from types import SimpleNamespace
 from typing import Any
 
+import numpy as np
 import torch
+from torch.autograd import forward_ad
 
 from .._backends.base import WIDEST_ACCESS, DeviceView, Memory
-from .._dtypes import BFLOAT16, DType, dtype_of
+from .._dtypes import DType, dtype_of
 from .cuda import cuda_queue
 from .host import HostView
 from .kind import DeviceKind, Form, View
@@ -15,42 +18,38 @@ from .kind import DeviceKind, Form, View
 _current_stream: Any = getattr(torch._C, "_cuda_getCurrentRawStream", None)
 _empty_like: Callable[[Any], Any] = torch.empty_like
 
+_PRE_DISPATCH, _PROXY = torch._C.DispatchKey.PreDispatch, torch._C._TorchDispatchModeKey.PROXY
+_INTEGERS = {1: torch.int8, 2: torch.int16, 4: torch.int32, 8: torch.int64}
+
 
 class TorchKind(DeviceKind):
     place = staticmethod(torch.Tensor.data_ptr)
 
     def view(self, name: str, array: Any) -> View:
-        if array.requires_grad and torch.is_grad_enabled():
+        if why := why_not_constant(array):
             raise ValueError(
-                f"{name} requires a gradient, which this function would not record; "
-                f"use clsoftmax.torch, or pass {name}.detach()"
+                f"{name} {why}, and PyTorch would not see this function; use clsoftmax.torch"
+                + ("" if _is_traced() else f", or pass {name}.detach()")
             )
-        if array.layout != torch.strided or array.is_nested or array.is_neg():
-            raise TypeError(
-                f"{name} is sparse, nested or lazily negated; it must be a plain tensor"
-            )
+        _check_memory(name, array)
         dtype = dtype_of(name, array.dtype)
 
         if array.is_cuda:
             queue = cuda_queue(name, array.get_device(), _current_stream(array.get_device()))
             memory = Memory(array, array.data_ptr())
             return DeviceView(queue, memory, 0, tuple(array.shape), array.stride(), dtype)
-        if not array.is_cpu:
-            raise TypeError(f"{name} is on {array.device}; tensors must be on the CPU or on CUDA")
-        if dtype is BFLOAT16:
-            return HostView(array.detach().view(torch.int16).numpy().view(dtype.storage), dtype)
-        return HostView(array.detach().numpy(), dtype)
+        return HostView(_as_ndarray(array, dtype), dtype)
 
     def form(self, array: Any) -> Form:
         if type(array) is not torch.Tensor or array.layout is not torch.strided or array.is_nested:
             raise TypeError
-        flags = (array.requires_grad and torch.is_grad_enabled()) or array.is_neg()
-        if not array.is_cuda:
-            return None, array.shape, array.stride(), array.dtype, flags, array.is_cpu
+        if why_not_constant(array) or array.is_neg() or not (at := _address(array)):
+            raise TypeError
+        if not array.is_cuda or torch.version.hip:
+            return None, array.shape, array.stride(), array.dtype, array.is_cpu
         ordinal = array.get_device()
         queue = cuda_queue("a tensor", ordinal, _current_stream(ordinal))
-        misalignment = array.data_ptr() % WIDEST_ACCESS
-        return queue, array.shape, array.stride(), array.dtype, flags, misalignment
+        return queue, array.shape, array.stride(), array.dtype, at % WIDEST_ACCESS
 
     def maker(self, model: Any, like: Any) -> Callable[[Any], Any]:
         shape, strides, options = model.shape, model.stride(), {"dtype": model.dtype}
@@ -64,6 +63,60 @@ class TorchKind(DeviceKind):
     def empty_like(self, like: Any, view: View, shape: tuple[int, ...], dtype: DType) -> Any:
         return torch.empty_like(like, dtype=getattr(torch, dtype.name))
 
+    def why_not_constant(self, array: Any) -> str | None:
+        return why_not_constant(array)
+
+    def pin(self, array: Any) -> None:
+        array.detach().view(_INTEGERS[array.element_size()]).numpy()  # It forbids resizing.
+
     def note_written(self, array: Any) -> None:
         # Autograd then notices if it had saved the old values.
         torch.autograd.graph.increment_version(array)
+
+
+def why_not_constant(tensor: Any) -> str | None:
+    """PyTorch does not see what a kernel of ours does with a tensor."""
+    if tensor.requires_grad and torch.is_grad_enabled():
+        return "requires a gradient"
+    if forward_ad._current_level >= 0 and forward_ad.unpack_dual(tensor).tangent is not None:
+        return "has a forward-mode tangent"
+    return "is being traced" if _is_traced() else None
+
+
+def _check_memory(name: str, tensor: Any) -> None:
+    if tensor.layout != torch.strided or tensor.is_nested or tensor.is_neg():
+        raise TypeError(f"{name} is sparse, nested or lazily negated; it must be a plain tensor")
+    if not (tensor.is_cpu or (tensor.is_cuda and not torch.version.hip)):
+        place = "ROCm" if tensor.is_cuda else tensor.device  # Its tensors claim to be on CUDA.
+        raise TypeError(f"{name} is on {place}; tensors must be on the CPU or on NVIDIA's CUDA")
+    if tensor.numel() and _address(tensor) <= tensor.storage_offset() * tensor.element_size():
+        remedy = f"{name}.to_local()" if hasattr(tensor, "to_local") else "a plain tensor"
+        raise TypeError(f"{name} is a {type(tensor).__name__} with no storage; pass {remedy}")
+
+
+def _is_traced() -> bool:
+    """By torch.jit.trace or make_fx."""
+    core = torch._C
+    if core._is_tracing() or core._dispatch_tls_is_dispatch_key_included(_PRE_DISPATCH):
+        return True
+    return core._len_torch_dispatch_stack() > 0 and core._get_dispatch_mode(_PROXY) is not None
+
+
+def _address(tensor: Any) -> int:
+    try:
+        return int(tensor.data_ptr())
+    except RuntimeError:  # The wrappers of torch.func have none.
+        return 0
+
+
+def _as_ndarray(tensor: Any, dtype: DType) -> Any:
+    """For the length of a call. After `tensor.numpy()`, the tensor could never be resized."""
+    if not tensor.numel():
+        return np.empty(tensor.shape, dtype.storage)
+    interface = {
+        "data": (tensor.data_ptr(), False),
+        "shape": tuple(tensor.shape),
+        "strides": tuple([stride * dtype.itemsize for stride in tensor.stride()]),
+        "typestr": dtype.storage.str,
+    }
+    return np.asarray(SimpleNamespace(__array_interface__=interface, owner=tensor))

@@ -43,6 +43,10 @@ class Target(NamedTuple):
     wave: int = 1  # How many work-items reach each other by shuffle.
     ptx: int = 0  # The compute capability, as in 90, where inline PTX works.
     group_registers: int = 0  # How many 32-bit registers a group may use, where that is known.
+    flushes: bool = False  # Arithmetic takes subnormal numbers for 0.
+    fma: bool = True  # Without the instruction, `fma` is emulated by dozens.
+    local_on_chip: bool = True  # Or else a GPU's local memory is only more global memory.
+    unified_memory: bool = False  # A GPU that works in the host's memory.
 
     def with_max_group_size(self, size: int) -> Target:
         if size >= self.wave:
@@ -88,6 +92,19 @@ class DeviceView:
     def address(self) -> int:
         return self.memory.address + self.offset
 
+    @property
+    def byte_strides(self) -> tuple[int, ...]:
+        return tuple([stride * self.dtype.itemsize for stride in self.strides])
+
+    @property
+    def in_fortran_order(self) -> bool:
+        """And not in C's as well."""
+        steps = [abs(s) for s, n in zip(self.strides, self.shape, strict=True) if n > 1 and s]
+        return len(steps) > 1 and steps == sorted(steps)
+
+    def is_at(self, other: DeviceView) -> bool:
+        return (self.memory.space, self.address) == (other.memory.space, other.address)
+
     def split(self, axis: int, pieces: int) -> DeviceView:
         """With `axis` as two: the pieces, and what is in each."""
         each = self.shape[axis] // pieces
@@ -109,8 +126,7 @@ class DeviceView:
 
 
 class Kernel(Protocol):
-    @property
-    def max_group_size(self) -> int: ...
+    max_group_size: int
 
 
 class Launch(NamedTuple):

@@ -8,7 +8,7 @@ import dask.array as da
 import numpy as np
 
 from .. import _operations as operations
-from .._arguments import Axis
+from .._arguments import Axis, checked_axes, checked_flag
 from .._arrays import is_dask, view_of
 from .._call import Ramp
 from .._devices import DeviceSpec
@@ -17,6 +17,8 @@ from .._parts import in_groups
 from .._recipe import Recipe, recipe_for
 from .._transfer import to_numpy
 from . import tasks
+
+_UNKNOWN = "chunks of unknown size; call compute_chunk_sizes()"
 
 
 def activated(x: Any, activation: str, out: Any, device: DeviceSpec) -> Any:
@@ -36,7 +38,10 @@ def along_rows(
     keepdims: bool = False,
 ) -> Any:
     """Takes the arguments of `dispatch`."""
-    recipe, x = _checked(operation, arrays, out, axis, temperature, groups), arrays["x"]
+    x, keepdims = arrays["x"], checked_flag("keepdims", keepdims)
+    if math.isnan(x.size):
+        _check_unknown_extents(operation, arrays, checked_axes(axis, x.ndim))
+    recipe = _checked(operation, arrays, out, axis, temperature, groups)
     axes, dtype = recipe.frame.axes, recipe.new[0][1].numpy
     work = tasks.RowTasks(operation.name, axes, recipe.temperature, "bias" in arrays, dtype, device)
     bias, mask = (_beside(x, arrays[name]) if name in arrays else None for name in ("bias", "mask"))
@@ -47,7 +52,9 @@ def along_rows(
     if groups > 1 and x.numblocks[axes[0]] > 1:
         return _group_by_group(work, groups, x, bias, mask, limits)
     result = _graph(work, groups, x, bias, mask, limits)
-    return result.squeeze(axes) if operation.name == "logsumexp" and not keepdims else result
+    if operation.name == "logsumexp" and not keepdims:  # Query planning has no squeeze.
+        return result[tuple([0 if i in axes else slice(None) for i in range(x.ndim)])]
+    return result
 
 
 def _checked(
@@ -61,16 +68,39 @@ def _checked(
     """Checks the arguments now, on stand-ins that take no memory."""
     if out is not None:
         raise TypeError("x is a Dask array, whose result is lazy and cannot go to out")
-    views = {}
-    for name, array in arrays.items():
-        if is_dask(array):
-            if any(map(math.isnan, array.shape)):
-                raise ValueError(f"{name} has chunks of unknown size; call compute_chunk_sizes()")
-            array = np.broadcast_to(np.zeros((), array.dtype), array.shape)
-        views[name] = view_of(name, array)
+    x = arrays["x"]
+    views = {name: view_of(name, _stand_in(name, array, x)) for name, array in arrays.items()}
     recipe, fitted = recipe_for(operation, views, {}, "numpy", axis, temperature)
     in_groups(recipe.call([*fitted.values()], []), groups)
     return recipe
+
+
+def _check_unknown_extents(
+    operation: Operation, arrays: dict[str, Any], axes: tuple[int, ...]
+) -> None:
+    """Only the number of rows may be unknown, and no option may depend on it."""
+    x = arrays["x"]
+    needed = {*axes, x.ndim - 2} if operation.causal else {*axes}
+    for name, array in arrays.items():
+        shape = array.shape if is_dask(array) else view_of(name, array).shape
+        lacks_the_axis = name == "lengths" and len(shape) < x.ndim
+        own = [i for i in range(x.ndim) if not (lacks_the_axis and i in axes)]
+        needed |= {i for i, extent in zip(own[::-1], shape[::-1], strict=False) if extent > 1}
+        if lacks_the_axis:  # It might fit from the left too.
+            needed |= {i for i, extent in zip(own, shape, strict=False) if extent > 1}
+    if any(math.isnan(x.shape[i]) for i in needed):
+        raise ValueError(f"x has {_UNKNOWN}")
+
+
+def _stand_in(name: str, array: Any, x: Any) -> Any:
+    """An unknown extent counts as 1."""
+    if not is_dask(array):
+        return array
+    shape = [1 if math.isnan(extent) else extent for extent in array.shape]
+    # A length for each of a few queries must not look like one that is broadcast over them.
+    few_queries = name == "lengths" and x.ndim > 1 and x.shape[-2] < x.shape[-1]
+    stored = [n if few_queries and n == x.shape[-2] else 1 for n in shape]
+    return np.broadcast_to(np.zeros(stored, array.dtype), shape)
 
 
 def _graph(work: tasks.RowTasks, groups: int, x: Any, bias: Any, mask: Any, limits: Any) -> Any:
@@ -103,7 +133,9 @@ def _group_by_group(
         pieces = [a if a is None or a.shape[axis] < length else a[part] for a in (x, bias, mask)]
         pieces.append(None if limits is None else limits - start)
         results.append(_graph(work, 1, *pieces))
-    return da.concatenate(results, axis).rechunk(x.chunks)
+    return da.concatenate(results, axis, allow_unknown_chunksizes=True).rechunk(
+        {axis: x.chunks[axis]}
+    )
 
 
 def _beside(x: Any, operand: Any) -> Any:
@@ -112,8 +144,13 @@ def _beside(x: Any, operand: Any) -> Any:
         operand = to_numpy(operand)
         operand = da.asarray(operand[tuple([slice(None if s else 1) for s in operand.strides])])
     operand = operand[(None,) * (x.ndim - operand.ndim)]
-    pairs = zip(operand.shape, x.shape, x.chunks, strict=True)
-    return operand.rechunk(tuple([own if n == whole else -1 for n, whole, own in pairs]))
+    chunks = {}
+    for axis, (extent, whole) in enumerate(zip(operand.shape, x.shape, strict=True)):
+        if not math.isnan(extent):
+            chunks[axis] = x.chunks[axis] if extent == whole else -1
+        elif not math.isnan(whole) or operand.numblocks[axis] != x.numblocks[axis]:
+            raise ValueError(f"an operand is not chunked as x is, and has {_UNKNOWN}")
+    return operand.rechunk(chunks)
 
 
 def _limits(x: Any, axes: tuple[int, ...], lengths: Any, ramps: tuple[Ramp, ...]) -> Any:
@@ -122,12 +159,15 @@ def _limits(x: Any, axes: tuple[int, ...], lengths: Any, ramps: tuple[Ramp, ...]
     if lengths is not None:
         lengths = lengths if is_dask(lengths) else to_numpy(lengths)
         if lengths.ndim < x.ndim:
-            lengths = np.expand_dims(lengths[(None,) * (x.ndim - 1 - lengths.ndim)], axes)
+            lengths = lengths[(None,) * (x.ndim - 1 - lengths.ndim)]
+            lengths = lengths[(slice(None),) * axes[0] + (None,)]
         longest = x.shape[axes[0]]
         limits = _beside(x, lengths).map_blocks(tasks.checked_lengths, longest, dtype=np.int64)
-    for ramp in ramps:
-        diagonal = _beside(x, ramp.values(x.shape))
-        limits = diagonal if limits is None else da.minimum(limits, diagonal)
+    causal = {ramp.name: _beside(x, ramp.values(x.shape)) for ramp in ramps}
+    if "lag" in causal:
+        return limits - causal["lag"]
+    if "diagonal" in causal:
+        return causal["diagonal"] if limits is None else da.minimum(limits, causal["diagonal"])
     return limits
 
 

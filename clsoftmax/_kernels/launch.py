@@ -6,6 +6,7 @@ import math
 import struct
 import time
 from collections.abc import Callable
+from dataclasses import dataclass
 from functools import lru_cache, partial
 from typing import Any, NamedTuple
 
@@ -13,6 +14,7 @@ from .._backends.base import Context, DeviceView, Kernel, Launch, Queue, Target
 from .._backends.forks import claim_drivers
 from .._call import Call
 from .._dtypes import FLOAT64, DType
+from .._errors import BuildError, GroupSizeError, OutOfMemoryError
 from .._operands import Operand
 from .._operations import Operation
 from .layout import lay_out, lay_out_elements
@@ -51,14 +53,40 @@ class Program(NamedTuple):
                 queue.enqueue(each, places)
 
 
+@dataclass
+class _FailedBuild:
+    """It stands in for its kernel, so that a slow failure is not repeated in every call."""
+
+    message: str
+    max_group_size: int
+
+
 def launch(queue: Queue, call: Call) -> None:
-    """Enqueues a call whose views are all on the device."""
+    """Enqueues a call whose views are all on the device, in smaller groups if it must."""
     program = program_for(queue.context, call)
     for step in program.steps:
         _log.debug("plan: %s", step)
     views = [*call.inputs, *([call.offsets] if call.offsets else []), *call.outputs]
-    with queue.ordering(views):
-        program.runner(queue)([queue.place_of(view) for view in views])
+    try:
+        with queue.ordering(views):
+            program.runner(queue)([queue.place_of(view) for view in views])
+    except GroupSizeError as error:
+        kernel, allowed = error.launch.kernel, error.launch.kernel.max_group_size
+        kernel.max_group_size = error.launch.group_size // 2
+        if _has_spoilt_its_input(call, program, error.launch):
+            raise
+        try:
+            launch(queue, call)
+        except OutOfMemoryError:  # So the size of the groups was not the cause.
+            kernel.max_group_size = allowed
+            raise
+
+
+def _has_spoilt_its_input(call: Call, program: Program, refused: Launch) -> bool:
+    """Only segments write results before their last launch."""
+    earlier = program.steps[: program.launches.index(refused)]
+    wrote = any(step.geometry.strategy == "segments/whole" for step in earlier)
+    return wrote and (call.accumulate or any(map(call.outputs[0].is_at, call.inputs)))
 
 
 def program_for(context: Context, call: Call) -> Program:
@@ -97,7 +125,7 @@ def _own_sizes(call: Call) -> list[int]:
     """In the order in which render.py names them."""
     sizes = [ramp.start for ramp in call.ramps]
     if call.offsets:
-        sizes += call.offsets.shape[0] - 1, call.offsets.strides[0]
+        sizes += call.offsets.shape[0], call.offsets.strides[0]
     if call.loss:
         sizes += call.loss.classes, call.loss.ignore_index
     inputs = zip(call.operation.inputs, call.inputs, strict=True)
@@ -115,7 +143,7 @@ def _reals(call: Call, inverse_temperature: float) -> bytes:
 
 
 def _built(context: Context, signature: Any) -> tuple[Plan, tuple[int, ...], list[Kernel]]:
-    target = context.target
+    target, failures = context.target, []
     while True:
         planned, layout_sizes, variants = _prepare(target, *signature)
         kernels = [_kernel(context, variant) for variant in variants]
@@ -127,6 +155,9 @@ def _built(context: Context, signature: Any) -> tuple[Plan, tuple[int, ...], lis
         ]
         if not exceeded:
             return planned, layout_sizes, kernels
+        failures += [kernel.message for kernel in kernels if isinstance(kernel, _FailedBuild)]
+        if not min(exceeded):
+            raise BuildError(failures[0])
         target = target.with_max_group_size(min(exceeded))
 
 
@@ -176,7 +207,15 @@ def _kernel(context: Context, variant: Variant) -> Kernel:
             kernel = context.kernels.get(variant)  # Another thread may have built it meanwhile.
             if kernel is None:
                 start = time.perf_counter()
-                kernel = context.build(render(variant), variant.name)
-                context.kernels[variant] = kernel
+                kernel = context.kernels[variant] = _build(context, variant)
                 _log.debug("build: %.0f ms", (time.perf_counter() - start) * 1e3)
     return kernel
+
+
+def _build(context: Context, variant: Variant) -> Kernel:
+    try:
+        return context.build(render(variant), variant.name)
+    except BuildError as error:
+        # Compilers other than NVIDIA's may fail where a group's registers do not fit.
+        worth_a_try = 0 if variant.target.ptx else variant.geometry.group_size // 2
+        return _FailedBuild(str(error), worth_a_try)

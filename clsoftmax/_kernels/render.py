@@ -98,7 +98,7 @@ def _size_names(variant: Variant) -> list[str]:
     names = size_names(strided, variant.row_rank, variant.column_rank)
     names += *variant.step_sizes, *variant.ramps
     if variant.offsets:
-        names += "segments", "offsets_stride"
+        names += "offsets_count", "offsets_stride"
     if variant.operation.of_loss:
         names += "classes", "ignore_index"
     return names + [f"{operand.name}_stride" for operand in operands if operand.is_table]

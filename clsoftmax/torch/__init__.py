@@ -8,8 +8,9 @@ from typing import Any
 
 from torch import Tensor
 
-from .._arguments import Axis, checked_int
+from .._arguments import Axis, checked_flag, checked_int
 from .._devices import DeviceSpec
+from .._operations import Causal
 from . import _conversion as convert
 from . import _operators
 
@@ -24,7 +25,7 @@ def softmax(
     groups: int = 1,
     bias: Any = None,
     mask: Any = None,
-    causal: bool = False,
+    causal: Causal = False,
     lengths: Any = None,
     device: DeviceSpec = None,
 ) -> Tensor:
@@ -41,7 +42,7 @@ def log_softmax(
     groups: int = 1,
     bias: Any = None,
     mask: Any = None,
-    causal: bool = False,
+    causal: Causal = False,
     lengths: Any = None,
     device: DeviceSpec = None,
 ) -> Tensor:
@@ -58,13 +59,13 @@ def logsumexp(
     temperature: float = 1.0,
     bias: Any = None,
     mask: Any = None,
-    causal: bool = False,
+    causal: Causal = False,
     lengths: Any = None,
     device: DeviceSpec = None,
 ) -> Tensor:
     """`clsoftmax.logsumexp`, with gradients for `x` and `bias`."""
     arguments = convert.masked(x, bias, mask, lengths, causal, axis, temperature, device)
-    return _operators.logsumexp(**arguments, keepdims=bool(keepdims))
+    return _operators.logsumexp(**arguments, keepdims=checked_flag("keepdims", keepdims))
 
 
 def segment_softmax(
@@ -78,7 +79,7 @@ def segment_softmax(
 def cross_entropy(
     logits: Tensor,
     target: Any,
-    axis: int = -1,
+    axis: int | None = None,
     *,
     weight: Any = None,
     ignore_index: int = -100,
@@ -87,13 +88,18 @@ def cross_entropy(
     reduction: str = "mean",
     device: DeviceSpec = None,
 ) -> Tensor:
-    """`clsoftmax.cross_entropy`, with gradients for `logits` and for probabilities in `target`."""
+    """`clsoftmax.cross_entropy`, with gradients for `logits` and for probabilities in `target`.
+
+    The classes lie along the last axis unless `axis` says otherwise. It must be given where
+    `target` would also fit PyTorch's layout, which has them along axis 1.
+    """
     logits = convert.logits("logits", logits, target, weight)
+    target = convert.target(target, logits)
     return _operators.cross_entropy(
         logits=logits,
-        target=convert.target(target, logits),
+        target=target,
         weight=convert.without_gradient("weight", convert.operand("weight", weight, logits)),
-        axis=checked_int("axis", axis),
+        axis=convert.class_axis(axis, logits, target),
         ignore_index=checked_int("ignore_index", ignore_index),
         label_smoothing=convert.number("label_smoothing", label_smoothing),
         z_loss=convert.number("z_loss", z_loss),

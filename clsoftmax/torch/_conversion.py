@@ -10,8 +10,11 @@ import torch
 from torch import Tensor
 from torch.autograd import forward_ad
 
-from .._arguments import Axis, checked_flag, checked_int, checked_number
-from .._devices import Device, DeviceSpec
+from .._arguments import Axis, checked_int, checked_number
+from .._arrays.conversion import check_convertible
+from .._devices import Device, DeviceSpec, spelling_of
+from .._masking import checked_causal
+from .._operations import Causal
 from .._transfer import to_numpy
 
 
@@ -20,7 +23,7 @@ def masked(
     bias: Any,
     mask: Any,
     lengths: Any,
-    causal: bool,
+    causal: Causal,
     axis: Axis,
     temperature: float,
     spec: DeviceSpec,
@@ -31,7 +34,7 @@ def masked(
         "bias": operand("bias", bias, x),
         "mask": operand("mask", mask, x),
         "lengths": operand("lengths", lengths),
-        "causal": checked_flag("causal", causal),
+        "causal": str(checked_causal(causal)),
     }
 
 
@@ -61,8 +64,9 @@ def operand(name: str, value: Any, beside: Tensor | None = None) -> Any:
         raise ValueError(f"{name} has a tangent, but clsoftmax.torch has no forward mode")
     if value is None or isinstance(value, Tensor):
         return value
-    if isinstance(value, np.ndarray) and not torch.compiler.is_compiling():
-        value = to_numpy(value).copy()
+    if not torch.compiler.is_compiling():
+        check_convertible(name, value)
+        value = to_numpy(value).copy() if isinstance(value, np.ndarray) else value
     tensor = torch.as_tensor(value)
     if not tensor.numel() and isinstance(value, list):  # An empty list has no type.
         return tensor.long()
@@ -78,17 +82,34 @@ def target(value: Any, logits: Tensor) -> Any:
     return tensor.to(logits) if listed_probabilities and not tensor.is_floating_point() else tensor
 
 
+def class_axis(axis: int | None, logits: Tensor, target: Tensor | None) -> int:
+    if axis is not None:
+        return checked_int("axis", axis)
+    if logits.ndim > 2 and target is not None:
+        shape = logits.shape
+        if target.shape == shape or target.shape == shape[:-1] == shape[:1] + shape[2:]:
+            raise ValueError(
+                f"target has shape {tuple(target.shape)}, which fits logits of shape "
+                f"{tuple(shape)} in two ways; pass axis=1 if the classes lie as in PyTorch, or "
+                "axis=-1 if they are last"
+            )
+    return -1
+
+
 def without_gradient(name: str, value: Any) -> Any:
     if isinstance(value, Tensor) and value.requires_grad and torch.is_grad_enabled():
-        raise ValueError(f"{name} requires a gradient, but has none; pass {name}.detach()")
+        raise ValueError(
+            f"{name} requires a gradient, but is taken as a constant; to learn it, multiply the "
+            'losses of reduction="none" by it'
+        )
     return value
 
 
 def number(name: str, value: Any) -> float:
     if type(value) is float:
         return value
-    return checked_number(name, without_gradient(name, value), "a number", lambda _: True)
+    return checked_number(name, value, "a number", lambda _: True)
 
 
 def device(spec: DeviceSpec) -> str | None:
-    return None if spec is None else str(spec.index if isinstance(spec, Device) else spec)
+    return None if spec is None else spelling_of(spec) if isinstance(spec, Device) else str(spec)

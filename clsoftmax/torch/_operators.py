@@ -11,7 +11,7 @@ from .._arguments import Axis, checked_axes, reduced_shape
 from ._registration import Operator
 
 _ALONG = "int[]? axis, float temperature, str? device"
-_MASKS = f"Tensor? mask, Tensor? lengths, bool causal, {_ALONG}"
+_MASKS = f"Tensor? mask, Tensor? lengths, str causal, {_ALONG}"
 _FORWARD = f"Tensor x, Tensor? bias, {_MASKS}, int groups"
 _BACKWARD = f"Tensor dy, Tensor y, {_MASKS}, int groups"
 _REDUCING = f"Tensor x, Tensor? bias, {_MASKS}, bool keepdims"
@@ -81,6 +81,7 @@ def _of_loss(needs: list[str], dloss: Tensor, **arguments: Any) -> dict[str, Ten
 def _target_gradient(
     dloss: Tensor,
     logits: Tensor,
+    target: Tensor,
     weight: Tensor | None,
     axis: int,
     label_smoothing: float,
@@ -88,12 +89,15 @@ def _target_gradient(
     device: str | None,
     **_: Any,
 ) -> Tensor:
-    plain = {"bias": None, "mask": None, "lengths": None, "causal": False, "groups": 1}
+    plain = {"bias": None, "mask": None, "lengths": None, "causal": "False", "groups": 1}
     log_p = log_softmax(x=logits, axis=[axis], temperature=1.0, device=device, **plain)
     log_p = log_p.movedim(axis, -1).to(dloss.dtype)
     rows = log_p.shape[:-1].numel() if reduction == "mean" else 1
-    dtarget = log_p * (dloss * (label_smoothing - 1) / rows).unsqueeze(-1)
-    return (dtarget if weight is None else dtarget * weight.to(dtarget)).movedim(-1, axis)
+    factor = (dloss * (label_smoothing - 1) / rows).unsqueeze(-1)
+    factor = factor if weight is None else factor * weight.to(log_p)
+    # A probability of 0 on a logit of -inf adds nothing to the loss, and so gets no gradient.
+    idle = (factor == 0) | ((target.movedim(axis, -1) == 0) & log_p.isneginf())
+    return torch.where(idle, 0, log_p * factor).movedim(-1, axis)
 
 
 softmax.differentiate(partial(_of_x, softmax_backward), from_result=True)

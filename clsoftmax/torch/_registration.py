@@ -52,4 +52,6 @@ class Operator:
         named = dict(zip(self._names, values, strict=True))
         if isinstance(axis := named.get("axis"), list):
             named["axis"] = axis[0] if len(axis) == 1 else tuple(axis)
+        if "causal" in named:  # A schema has no type for a bool or a string.
+            named["causal"] = {"False": False, "True": True}.get(named["causal"], named["causal"])
         return named

@@ -73,25 +73,28 @@ FUNCTION void walk(arrays all, constants c, LOCAL local_memory* shared)
 
     for (index first = begin; first < end; first += WIDTH) {
         const int rows = (int)fewer(end - first, WIDTH);
-        const batch_values peaks = {HAS_PEAK ? find_peaks(all, first, rows, c) : LOWEST};
-
-        statistic of_row[WIDTH];
-        for (int r = 0; r < WIDTH; r++) {
-            const strip s = open_strip(all, first + min(r, rows - 1)), ahead = open_strip(all, fewer(first + r + all.rows_ahead, all.rows - 1));
-            statistic run = empty_statistic(peaks.of_row[r]);
-            <%loops:sweep begin="0" end="READ_STEPS(s)">
+        statistic whole;
+        for (bool guessing = USUAL_PEAK_MAY_SERVE;; guessing = false) {
+            const batch_values peaks = {guessing ? USUAL_PEAK : find_peaks(all, first, rows, c)};
+            statistic of_row[WIDTH];
+            for (int r = 0; r < WIDTH; r++) {
+                const strip s = open_strip(all, first + min(r, rows - 1)), ahead = open_strip(all, fewer(first + r + all.rows_ahead, all.rows - 1));
+                statistic run = empty_statistic(peaks.of_row[r]);
+                <%loops:sweep begin="0" end="READ_STEPS(s)">
 % for operand in element_inputs if geometry.streaming else element_operands:
-                PREFETCH(${operand.name}_place(ahead, step, 0), ${int(operand.written)});
+                    PREFETCH(${operand.name}_place(ahead, step, 0), ${int(operand.written)});
 % endfor
 % if geometry.streaming:
-                drain(&waiting, 1);
+                    drain(&waiting, 1);
 % endif
-                const real term = shared->terms[r][step] = term_of(e, run.peak, c);
-                run = fold(run, e, term);
-            </%loops:sweep>
-            of_row[r] = run;
+                    const real term = shared->terms[r][step] = term_of(e, run.peak, c);
+                    run = fold(run, e, term);
+                </%loops:sweep>
+                of_row[r] = run;
+            }
+            whole = add_up_each(of_row, peaks.whole);
+            if (!guessing || usual_peak_has_served(whole)) break;
         }
-        const statistic whole = add_up_each(of_row, peaks.whole);
         const batch_summary summaries = {summarize(whole, 1, with_inputs_of_rows(c, all, first, 1, rows))};
         write_summaries_of_rows(summaries.whole, all, first, 1, rows);
 % if not out.per_row:

@@ -3,7 +3,8 @@
 ## the start or the end of each chunk that it touches. The pieces' statistics go to scratch memory, a later
 ## launch merges them, and the last one writes the pieces' results.
 ##
-## Offsets on a device are unchecked, so whatever comes from them is clamped before it leads to an address.
+## The host cannot check offsets that are on a device, so kernels do. An offset before the row and one after it
+## are added, which puts every column in some segment. One that leaves the row, or runs backwards, gives NaN.
 <%include file="cascade.cl"/>
 
 // The place between two chunks. `begin` and `end` are those of the segment that is cut, or else both here.
@@ -24,27 +25,45 @@ typedef struct {
 typedef struct {
     index begin, end;
     index first_chunk, position, count;
+    cut through;
 } piece;
 
-FUNCTION index offset_at(arrays all, index segment)
+#define SEGMENTS(all) (all.offsets_count + 1)
+
+// For any segment but the first.
+FUNCTION index stored_offset(arrays all, index segment)
 {
-    return (index)all.offsets[segment * all.offsets_stride];
+    return (index)all.offsets[(segment - 1) * all.offsets_stride];
 }
 
-// The cut at the start of a chunk.
+// Where a segment starts, from -1 to one more than the length.
+FUNCTION index offset_at(arrays all, index segment)
+{
+    if (segment == 0 || segment == SEGMENTS(all)) return segment ? all.length + 1 : -1;
+    return fewer(more(stored_offset(all, segment), -1), all.length + 1);
+}
+
+FUNCTION statistic nan_statistic(void)
+{
+    statistic s = empty_statistic(0);
+    UNROLL for (int i = 0; i < SUM_COUNT; i++) s.sums[i] = NAN;
+    return s;
+}
+
+// The cut at the start of a chunk. Even among unsorted offsets, a later cut never finds an earlier segment.
 FUNCTION cut find_cut(arrays all, index number)
 {
     const index column = number * all.chunk_length;
-    index low = 0, high = all.segments;
+    index low = 0, high = SEGMENTS(all) - 1;
     while (low < high) {
         const index middle = (low + high + 1) >> 1;
-        if (offset_at(all, middle) <= column) low = middle;
+        if (stored_offset(all, middle) <= column) low = middle;
         else high = middle - 1;
     }
     cut k;
     k.segment = low;
-    k.begin = fewer(more(offset_at(all, low), 0), column);
-    k.end = fewer(more(offset_at(all, fewer(low + 1, all.segments)), column), all.length);
+    k.begin = more(offset_at(all, low), 0);
+    k.end = fewer(offset_at(all, low + 1), all.length);
     if (k.begin == column) k.end = column;
     return k;
 }
@@ -57,7 +76,7 @@ FUNCTION cut cut_at(arrays all, index number)
     if (number > 0 && number < all.chunks)
         return ${"find_cut(all, number)" if target.cpu else "((GLOBAL const cut*)all.scratch)[number]"};
     cut edge;
-    edge.segment = number ? all.segments : 0;
+    edge.segment = number ? SEGMENTS(all) : 0;
     edge.begin = edge.end = number ? all.length : 0;
     return edge;
 }
@@ -81,14 +100,22 @@ FUNCTION piece open_piece(arrays all, index number)
 {
     const chunk k = open_chunk(all, number >> 1);
     const bool trailing = (number & 1) == TRAILING;
-    const cut through = trailing ? k.right : k.left;
     piece p;
+    p.through = trailing ? k.right : k.left;
     p.begin = trailing ? k.whole_end : k.start;
     p.end = trailing ? k.stop : k.whole_begin;
-    p.first_chunk = through.begin / all.chunk_length;
+    p.first_chunk = p.through.begin / all.chunk_length;
     p.position = (number >> 1) - p.first_chunk;
-    p.count = (through.end - 1) / all.chunk_length + 1 - p.first_chunk;
+    p.count = (p.through.end - 1) / all.chunk_length + 1 - p.first_chunk;
     return p;
+}
+
+// Whether no other segment claims any piece of this one's.
+FUNCTION bool is_intact(arrays all, piece p)
+{
+    return (cut_at(all, p.first_chunk).end <= p.through.begin)
+         & (cut_at(all, p.first_chunk + 1).segment == p.through.segment)
+         & (cut_at(all, p.first_chunk + p.count - 1).segment == p.through.segment);
 }
 
 FUNCTION GLOBAL statistic* slot(arrays all, index row, index chunk_number, int side)

@@ -10,7 +10,7 @@ from typing import Any
 from cuda import core
 from cuda.bindings import driver
 
-from ..._errors import DeviceError, OutOfMemoryError
+from ..._errors import BuildError, DeviceError, OutOfMemoryError
 from ..base import Adapter, Context, Limits, Target
 from ..forks import claim_drivers
 from .errors import checked
@@ -86,6 +86,9 @@ class CudaContext(Context):
         self._held: list[tuple[Any, list[Any]]] = []
         self._held_lock = threading.Lock()
 
+    def __str__(self) -> str:
+        return "its primary context"
+
     @cached_property
     def _primary(self) -> Any:
         primary = checked(driver.cuDevicePrimaryCtxRetain(self.adapter.ordinal))
@@ -128,8 +131,12 @@ class CudaContext(Context):
         return DeviceError(f"CUDA failed on {self.adapter.name}: {error}")
 
     def build(self, source: str, name: str) -> CudaKernel:
+        try:
+            cubin = compile_cubin(source, self.target.ptx)
+        except Exception as error:  # cuda-core's errors have no public base class.
+            raise BuildError(f"CUDA failed on {self.adapter.name}: {error}") from error
         with self:
-            kernel = compile_cubin(source, self.target.ptx).get_kernel(name)
+            kernel = cubin.get_kernel(name)
         # Launch bounds make the compiler fit each kernel to its group size.
         return CudaKernel(kernel, self.target.max_group_size)
 

@@ -7,7 +7,7 @@ import numpy as np
 
 from ..._call import LossSettings
 from ..._operations import Operation
-from .rows import Along, Rows, peak_and_rest
+from .rows import Along, Rows, finite_or_nan, peak_and_rest
 
 _ALONG = Along()
 
@@ -39,8 +39,9 @@ def _cross_entropy(
         return losses
 
     pull = np.exp(x - peak) * (mass + 2 * settings.z_loss * logsumexp)
-    gradient = ((pull - q) - q * rest) / (1 + rest) * (settings.scale * dloss / total_weight)
-    return np.where(counted, gradient, 0), losses
+    scale = settings.scale * dloss / finite_or_nan(total_weight)
+    gradient = ((pull - q) - q * rest) / (1 + rest) * scale
+    return np.where(counted & (dloss != 0), gradient, 0), losses
 
 
 def _labels_weight(
@@ -56,7 +57,8 @@ def _labels_weight(
 def _total_loss(
     operation: Operation, settings: LossSettings, losses: Rows, total_weight: Any = 1.0
 ) -> Any:
-    return _ALONG.signed_total(losses) * settings.scale / total_weight
+    total, scale = _ALONG.scaled_total(losses)
+    return total * settings.scale / finite_or_nan(total_weight) / scale
 
 
 FORMULAS: dict[str, Callable[..., Any]] = {

@@ -6,6 +6,7 @@ from typing import Any, NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
+from ..._statistics import scale_for
 from .sums import total
 
 Rows = NDArray[np.float64]
@@ -33,6 +34,14 @@ class Along(NamedTuple):
         """In extended precision where there is any, since the terms may cancel."""
         return self._reduce(np.add, x, 0, np.longdouble).astype(np.float64)
 
+    def scaled_total(self, x: Rows) -> tuple[Any, Any]:
+        """`signed_total` times a scale that keeps it from overflowing, and that scale."""
+        sums = self.signed_total(x)
+        if np.isfinite(sums).all():
+            return sums, 1.0
+        scale = np.where(np.isfinite(sums), 1.0, scale_for(np.inf))
+        return self.signed_total(x * scale), scale
+
     def below_peak(self, x: Rows, peak: Rows) -> Any:
         if self.biased or self.temperature == 1:
             return x - peak
@@ -46,6 +55,11 @@ class Along(NamedTuple):
         sizes = np.diff(self.offsets)
         starts = self.offsets[:-1][sizes > 0]  # reduceat has no empty segments.
         return function(function.reduceat(x, starts, 1, dtype), initial).repeat(sizes[sizes > 0], 1)
+
+
+def finite_or_nan(sums: Any) -> Any:
+    """For a divisor. If it has overflowed, it must not turn its quotients into zeros."""
+    return np.where(np.isinf(sums), np.nan, sums)
 
 
 def _weights(along: Along, x: Rows) -> tuple[Rows, Rows]:
@@ -97,36 +111,43 @@ def _finish_logsumexp(along: Along, x: Rows, peak: Rows, at_peak: Rows, rest: Ro
 
 
 def _softmax_backward(along: Along, dy: Rows, y: Rows) -> Any:
-    return y * (dy - along.signed_total(dy * y)) / along.temperature
+    mean_dy = along.signed_total(np.where((dy != 0) & (y != 0), dy * y, 0))
+    dx = y * (dy - mean_dy)
+    return np.where(np.isnan(dx), mean_dy - mean_dy, dx) / along.temperature
 
 
 def _log_softmax_backward(along: Along, dy: Rows, y: Rows) -> Any:
-    return (dy - np.exp(y) * along.signed_total(dy)) / along.temperature
+    total_dy = along.signed_total(dy)
+    return (dy - np.where(total_dy == 0, 0, np.exp(y) * total_dy)) / along.temperature
 
 
 def _logsumexp_backward(along: Along, dy: Rows, x: Rows) -> Any:
-    return dy * _softmax(along, x) / along.temperature
+    return np.where(dy == 0, 0, dy * _softmax(along, x) / along.temperature)
 
 
 def _normalize(along: Along, x: Rows) -> Any:
-    sums = along.signed_total(x)
-    return x / sums, sums
+    return _normalized(x, *along.scaled_total(x))
+
+
+def _normalized(x: Rows, scaled_sums: Rows, scale: Any) -> Any:
+    return (x * scale if np.ndim(scale) else x) / scaled_sums, scaled_sums / scale
 
 
 def _sum(along: Along, x: Rows) -> tuple[Rows, Rows, Rows]:
     """In two parts, which keep its digits where they are stored as float32."""
-    sums = along.signed_total(x)
+    peak = along.peak(np.abs(x))
+    sums = along.signed_total(x * scale_for(peak))
     fraction, exponent = np.frexp(sums)
     rounded = np.ldexp(np.trunc(fraction * 2**24), exponent - 24)
-    return np.zeros_like(sums), rounded, sums - rounded
+    return peak, rounded, sums - rounded
 
 
 def _finish_normalize(along: Along, x: Rows, peak: Rows, rounded: Rows, lost: Rows) -> Any:
-    return x / (rounded + lost), rounded + lost
+    return _normalized(x, rounded + lost, scale_for(peak))
 
 
 def _normalize_backward(along: Along, dy: Rows, y: Rows, sums: Rows) -> Any:
-    return (dy - along.signed_total(dy * y)) / sums
+    return (dy - along.signed_total(dy * y)) / finite_or_nan(sums)
 
 
 def _unused_slots(along: Along, **inputs: Rows) -> Any:

@@ -74,6 +74,8 @@ def _kept(call: Call, mask: Any, lengths: Any) -> Any:
     if call.operation.shortens_rows:
         ramps = {ramp.name: ramp.values(call.shape) for ramp in call.ramps}
         columns = numbers_along(call.shape, call.axes[0]) + ramps.get("skipped", 0)
+        if "lag" in ramps:
+            lengths = lengths.astype(np.int64) - ramps["lag"]
         limits = lengths, ramps.get("diagonal")
         conditions += [columns < limit for limit in limits if limit is not None]
     return reduce(np.logical_and, conditions) if conditions else None

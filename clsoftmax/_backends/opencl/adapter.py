@@ -69,6 +69,10 @@ class OpenCLAdapter(Adapter):
                 self._own_queue = _adopted(queue)
             return self._own_queue
 
+    @property
+    def own_context(self) -> OpenCLContext | None:
+        return self._own_queue.context if self._own_queue else None
+
     def owns(self, queue: cl.CommandQueue) -> bool:
         return self._own_queue is not None and queue == self._own_queue.handle
 
@@ -94,6 +98,10 @@ class OpenCLContext(Context):
         super().__init__(adapter)
         self.handle = handle
         self.device = adapter.device
+
+    def __str__(self) -> str:
+        own = self.adapter.own_context is self
+        return "the context of to_device's arrays" if own else f"context {self.handle.int_ptr:#x}"
 
     def build(self, source: str, name: str) -> OpenCLKernel | KernelCopies:
         build = partial(OpenCLKernel, self.handle, self.adapter, source, name)

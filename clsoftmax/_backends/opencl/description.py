@@ -1,5 +1,6 @@
 """What a device reports, in the library's terms."""
 
+import os
 import sys
 
 import pyopencl as cl
@@ -32,6 +33,19 @@ def allocation_flags(kind: str) -> int:
     return cl.mem_flags.READ_WRITE | (cl.mem_flags.ALLOC_HOST_PTR if kind == "cpu" else 0)
 
 
+def build_options(device: cl.Device) -> list[str]:
+    """Unless told otherwise, Intel's GPU compiler addresses a buffer with 32 bits."""
+    intels_gpu = kind_of(device) == "gpu" and "cl_intel_subgroups" in device.extensions.split()
+    if intels_gpu and device.max_mem_alloc_size > 2**32:
+        return ["-w", "-cl-intel-greater-than-4GB-buffer-required"]
+    return ["-w"]
+
+
+def fills_buffers() -> bool:
+    """On macOS, clEnqueueFillBuffer may leave a buffer as it was."""
+    return sys.platform != "darwin"
+
+
 def needs_flush(target: Target) -> bool:
     """NVIDIA's driver for Linux starts a launch at once, and still takes time over a flush."""
     return not (target.ptx and sys.platform == "linux")
@@ -48,24 +62,36 @@ def takes_one_thread(device: cl.Device) -> bool:
 
 
 def target_of(device: cl.Device, limits: Limits) -> Target:
+    cpu, floats = kind_of(device) == "cpu", device.single_fp_config
+    wave, ptx, group_registers = _vendor_features(device, set(device.extensions.split()))
     return Target(
         "opencl",
-        kind_of(device) == "cpu",
+        cpu,
         limits.max_group_size,
         limits.local_memory,
         limits.compute_units,
         limits.float64,
-        **_vendor_features(device, set(device.extensions.split())),
+        wave=wave,
+        ptx=ptx,
+        group_registers=group_registers,
+        flushes=not floats & cl.device_fp_config.DENORM or _is_told_to_flush(),
+        fma=bool(floats & cl.device_fp_config.FMA),  # PoCL has it, yet lacks FP_FAST_FMAF.
+        local_on_chip=cpu or device.local_mem_type == cl.device_local_mem_type.LOCAL,
+        unified_memory=not cpu and bool(device.host_unified_memory),
     ).with_max_group_size(limits.max_group_size)
 
 
-def _vendor_features(device: cl.Device, extensions: set[str]) -> dict[str, int]:
+def _is_told_to_flush() -> bool:
+    variables = "PYOPENCL_BUILD_OPTIONS", "POCL_EXTRA_BUILD_FLAGS"
+    return any("-cl-denorms-are-zero" in os.environ.get(name, "") for name in variables)
+
+
+def _vendor_features(device: cl.Device, extensions: set[str]) -> tuple[int, int, int]:
     # PoCL's CUDA driver has the same extension, but not NVIDIA's compiler.
     if "cl_nv_device_attribute_query" in extensions and "NVIDIA" in device.platform.name:
         capability = 10 * device.compute_capability_major_nv + device.compute_capability_minor_nv
         if capability >= _OLDEST_PTX:
-            registers = device.registers_per_block_nv
-            return {"wave": _NVIDIA_WAVE, "ptx": capability, "group_registers": registers}
+            return _NVIDIA_WAVE, capability, device.registers_per_block_nv
     if {"cl_intel_subgroups", "cl_intel_required_subgroup_size"} <= extensions:
-        return {"wave": _INTEL_WAVE}
-    return {}
+        return _INTEL_WAVE, 0, 0
+    return 1, 0, 0

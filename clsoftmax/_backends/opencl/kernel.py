@@ -4,19 +4,28 @@ from __future__ import annotations
 
 import threading
 import warnings
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from contextlib import contextmanager, suppress
+from functools import partial
 from typing import TYPE_CHECKING, Any
 
 import numpy as np
 import pyopencl as cl
 
+from ..._errors import BuildError, GroupSizeError
 from ..base import Launch
-from .description import needs_flush
+from .description import build_options, needs_flush
 from .errors import cache_writes, driver_calls
 
 if TYPE_CHECKING:
     from .adapter import OpenCLAdapter
+
+# Adreno and Mali may allow a kernel a size of group, and then refuse it with one of these.
+_GROUP_TOO_LARGE = (
+    cl.status_code.INVALID_WORK_GROUP_SIZE,
+    cl.status_code.INVALID_WORK_ITEM_SIZE,
+    cl.status_code.OUT_OF_RESOURCES,
+)
 
 
 class OpenCLKernel:
@@ -24,15 +33,15 @@ class OpenCLKernel:
         self, context: cl.Context, adapter: OpenCLAdapter, source: str, name: str, *options: str
     ) -> None:
         with driver_calls(adapter), cache_writes(), _quiet_compiler():
-            program = cl.Program(context, source).build(["-w", *options], devices=[adapter.device])
-            self.handle = cl.Kernel(program, name)
+            self.handle = _compiled(context, adapter, source, name, *options)
             query = cl.kernel_work_group_info.WORK_GROUP_SIZE
             limit: Any = self.handle.get_work_group_info(query, adapter.device)
         # NVIDIA reports 256 for every kernel, yet fits each to its required group size.
-        self.max_group_size: int = adapter.target.max_group_size if adapter.target.ptx else limit
+        self._fits_any_group = bool(adapter.target.ptx)
+        self.max_group_size: int = adapter.target.max_group_size if self._fits_any_group else limit
         self._lock = adapter.turn or threading.Lock()  # The arguments are shared state.
         self._needs_flush = needs_flush(adapter.target)
-        self._typed = False
+        self._set_args: Callable[..., None] | None = None
 
     def enqueue(
         self, launch: Launch, queue: cl.CommandQueue, arrays: list[Any], wait_for: Any
@@ -40,22 +49,40 @@ class OpenCLKernel:
         """`arrays` has each one's buffer and then its offset."""
         _, groups, group_size, scalars, _ = launch
         with self._lock:
-            if not self._typed:
-                self._set_types(len(arrays) // 2, len(scalars))
-            self.handle.set_args(*arrays, scalars)
-            event = cl.enqueue_nd_range_kernel(
-                queue, self.handle, (groups * group_size,), (group_size,), None, wait_for
-            )
+            if not self._set_args:
+                self._set_args = self._typed_setter(len(arrays) // 2, len(scalars))
+            self._set_args(*arrays, scalars)
+            try:
+                event = cl.enqueue_nd_range_kernel(
+                    queue, self.handle, (groups * group_size,), (group_size,), None, wait_for
+                )
+            except cl.Error as error:
+                if error.code in _GROUP_TOO_LARGE and group_size > 1 and not self._fits_any_group:
+                    raise GroupSizeError(str(error), launch) from error
+                raise
             if self._needs_flush:
                 queue.flush()
         return event
 
-    def _set_types(self, arrays: int, scalar_bytes: int) -> None:
+    def _typed_setter(self, arrays: int, scalar_bytes: int) -> Callable[..., None]:
         """Untyped scalars are many times slower to pass."""
         struct = np.dtype((np.void, scalar_bytes))
         with cache_writes():
             self.handle.set_scalar_arg_dtypes([None, np.int64] * arrays + [struct])
-        self._typed = True
+        setter: Callable[..., None] = self.handle.set_args  # PyOpenCL 2024.1 leaves it unbound.
+        return setter if hasattr(setter, "__self__") else partial(setter, self.handle)
+
+
+def _compiled(
+    context: cl.Context, adapter: OpenCLAdapter, source: str, name: str, *options: str
+) -> cl.Kernel:
+    program, device = cl.Program(context, source), adapter.device
+    try:
+        return cl.Kernel(program.build([*build_options(device), *options], devices=[device]), name)
+    except cl.Error as error:
+        if error.code in (cl.status_code.BUILD_PROGRAM_FAILURE, *_GROUP_TOO_LARGE):
+            raise BuildError(f"OpenCL failed on {adapter.name}: {error}") from error
+        raise
 
 
 @contextmanager

@@ -14,9 +14,10 @@ import pyopencl.array as cl_array
 
 from ..._dtypes import UINT8, DType
 from ..._errors import DeviceError
-from ..base import Bytes, DeviceView, Launch, Memory, Queue
+from ..base import WIDEST_ACCESS, Bytes, DeviceView, Launch, Memory, Queue
 from ..forks import claim_drivers
 from ..scratch import KeptScratch
+from .description import fills_buffers
 from .errors import driver_calls, failure
 from .events import drop, has_ended
 
@@ -82,7 +83,9 @@ class OpenCLQueue(Queue):
             raise failure(adapter, error) from error
 
     def mirror(self, data: Bytes, *, read: bool) -> Memory:
-        if self.context.adapter.kind != "cpu" or not data.size:
+        # A GPU's driver may still make a copy, which must then be aligned as the plan expects.
+        shared = self.context.target.unified_memory and not data.ctypes.data % WIDEST_ACCESS
+        if not (data.size and (shared or self.context.adapter.kind == "cpu")):
             return super().mirror(data, read=read)
         access = cl.mem_flags.READ_WRITE if data.flags.writeable else cl.mem_flags.READ_ONLY
         memory = self._buffer(access | cl.mem_flags.USE_HOST_PTR, hostbuf=data)
@@ -97,12 +100,15 @@ class OpenCLQueue(Queue):
         return DeviceView.flat(self, memory, size, tracker)
 
     def clear(self, view: DeviceView) -> None:
-        buffer, zero, events = view.memory.handle, np.zeros(1, np.uint32), view.tracker.events
+        buffer, size, events = view.memory.handle, view.shape[0], view.tracker.events
         with driver_calls(self.context.adapter):
-            size = view.shape[0]
-            events[:] = [
-                cl.enqueue_fill_buffer(self.handle, buffer, zero, 0, size, wait_for=events)
-            ]
+            if fills_buffers():
+                zero = np.zeros(1, np.uint32)
+                event = cl.enqueue_fill_buffer(self.handle, buffer, zero, 0, size, wait_for=events)
+            else:
+                with self.sent(np.zeros(size, np.uint8)) as zeros:
+                    event = cl.enqueue_copy(self.handle, buffer, zeros.handle, wait_for=events)
+            events[:] = [event]
 
     @contextmanager
     def sent(self, data: Bytes) -> Iterator[Memory]:

@@ -8,7 +8,7 @@ from ..layout import Dimension, Layout
 
 # What kernels keep in scratch and in local memory. They assert that it fits.
 CUT_BYTES = 24
-SEGMENT_BYTES_PER_LANE = 272
+SEGMENT_BYTES_PER_LANE = 276
 
 
 class Problem(NamedTuple):

@@ -48,13 +48,13 @@ FUNCTION real find_peak(strip s, index begin, index end, constants c)
 }
 
 // The arithmetic hides the fetching of the block to be read next, and of the one to be written.
-FUNCTION statistic fold_block(strip s, strip next, index block, constants c, LOCAL local_memory* shared)
+FUNCTION statistic fold_block(strip s, strip next, index block, bool guessing, constants c, LOCAL local_memory* shared)
 {
     const index begin = block * BLOCK, end = fewer(begin + BLOCK, READ_STEPS(s));
     const strip ahead = end < READ_STEPS(s) ? s : next;
     const index distance = end < READ_STEPS(s) ? BLOCK : -begin;
 
-    const real peak = HAS_PEAK ? find_peak(s, begin, end, c) : LOWEST;
+    const real peak = guessing ? USUAL_PEAK : find_peak(s, begin, end, c);
     if (IS_KEPT(block)) shared->peaks[block] = peak;
 
 % if geometry.streaming:
@@ -90,7 +90,10 @@ FUNCTION statistic fold_strip(strip s, strip next, constants c, LOCAL local_memo
     statistic levels[CASCADE_LEVELS], whole;
     index blocks = 0;
     do {  // An empty row has one block too, and that an empty statistic.
-        whole = fold_block(s, next, blocks, c, shared);
+        for (bool guessing = USUAL_PEAK_MAY_SERVE;; guessing = false) {
+            whole = fold_block(s, next, blocks, guessing, c, shared);
+            if (!guessing || usual_peak_has_served(whole)) break;
+        }
         if (s.steps > BLOCK) cascade_push(levels, blocks, whole, c);
     } while (++blocks * BLOCK < READ_STEPS(s));
     if (s.steps > BLOCK) whole = cascade_total(levels, blocks, c);

@@ -10,7 +10,7 @@ FUNCTION void walk(arrays all, constants c, LOCAL local_memory* shared)
         const index row = unit / pieces;
         const piece p = open_piece(all, unit % pieces);
         if (p.begin >= p.end) continue;
-        const statistic whole = merge_pieces(all, row, p, 0, p.count, 1, c);
+        const statistic whole = is_intact(all, p) ? merge_pieces(all, row, p, 0, p.count, 1, c) : nan_statistic();
         write_strip(open_strip(between(all, p.begin, p.end), row), whole, c, shared);
     }
 }

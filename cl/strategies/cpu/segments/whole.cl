@@ -6,15 +6,19 @@
 FUNCTION void walk_chunk(arrays all, index row, index number, constants c, LOCAL local_memory* shared)
 {
     const chunk k = open_chunk(all, number);
-    const index last = fewer(k.right.segment, all.segments - 1);
-    index end = k.start;
+    const index last = fewer(k.right.segment, SEGMENTS(all) - 1);
+    index end = k.start, to = offset_at(all, k.left.segment);
     for (index segment = k.left.segment; segment <= last; segment++) {
-        const index begin = end;
-        end = fewer(more(offset_at(all, segment + 1), begin), k.stop);
+        const index begin = end, from = to;
+        to = offset_at(all, segment + 1);
+        end = more(fewer(to, segment == k.right.segment ? k.stop : k.whole_end), begin);
         if (begin == end) continue;
 
         const strip s = open_strip(between(all, begin, end), row);
-        const statistic total = fold_strip(s, open_strip(between(all, end, k.stop), row), c, shared);
+        statistic total = fold_strip(s, open_strip(between(all, end, k.stop), row), c, shared);
+        // Only at a cut may a segment go on. Elsewhere, it has met one that overlaps it.
+        const bool overlaps = (begin != from && segment != k.left.segment) || (end != to && segment != k.right.segment);
+        if (overlaps || from < 0 || to > all.length) total = nan_statistic();
         if (begin < k.whole_begin) *slot(all, row, number, LEADING) = total;
         else if (end > k.whole_end) *slot(all, row, number, TRAILING) = total;
         else write_strip(s, total, c, shared);

@@ -13,6 +13,7 @@ FUNCTION void walk(arrays all, constants c, LOCAL local_memory* shared)
 
     const index number = ROW % all.rows;
     const row_span row = open_row(between(all, p.begin, p.end), number);
-    const statistic whole = *slot_of(all, number, p, 0);
+    statistic whole = *slot_of(all, number, p, 0);
+    if (!is_intact(all, p)) whole = nan_statistic();
     write_tiles(row, 0, tile_count(row.length), &whole, c);
 }

@@ -11,6 +11,7 @@ FUNCTION void walk(arrays all, constants c, LOCAL local_memory* shared)
     const piece p = open_piece(all, ROW / all.rows);
     const index row = ROW % all.rows, reach = all.run * all.stride;
     if (p.begin >= p.end || p.position % reach || p.position + all.stride >= p.count) return;
+    if (!is_intact(all, p)) return;
 
     const index to = fewer(p.position + reach, p.count);
     *slot_of(all, row, p, p.position) = merge_pieces(all, row, p, p.position, to, all.stride, c);

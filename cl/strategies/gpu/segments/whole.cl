@@ -13,20 +13,45 @@ typedef struct {
     // A bit for each of a lane's values that starts a segment. Each sweep reads it anew, or the compiler
     // would keep every test of a bit in a register of its own.
     volatile uint heads[LANES];
+    uint spoilt[LANES];  // A bit for each value that is to count as NaN.
     shelf shelves[ROWS_PER_GROUP][LANES];
     scan_memory scan;
 } local_memory;
 
 STATIC_ASSERT(local_memory_is_as_planned, sizeof(local_memory) <= ${geometry.group_size * planned.SEGMENT_BYTES_PER_LANE});
 
+// Marks the columns of a bad segment. Where it runs backwards, one more is marked on either side, since the
+// segments there have been cut short by the wrong heads.
+FUNCTION void mark_spoilt(index from, index to, chunk k, LOCAL local_memory* shared)
+{
+    const index begin = more(from <= to ? from : to - 1, k.start) - k.start;
+    const index end = fewer(from <= to ? to : from + 1, k.stop) - k.start;
+    NO_UNROLL for (index at = begin; at < end; at = (at / VALUES + 1) * VALUES) {
+        const int first = at % VALUES, count = (int)fewer(end - at, VALUES - first);
+        ATOMIC_OR(&shared->spoilt[at / VALUES], ~0u >> (32 - count) << first);
+    }
+}
+
 // The end of the row counts as a head, so that what lies beyond it stays apart. A barrier must follow.
 FUNCTION void mark_heads(arrays all, chunk k, LOCAL local_memory* shared)
 {
-    if (LOCAL_ID < LANES) shared->heads[LOCAL_ID] = 0;
+    if (LOCAL_ID < LANES) shared->heads[LOCAL_ID] = shared->spoilt[LOCAL_ID] = 0;
     BARRIER();
     for (index i = k.left.segment + 1 + LOCAL_ID; i <= k.right.segment; i += LANES * ROWS_PER_GROUP) {
-        const u64 at = (u64)offset_at(all, i) - k.start;
-        if (at < LANES * VALUES) ATOMIC_OR(&shared->heads[at / VALUES], 1u << at % VALUES);
+        const u64 from = stored_offset(all, more(i - 1, 1)), to = stored_offset(all, fewer(i, all.offsets_count));
+        const u64 at = to - k.start;  // A head at 0 would be a wrong one, and hide a NaN from the leading piece.
+        if (at - 1 < LANES * VALUES - 1) ATOMIC_OR(&shared->heads[at / VALUES], 1u << at % VALUES);
+        if ((from > to) | (to > all.length) | (i == 1) | (i == SEGMENTS(all)))
+            mark_spoilt(offset_at(all, i - 1), offset_at(all, i), k, shared);
+    }
+}
+
+FUNCTION void spoil(element* at, uint spoilt)
+{
+    UNROLL for (int i = 0; i < VALUES; i++) {
+% for name in (operand.name for operand in element_inputs):
+        if (HAS_BIT(spoilt, i)) at[i].${name} = NAN;
+% endfor
     }
 }
 
@@ -111,6 +136,7 @@ FUNCTION void walk(arrays all, constants c, LOCAL local_memory* shared)
     element at[VALUES];
     real terms[VALUES];
     take_inputs(at, shelves + LANE);
+    if (shared->spoilt[LANE]) spoil(at, shared->spoilt[LANE]);
     const real first_peak = sweep_for_peaks(at, shared->heads[LANE], notes);
     statistic last = sweep_for_sums(terms, at, first_peak, shared->heads[LANE], notes, c);
     const real last_peak = last.peak;

@@ -2,12 +2,13 @@
 
 import ctypes
 import os
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from importlib import import_module, metadata
 from pathlib import Path
 
-from .. import Device, devices
-from .._devices import adapter_of, fault_of
+from ... import Device, devices
+from ..._devices import adapter_of
+from .caches import unusable_cache
 
 _NVIDIA_OPENCL, _NVIDIA_CUDA = "libnvidia-opencl.so.1", "libcuda.so.1"
 _POCL_FROM_PIP = "pocl-binary-distribution"
@@ -19,8 +20,9 @@ _INSTALL_POCL = """
   conda            conda install -c conda-forge pocl-cpu"""
 
 
-def diagnoses() -> Iterator[str]:
-    yield from _of_opencl([device for device in devices() if device.backend == "opencl"])
+def diagnoses(broken: Sequence[Device] = ()) -> Iterator[str]:
+    """The `broken` devices cannot build a kernel."""
+    yield from _of_opencl([device for device in devices() if device.backend == "opencl"], broken)
     if _loads(_NVIDIA_CUDA) and not any(device.backend == "cuda" for device in devices()):
         yield (
             "NVIDIA's driver is installed, but CUDA lists no device. It needs a GPU that "
@@ -29,11 +31,21 @@ def diagnoses() -> Iterator[str]:
         )
 
 
-def _of_opencl(listed: list[Device]) -> Iterator[str]:
+def unlistable_drivers() -> str:
+    place = Path(os.environ.get("OCL_ICD_VENDORS") or "/etc/OpenCL/vendors")
+    files = "".join(f"\n  {path}" for path in sorted(place.glob("*.icd")) or [place])
+    return (
+        "A driver fails as soon as it is loaded. To find which, set OCL_ICD_VENDORS to each of "
+        f"these in turn; then update or remove it:{files}"
+    )
+
+
+def _of_opencl(listed: list[Device], broken: Sequence[Device]) -> Iterator[str]:
     try:
         import_module("pyopencl")
-    except ImportError as error:
-        yield f"PyOpenCL cannot be imported ({error}):\n  pip install --force-reinstall pyopencl"
+    except Exception as error:  # It opens its cache too.
+        reinstall = "pip install --force-reinstall pyopencl"
+        yield unusable_cache() or f"PyOpenCL cannot be imported ({error}):\n  {reinstall}"
         return
 
     unregistered = _loads(_NVIDIA_OPENCL) and not any(map(_is_nvidias, listed))
@@ -45,13 +57,8 @@ def _of_opencl(listed: list[Device]) -> Iterator[str]:
             "  export OCL_ICD_VENDORS=~/icd"
         )
 
-    broken = [device for device in listed if fault_of(device)]
-    cache = Path(os.environ.get("XDG_CACHE_HOME") or os.path.expanduser("~/.cache"))
-    if (broken or not listed) and not _is_writable(cache):
-        yield (
-            f"{cache} cannot be written. PyOpenCL keeps its cache there, and without it PoCL "
-            'lists no device:\n  export XDG_CACHE_HOME="$(mktemp -d)"'
-        )
+    if not listed and (remedy := unusable_cache()):
+        yield remedy
         return  # The remedies below would mislead.
 
     if not (listed or unregistered):
@@ -74,11 +81,6 @@ def _of_opencl(listed: list[Device]) -> Iterator[str]:
 def _is_nvidias(device: Device) -> bool:
     adapter = adapter_of(device)
     return bool(adapter and adapter.target.ptx) or "NVIDIA" in device.name
-
-
-def _is_writable(folder: Path) -> bool:
-    nearest = next(path for path in [folder, *folder.parents] if os.path.exists(path))
-    return nearest.is_dir() and os.access(nearest, os.W_OK)
 
 
 def _loads(library: str) -> bool:

@@ -8,11 +8,11 @@ import numpy as np
 
 import clsoftmax as cs
 
-from .._errors import first_line
+from ..._errors import first_line
 
 _SHAPE = 37, 203
-# Shapes that take other strategies. The rows lie along axis 1.
-_OTHER_SHAPES = (301, 10), (3, 70_001), (2, 21, 700)
+# Shapes that take other strategies, and the largest work-groups. The rows lie along axis 1.
+_OTHER_SHAPES = (301, 10), (3, 8000), (3, 32_000), (3, 70_001), (2, 21, 700)
 # A driver's fault is gross, so this need not be the documented bound. In units of eps.
 _TOLERANCE = {"float16": 2, "float32": 256, "float64": 256}
 
@@ -55,7 +55,7 @@ def failure_of(trial: Trial, device: cs.Device) -> str | None:
 def _row_operations() -> Iterator[Trial]:
     x, dy, (rows, length) = _random(_SHAPE), _random(_SHAPE, seed=1), _SHAPE
     y = cs.softmax(x, device="numpy")
-    masks: dict[str, Any] = {"mask": dy > -1, "lengths": np.arange(rows) * 5, "causal": True}
+    masks: dict[str, Any] = {"mask": dy > -1, "lengths": np.arange(rows) * 5, "causal": "end"}
     segments: dict[str, Any] = {"offsets": [0, 3, 3, 100, length]}
     loss: dict[str, Any] = {"target": np.arange(rows)}
 

@@ -1,0 +1,112 @@
+"""`softmax --check`. Only its child processes load drivers."""
+
+from collections.abc import Iterator
+from functools import partial
+
+from ... import Device, DeviceError, devices, get_device
+from ..._devices import fault_of, spec_or_default
+from .caches import cut_cache_files, damaged_cache, unusable_cache
+from .child import HUNG, Crash, in_a_child
+from .diagnosis import diagnoses, unlistable_drivers
+from .self_test import failure_of, trials_for
+
+_FIRST_BUILD = "the first build"
+
+# A check's name, and what went wrong in it, if anything did.
+Outcome = tuple[str, str | None]
+
+
+def check(spec: str | None) -> bool:
+    """Prints a report on the named device, or on all. NumPy alone is no sound set-up."""
+    try:
+        chosen = [*in_a_child(partial(_chosen, spec))]
+    except Crash as crash:
+        print(f"FAILED to list the devices: {crash}\n\n{unusable_cache() or unlistable_drivers()}")
+        return False
+    except DeviceError:
+        _advise({})
+        raise
+
+    failures = {device: found for device in chosen if (found := _report(device))}
+    may_be_pocl = any((device.backend, device.kind) == ("opencl", "cpu") for device in chosen)
+    if may_be_pocl and (damage := cut_cache_files()):
+        print("", *filter(None, [damage, unusable_cache()]), sep="\n")
+        return False
+    sound = not failures and (spec == "numpy" or any(d.backend != "numpy" for d in chosen))
+    if spec is None or not sound:
+        _advise(failures)
+    return sound
+
+
+def _chosen(spec: str | None) -> Iterator[Device]:
+    if spec == "cpu":  # `get_device` would try them, and pass over those that are to be reported.
+        yield next(device for device in devices() if device.kind == "cpu")
+    elif spec is not None:
+        yield get_device(spec)
+    else:
+        if spec_or_default(None) not in (None, "cpu"):
+            get_device()  # CLSOFTMAX_DEVICE may be wrong.
+        yield from devices()
+
+
+def _report(device: Device) -> Outcome | None:
+    """Gives the first failure."""
+    print(device, flush=True)
+    failures, passed = [], 0
+    for name, failure in _outcomes(device):
+        if failure:
+            heading = "FAILED" if name == _FIRST_BUILD else f"FAILED {name}"
+            print(f"  {heading}: {failure}", flush=True)
+            failures.append((name, failure))
+        passed += not failure
+    if passed:
+        print(f"  {passed} of {passed + len(failures)} checks passed")
+    return next(iter(failures), None)
+
+
+def _outcomes(device: Device, only: str | None = None, **environment: str) -> Iterator[Outcome]:
+    """They end at a crash."""
+    name = _FIRST_BUILD
+    try:
+        for message in in_a_child(partial(_run_checks, device, only), **environment):
+            if isinstance(message, str):
+                name = message
+            else:
+                yield message
+    except DeviceError as crash:
+        yield name, str(crash)
+
+
+def _run_checks(device: Device, only: str | None) -> Iterator[str | Outcome]:
+    """Each is announced by its name, so that a crash can be put down to it."""
+    if fault := fault_of(device):
+        yield _FIRST_BUILD, fault
+        return
+    for trial in trials_for(device):
+        if only in (None, trial.name):
+            yield trial.name
+            yield trial.name, failure_of(trial, device)
+
+
+def _advise(failures: dict[Device, Outcome]) -> None:
+    remedy = unusable_cache()
+    for device, (name, failure) in failures.items():
+        if not remedy and device.backend == "opencl" and failure != HUNG:
+            remedy = damaged_cache(partial(_passes, device, name))
+    if remedy and failures:  # Any other would mislead.
+        print(f"\n{remedy}")
+        return
+
+    for device, (name, _) in failures.items():
+        if name != _FIRST_BUILD:
+            print(
+                f"\nThe driver of device {device.index} is at fault. Update it, or choose another "
+                "device with CLSOFTMAX_DEVICE."
+            )
+    cannot_build = [device for device, (name, _) in failures.items() if name == _FIRST_BUILD]
+    for diagnosis in in_a_child(partial(diagnoses, cannot_build)):
+        print(f"\n{diagnosis}")
+
+
+def _passes(device: Device, name: str, **environment: str) -> bool:
+    return not any(failure for _, failure in _outcomes(device, name, **environment))
