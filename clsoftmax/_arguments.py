@@ -1,4 +1,7 @@
-"""Checks the arguments that the operations share."""
+"""Checks the arguments that the operations share.
+
+`torch.compile` traces these checks, and in PyTorch 2.4 cannot take a union in `isinstance`.
+"""
 
 import math
 from collections.abc import Callable, Mapping
@@ -47,7 +50,7 @@ def checked_int(name: str, value: Any) -> int:
 
 
 def _is_int(value: Any) -> bool:
-    return isinstance(value, int | np.integer) and not isinstance(value, bool)
+    return isinstance(value, (int, np.integer)) and not isinstance(value, bool)
 
 
 def checked_temperature(temperature: Any) -> float:
@@ -57,9 +60,9 @@ def checked_temperature(temperature: Any) -> float:
 
 def checked_number(name: str, given: Any, wanted: str, suits: Callable[[float], bool]) -> float:
     problem = "{} must be {}, not {!r}".format
-    if isinstance(given, str | bytes | bool | np.bool_ | np.complexfloating):
+    if isinstance(given, (str, bytes, bool, np.bool_, np.complexfloating)):
         raise TypeError(problem(name, wanted, given))
-    if not isinstance(given, float | int) and (why := kind_of(given).why_not_constant(given)):
+    if not isinstance(given, (float, int)) and (why := kind_of(given).why_not_constant(given)):
         remedy = "divide x by it" if name == "temperature" else "compute its term with PyTorch"
         raise ValueError(f"{name} {why}, but would be taken as a constant; {remedy} instead")
     try:
@@ -74,7 +77,7 @@ def checked_number(name: str, given: Any, wanted: str, suits: Callable[[float], 
 
 
 def checked_flag(name: str, value: Any) -> bool:
-    if not (isinstance(value, int | np.integer | np.bool_) and value in (0, 1)):
+    if not (isinstance(value, (int, np.integer, np.bool_)) and value in (0, 1)):
         raise TypeError(f"{name} must be True or False, not {value!r:.80}")
     return bool(value)
 

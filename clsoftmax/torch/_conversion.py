@@ -52,7 +52,9 @@ def logits(name: str, x: Tensor, *others: Any) -> Tensor:
     """In the type that the plain functions would give the result, which the compiler must know."""
     if not isinstance(x, Tensor):
         raise TypeError(f"{name} must be a tensor, not {type(x).__name__}")
-    arrays = [operand(name, each) for each in (x, *others) if isinstance(each, Tensor | np.ndarray)]
+    arrays = [
+        operand(name, each) for each in (x, *others) if isinstance(each, (Tensor, np.ndarray))
+    ]
     wider = any(array.dtype == torch.float64 and array.ndim for array in arrays)
     whole = not (x.is_floating_point() or x.is_complex())
     return x.double() if whole or wider else x
