@@ -4,6 +4,8 @@ import pytest
 from engines import DEVICES, ENGINES, OPENCL
 from walks import EVERY_WALK
 
+pytest_plugins = ["command"]
+
 os.environ.pop("CLSOFTMAX_DEVICE", None)
 
 

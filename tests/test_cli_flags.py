@@ -1,14 +1,10 @@
-"""Each flag of the command, and its files. It runs in this process, which is quicker."""
+"""Each flag of the command, and its files."""
 
 import io
 import json
-import logging
 import os
 import pickle
-import signal
-import sys
 import time
-import warnings
 from pathlib import Path
 
 import numpy as np
@@ -16,32 +12,7 @@ import pytest
 from engines import DEVICES
 from reference import assert_right, logits
 
-from clsoftmax._cli import computing, converting, main, printing, progress, storage
-
-
-@pytest.fixture
-def softmax(monkeypatch, capfd, caplog, tmp_path):
-    """Runs a command line in an empty folder, and gives its status, stdout and stderr."""
-    monkeypatch.chdir(tmp_path)
-    monkeypatch.setattr(signal, "signal", lambda *_: None)
-    monkeypatch.setattr(warnings, "showwarning", warnings.showwarning)
-    for module in computing, converting:
-        monkeypatch.setattr(module, "STEP_VALUES", 7)
-    monkeypatch.setattr(printing, "_BLOCK", 7)
-    monkeypatch.setattr(storage, "_MOST_BYTES_IN_MEMORY", 100)
-
-    def run(line):
-        caplog.clear()
-        monkeypatch.setattr(sys, "argv", ["softmax", *line.split()])
-        try:
-            status = main()
-        except SystemExit as ending:
-            status = ending.code
-        printed, log = capfd.readouterr()
-        return status, printed, log + "\n".join(caplog.messages)
-
-    yield run
-    logging.getLogger("clsoftmax").setLevel(logging.NOTSET)
+from clsoftmax._cli import progress
 
 
 @pytest.mark.parametrize(

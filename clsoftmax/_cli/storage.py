@@ -1,10 +1,12 @@
 """A file that replaces another once it is complete, and arrays that lie in files."""
 
 import errno
+import gc
 import math
 import os
 import re
-import stat
+import sys
+import traceback
 from collections.abc import Callable, Iterator
 from contextlib import AbstractContextManager, contextmanager, suppress
 from typing import IO, Any
@@ -31,26 +33,51 @@ def output_file(path: str | None) -> AbstractContextManager[IO[bytes]]:
 
 @contextmanager
 def _replacement(path: str) -> Iterator[IO[bytes]]:
+    """Windows neither renames nor deletes a file that is open or mapped, so those come last."""
     target = os.path.realpath(path)  # A link stays a link.
     exists = os.path.exists(target)
     if exists and not os.access(target, os.W_OK):
         raise PermissionError(errno.EACCES, os.strerror(errno.EACCES), path)
     draft = os.path.join(os.path.dirname(target), f".softmax-{os.urandom(6).hex()}.tmp")
     try:
-        with open(draft, "x+b") as file:
+        nameless = _nameless_file(os.path.dirname(target))
+        with nameless or open(draft, "x+b") as file, _unmapping():
             if exists:
-                os.chmod(draft, stat.S_IMODE(os.stat(target).st_mode))
+                os.chmod(file.fileno() if nameless else draft, os.stat(target).st_mode & 0o7777)
             yield file
             file.flush()
             os.fsync(file.fileno())
+            if nameless:  # Python follows the link in /proc only if it is given a descriptor.
+                os.link(f"/proc/self/fd/{file.fileno()}", draft, src_dir_fd=file.fileno())
         os.replace(draft, target)
     except OSError as error:
-        if error.filename == draft:
+        if draft in (error.filename, error.filename2):
             error.filename = path
         raise
     finally:
         with suppress(OSError):
             os.remove(draft)
+
+
+def _nameless_file(folder: str) -> IO[bytes] | None:
+    """Even a killed process leaves nothing of it. Most of Linux's file systems have such files."""
+    if hasattr(os, "O_TMPFILE") and os.path.isdir("/proc/self/fd"):
+        with suppress(OSError):
+            return open(os.open(folder, os.O_TMPFILE | os.O_RDWR, 0o666), "r+b")
+    return None
+
+
+@contextmanager
+def _unmapping() -> Iterator[None]:
+    """A file is unmapped with its last array, which a traceback or a cycle may still hold."""
+    try:
+        yield
+    finally:
+        error = sys.exc_info()[1]
+        while error:
+            traceback.clear_frames(error.__traceback__)
+            error = error.__context__
+        gc.collect()
 
 
 def npy_array(
