@@ -9,6 +9,7 @@ import warnings
 import pytest
 
 from clsoftmax._cli import computing, converting, main, printing, storage
+from clsoftmax._cli.text import tables
 
 
 @pytest.fixture
@@ -19,7 +20,8 @@ def softmax(monkeypatch, capfd, caplog, tmp_path):
     monkeypatch.setattr(warnings, "showwarning", warnings.showwarning)
     for module in computing, converting:
         monkeypatch.setattr(module, "STEP_VALUES", 7)
-    monkeypatch.setattr(printing, "_BLOCK", 7)
+    for module in printing, tables:
+        monkeypatch.setattr(module, "_BLOCK", 7)
     monkeypatch.setattr(storage, "_MOST_BYTES_IN_MEMORY", 100)
 
     def run(line):

@@ -50,9 +50,8 @@ def test_a_named_device_runs_and_says_so(device):
         (["1_0"], b"", "'1_0' is not a number"),
         (["1e999"], b"", "too large"),
         ([], b" \n", "no numbers"),
-        ([], "1 2".encode("utf-16"), "not UTF-8"),
-        ([], "1 2".encode("utf-16-le"), "not UTF-8"),
-        ([], "1\nGröße".encode("cp1252"), "line 2: b'\\xf6' is not UTF-8"),
+        ([], b"1 2 3\n4\0", "line 2 has a null byte"),
+        ([], "1\nGröße".encode("cp1252"), "line 2: 'Gr"),
         (["--cpu", "--device=0", "1"], b"", "not allowed with"),
     ],
 )

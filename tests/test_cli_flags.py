@@ -12,7 +12,7 @@ import pytest
 from engines import DEVICES
 from reference import assert_right, logits
 
-from clsoftmax._cli import progress
+from clsoftmax._cli import printing, progress
 
 
 @pytest.mark.parametrize(
@@ -36,6 +36,18 @@ from clsoftmax._cli import progress
         ("--rows --axis all [[0,0],[0,0]]", "0.250 0.250\n0.250 0.250"),
         ("--rows [[0,3],[7],[5,5],[1,2,3]]", "0.047 0.953\n1.000\n0.500 0.500\n0.090 0.245 0.665"),
         ("--rows --op logsumexp [[0,0],[7],[5,5]]", "0.693\n7.000\n5.693"),
+        (
+            "--rows --axis 0 -p 1 [[[1,2],[3,4]],[[1,2],[3,9]]]",
+            "0.5 0.5\n0.5 0.0\n0.5 0.5\n0.5 1.0",
+        ),
+        ("--axis 1 -p 1 array([[[1],[1]],[[0],[9]]])", "0.5\n0.5\n0.0\n1.0"),
+        ("--op linear 0.001234 -0.00002 0", "0.00123 -0.00002 0.00000"),
+        (
+            "--op linear --rows [[0.01],[0],[-0.0099,nan],[2e-5]]",
+            "0.010\n0.000\n-0.00990 nan\n0.0000200",
+        ),
+        ("--op linear --rows [[1,0],[0,-1e-20]]", f"1.000 0.000\n0.{'0' * 22} -0.{'0' * 19}100"),
+        ("--op linear -p 3 0.0001", "0.000"),
         ("--rows --op relu -p 0 [[-1,3],[7]]", "0 3\n7"),
     ],
 )
@@ -59,6 +71,9 @@ def test_flags(softmax, line, printed):
         ("--dtype bfloat16 -o y.npy 1", "cannot hold bfloat16"),
         ("--rows --axis 0 [[1],[2,3]]", "rows differ in length"),
         ("--rows -o y.npy [[1],[2,3]]", "rows differ in length"),
+        ("--rows --axis 0 [[[1,2]],[[3,4],[5,6]]]", "rows differ in length or in depth"),
+        ("--op relu 1,5", "argument 1: '1,5' is ambiguous"),
+        ("--op relu --rows 1,234,567", "ambiguous"),
         ("-i x.txt 1", "not both"),
         ("--json 1", "goes with --list-devices"),
         ("1 1,5 2,5", "argument 2: '1,5' is ambiguous"),
@@ -69,6 +84,27 @@ def test_bad_usage(softmax, line, message):
     assert (status, printed, os.listdir()) == (2, "", [])
     assert message in log
     assert len(log.splitlines()) <= 2
+
+
+def test_a_vocabulary_shows_its_digits(softmax):
+    Path("x.txt").write_text("0 " * 50_257)
+    with pytest.MonkeyPatch.context() as patch:
+        patch.setattr(printing, "_BLOCK", 2**12)
+        assert softmax("-i x.txt --device numpy")[1].split() == ["0.0000199"] * 50_257
+
+
+@pytest.mark.parametrize("name", ["x.txt", "x.csv", "x.tsv"])
+def test_a_file_keeps_every_digit(softmax, name):
+    delimiter = {"x.txt": " ", "x.csv": ",", "x.tsv": "\t"}[name]
+    np.savetxt(name, x := logits((3, 5), float) / 7, delimiter=delimiter)
+    assert softmax(f"--op linear --rows -i {name} -o {name}") == (0, "", "")
+    assert np.array_equal(np.loadtxt(name, delimiter=delimiter), x)
+
+
+def test_a_list_keeps_its_rank(softmax):
+    Path("x.json").write_text(json.dumps((x := logits((2, 1, 3, 4), float)).tolist(), indent=2))
+    assert softmax("--rows --axis 2 -i x.json -o y.npy") == (0, "", "")
+    assert_right("softmax", np.load("y.npy"), [x], (2,))
 
 
 def test_the_devices_as_json(softmax):
@@ -150,7 +186,7 @@ def test_a_descriptor_is_written_and_its_file_not_replaced(softmax):
         log.write(b"before\n")
         assert softmax(f"0 -o /dev/fd/{log.fileno()}") == (0, "", "")
         log.write(b"after\n")
-    assert Path("log").read_text() == "before\n1.000\nafter\n"
+    assert Path("log").read_text() == "before\n1.0\nafter\n"
     assert softmax("0 -o /dev/stdout") == (0, "1.000\n", "")
 
 
@@ -165,7 +201,7 @@ def test_an_output_keeps_its_link_and_its_mode(softmax):
     Path("real.txt").write_text("0 3")
     os.chmod("real.txt", 0o600)
     os.symlink("real.txt", "link.txt")
-    assert softmax("-i link.txt -o link.txt") == (0, "", "")
+    assert softmax("-i link.txt -o link.txt -p 3") == (0, "", "")
     assert Path("real.txt").read_text() == "0.047 0.953\n"
     assert (os.path.islink("link.txt"), os.stat("real.txt").st_mode & 0o777) == (True, 0o600)
 

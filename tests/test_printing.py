@@ -21,6 +21,6 @@ def test_each_size_sign_and_near_tie(decimals, monkeypatch):
     values = np.concatenate([spread, ties, *np.nextafter(ties, [[-1e9], [1e9]]), nines, special])
 
     rows, file = values.reshape(-1, 2), io.BytesIO()
-    printing.write_text(Table(rows), decimals, file, Progress(wanted=False))
+    printing.write_text(Table(rows), " ", decimals, file, Progress(wanted=False))
     expected = [f"{a:.{decimals}f} {b:.{decimals}f}" for a, b in rows.tolist()]
     assert file.getvalue().decode().splitlines() == expected

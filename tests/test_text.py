@@ -6,14 +6,16 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 from numpy import inf, nan
 
+from clsoftmax._cli.arguments import parse
 from clsoftmax._cli.progress import Progress
 from clsoftmax._cli.text import Refusal, numbers, numbers_in
 
 TABLE = [[1.5, -2, 3], [40, 0.5, 6]]
 
 
-def read(text, by_rows=False):
-    table = numbers_in(text, by_rows, Progress(wanted=False), headers=True)
+def read(text, by_rows=False, op="softmax"):
+    options = parse(["-i", "-", "--op", op, *["--rows"] * by_rows])
+    table = numbers_in(text, options, Progress(wanted=False))
     if table.lengths is None:
         return table.values.tolist()
     return [row.tolist() for row in np.split(table.values, np.cumsum(table.lengths)[:-1])]
@@ -81,6 +83,7 @@ def test_special_values(text):
 def test_commas_that_only_the_rest_of_the_text_explains():
     assert read("1,5") == read("[1,5]") == [1, 5]
     assert read("1,5\n2,5", by_rows=True) == [[1, 5], [2, 5]]
+    assert read("1,234,567") == read("1 234 567") == [1, 234, 567]
     assert read("1,5\n2.5,5") == [1, 5, 2.5, 5]
     assert read("1,5\n2,5;5", by_rows=True) == [[1.5], [2.5, 5]]
 
@@ -95,10 +98,17 @@ def test_rows_do_not_make_separators_of_thousands(text):
     ("text", "line", "message"),
     [
         ("1,5 2,5", 1, "'1,5' is ambiguous"),
-        ("1\t2\n1,5\t2,5", 2, "'1,5' is ambiguous"),
+        ("7\t2\n1,5\t2,5", 2, "'1,5' is ambiguous"),
         ("1,5, 2,5", 1, "'1,5' is ambiguous"),
         ("[1,5 2,5]", 1, "'1,5' is ambiguous"),
-        ("x\n2\n1,5\n2,5", 3, "'1,5' is ambiguous.*--rows"),
+        ("x\n2\n1,5\n2,5", 3, "'1,5' has 2 cells"),
+        ("2\n1,5\n2,5", 2, "'1,5' is ambiguous.*--rows"),
+        ("12,345.67", 1, "'12,345.67' is ambiguous"),
+        ("1.234,5", 1, "'1.234,5' is ambiguous"),
+        ("1,23,456.7", 1, "'1,23,456.7' is ambiguous"),
+        ("1 000", 1, "'1 000' is ambiguous"),
+        ("7\n2 050.5", 2, "'2 050' is ambiguous"),
+        ("1 200\t2 500", 1, "'1 200' is ambiguous"),
         ("1,000", 1, "'1,000' is ambiguous"),
         ("1,234.5\n7", 1, "'1,234.5' is ambiguous"),
         ("[1,000, 2,500]", 1, "1,000,' is ambiguous"),
@@ -107,7 +117,7 @@ def test_rows_do_not_make_separators_of_thousands(text):
         ("1;2\n1,5", 2, "'1,5' is ambiguous: its line lacks the semicolons"),
         ("2;1 234,5", 1, "'1 234' is ambiguous"),
         ("7\n1\xa0234", 2, "thousands"),
-        ('"1,5","2"', 1, "'\"1,5\"' is not one number"),
+        ('"1,5","2"', 1, "more than a plain number"),
         ("1'234", 1, "stray quote"),
         ("(1.5)\n(2)", 1, "in accounts"),
         ("1 2\n\n3 four", 3, "'four' is not a number"),
@@ -133,9 +143,6 @@ def test_rows_do_not_make_separators_of_thousands(text):
         ("1_0", 1, "'1_0' is not a number"),
         ("inf\n1e999", 2, "'1e999' is too large"),
         (str(np.arange(2000)), 1, "left out in printing"),
-        (",a,b\n0,1.5,2", 1, "row labels"),
-        ('"a b" "c"\n"1" 0.5 1.5\n"2" 2.5 3.5', 1, "row labels"),
-        ("   a  b\n0  1  2\n1  3  4", 1, "row labels"),
         ("1\t\t3\n4\t5\t6\t", 1, "empty cell"),
         ("1,2,3\n4,,6", 2, "'4,,6' has an empty cell"),
         ("1;2;3\n;5;6", 2, "empty cell"),
@@ -145,6 +152,8 @@ def test_rows_do_not_make_separators_of_thousands(text):
         ('1,"",3', 1, "empty cell"),
         ("[[1],\n[]]", 2, "empty cell"),
         ("[[1, 2],\n[3", 2, "never closed"),
+        ("[" * 31 + "1" + "]" * 31, 1, "more than 30 deep"),
+        ("1\n0." + "3" * 10**6, 2, "longer than the 4,096 characters"),
         ("[1, 2)", 1, "closes no bracket"),
         ("[1, 2]\n3", 2, "'3' stands outside the list"),
     ],
@@ -171,4 +180,4 @@ def test_any_rows_read_back_wherever_the_blocks_end(rows, separator, block):
         text = "\n".join(separator.join(map(repr, row)) for row in rows)
     with pytest.MonkeyPatch.context() as patch:
         patch.setattr(numbers, "_BLOCK", block)
-        assert read(text, by_rows=True) == rows
+        assert read(text, by_rows=True, op="linear") == rows

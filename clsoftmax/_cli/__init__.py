@@ -16,10 +16,11 @@ from .._errors import first_line
 from .arguments import parse
 from .computing import compute
 from .converting import convert
+from .formats import DELIMITERS
 from .listing import devices_as_json, format_devices
 from .printing import write_text
 from .progress import Progress
-from .reading import is_npy, read_arguments, read_file
+from .reading import read_arguments, read_file
 from .storage import npy_array, output_file, scratch_array
 
 _log = logging.getLogger("clsoftmax")
@@ -68,13 +69,13 @@ def _transform(options: Namespace, file: IO[bytes], progress: Progress) -> None:
     """Nothing is printed until all has been read and computed."""
     start = time.perf_counter()
     if options.numbers:
-        table, from_text = read_arguments(options.numbers, options.rows, progress), True
+        table, from_text = read_arguments(options, progress), True
     else:
-        table, from_text = read_file(options.input, options.rows, progress)
+        table, from_text = read_file(options, progress)
     read = time.perf_counter()
 
     table = convert(table, from_text, options, progress)
-    size, dtype, as_npy = table.values.size, table.values.dtype, is_npy(options.output)
+    size, dtype, as_npy = table.values.size, table.values.dtype, options.format == "npy"
     if as_npy and table.lengths is not None and options.op != "logsumexp":
         raise ValueError("the rows differ in length, which a .npy file cannot hold")
     if as_npy and not file.readable():  # A memory map needs that.
@@ -85,7 +86,7 @@ def _transform(options: Namespace, file: IO[bytes], progress: Progress) -> None:
     if file.isatty():
         progress.close()
     if not as_npy:
-        write_text(table, options.precision, file, progress)
+        write_text(table, DELIMITERS[options.format], options.precision, file, progress)
     times = [1e3 * t for t in (read - start, computed - read, time.perf_counter() - computed)]
     message = "time: %.1f ms to read, %.1f to compute and %.1f to write, for %d %s values"
     _log.debug(message, *times, size, dtype)

@@ -6,6 +6,7 @@ from argparse import (
     SUPPRESS,
     ArgumentParser,
     ArgumentTypeError,
+    BooleanOptionalAction,
     Namespace,
     RawDescriptionHelpFormatter,
 )
@@ -15,11 +16,9 @@ from typing import Any, NoReturn
 import numpy as np
 
 from .. import ACTIVATIONS, __version__
-from .reading import is_npy
+from .formats import DELIMITERS, format_named
 
-_EXAMPLES = """examples:
-  softmax 1 2 3                   softmax --rows -i table.csv --op log_softmax
-  echo 1 2 3 | softmax -t 0.5     softmax -i x.npy --axis 0 -o y.npy --device 0"""
+_EXAMPLES = "examples:  softmax 1 2 3    softmax --rows -i logits.csv -o probabilities.csv"
 
 _NEGATIVE_NUMBER = re.compile(r"-([0-9.]|inf|nan)", re.IGNORECASE)
 _MARK = "\0"  # No argument can hold it.
@@ -45,13 +44,17 @@ def parse(words: list[str]) -> Namespace:
     options = parser.parse_intermixed_args(marked)
     if conflict := _conflict_in(options, parser):
         parser.error(conflict)
+    options.format = options.format or format_named(options.output)
+    options.rows = bool(options.rows or options.header or options.columns)
+    if options.precision is None and options.output not in (None, "", "/dev/stdout", "/dev/fd/1"):
+        options.precision = "full"
     return options
 
 
 def _make_parser() -> ArgumentParser:
     parser = _Parser(
         prog="softmax",
-        usage="softmax [--help] [options] [NUMBER ...]",
+        usage="softmax [--help] [--version] [options] [NUMBER ...]",
         description="Prints the softmax of the numbers in the arguments, a file or stdin.",
         epilog=_EXAMPLES,
         formatter_class=lambda prog: RawDescriptionHelpFormatter(
@@ -63,40 +66,31 @@ def _make_parser() -> ArgumentParser:
     add, where = parser.add_argument, parser.add_mutually_exclusive_group().add_argument
     add("numbers", nargs="*", type=_text, help=SUPPRESS)
     add("-i", "--input", type=_path, metavar="F", help="a text or .npy file")
-    add("-o", "--output", type=_path, metavar="F", help="text, or .npy if it is named so")
-    add("--rows", action="store_true", help="each line is a vector of its own")
     add(
-        "--op",
-        type=_operation,
-        default="softmax",
-        metavar="NAME",
-        help="log_softmax, logsumexp, normalize, or an activation",
+        "-o",
+        "--output",
+        type=_path,
+        metavar="F",
+        help="text, or .npy, .csv or .tsv if it is named so",
     )
+    add("--format", choices=DELIMITERS, metavar="F", help="text, or the whole table as csv or tsv")
+    add("--rows", action="store_true", help="each line is a vector of its own")
+    add("--header", action=BooleanOptionalAction, help="whether the first row names the columns")
+    add("--columns", type=_columns, metavar="LIST", help="to compute on, such as cat,dog or 2-5")
+    operations = "log_softmax, logsumexp, normalize, or an activation"
+    add("--op", type=_operation, default="softmax", metavar="NAME", help=operations)
     add("-t", "--temperature", type=_real, metavar="T", default=1.0, help="divides the numbers")
     add("--groups", type=_integer, metavar="G", default=1, help="equal pieces, each with a softmax")
-    add(
-        "--axis",
-        type=_axis,
-        metavar="A",
-        default=-1,
-        help="such as 0, or 1,2, or all; the default is -1",
-    )
+    add("--axis", type=_axis, metavar="A", default=-1, help="-1 (the default), 0, 1,2 or all")
     add("--dtype", type=_dtype, metavar="D", help="float16, bfloat16, float32 or float64")
-    add(
-        "-p",
-        "--precision",
-        type=_precision,
-        default=3,
-        metavar="N",
-        help="decimals (default 3), or full",
-    )
+    add("-p", "--precision", type=_precision, metavar="N", help="decimals, or full, as in a file")
     where("--device", type=_device, metavar="N", help="an index, opencl:N, cuda:N, cpu or numpy")
     where("-c", "--cpu", dest="device", action="store_const", const="cpu", help="--device=cpu")
     add("--list-devices", action="store_true", help="as a table, or with --json for scripts")
     add("--json", action="store_true", help=SUPPRESS)
     add("--check", action="store_true", help="test each device, and say how to mend the set-up")
     add("-v", "--verbose", action="store_true", help="the device, plan and timings, on stderr")
-    add("--version", action="version", version=f"clsoftmax {__version__}", help="print the version")
+    add("--version", action="version", version=f"clsoftmax {__version__}", help=SUPPRESS)
     add("-h", "--help", action="help", help=SUPPRESS)
     return parser
 
@@ -115,7 +109,11 @@ def _conflict_in(options: Namespace, parser: ArgumentParser) -> str | None:
     needs_stdin = not (options.numbers or options.list_devices or options.check)
     if needs_stdin and options.input is None and (not sys.stdin or sys.stdin.isatty()):
         return "give numbers as arguments, with --input or on standard input"
-    if is_npy(options.output) and options.dtype is not None and options.dtype.name == "bfloat16":
+    if (named := format_named(options.output)) not in (*DELIMITERS, "npy"):
+        return f"{options.output} would be taken for {named}; write text, .csv, .tsv or .npy"
+    if named == "npy" and options.format:
+        return "a .npy file takes no --format"
+    if named == "npy" and options.dtype is not None and options.dtype.name == "bfloat16":
         return "a .npy file cannot hold bfloat16"
     for name in _ROW_OPERATIONS["softmax"]:
         given = getattr(options, name) != parser.get_default(name)
@@ -139,6 +137,12 @@ def _path(word: str) -> str:
     return "" if word == "-" else _text(word)
 
 
+def _columns(word: str) -> str:
+    if not word.strip():
+        raise ArgumentTypeError("the list is empty")
+    return " ".join(_text(word).splitlines())
+
+
 def _real(word: str) -> float:
     try:
         return float(_text(word))
@@ -158,9 +162,9 @@ def _axis(word: str) -> int | tuple[int, ...] | None:
     return tuple(map(_integer, word.split(","))) if "," in word else _integer(word)
 
 
-def _precision(word: str) -> int | None:
+def _precision(word: str) -> int | str:
     if word.lower() == "full":
-        return None
+        return "full"
     if not (word.isdecimal() and int(word) <= _MOST_DECIMALS):
         raise ArgumentTypeError(f"{_text(word)!r} is not full, nor from 0 to {_MOST_DECIMALS}")
     return int(word)

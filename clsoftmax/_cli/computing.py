@@ -13,13 +13,16 @@ import clsoftmax as cs
 from .._arguments import checked_axes
 from .progress import STEP_VALUES, Progress
 from .storage import Allocate
-from .table import Table
+from .table import Labels, Table
 
 
 def compute(
     table: Table, options: Namespace, keepdims: bool, allocate: Allocate, progress: Progress
 ) -> Table:
     x, elementwise = table.values, options.op in cs.ACTIVATIONS
+    if table.is_one_vector:
+        y = compute(Table(x.ravel()), options, keepdims, allocate, progress).values
+        return Table(y) if options.op == "logsumexp" else table._replace(values=y.reshape(x.shape))
     if table.lengths is not None and not elementwise:
         return _of_ragged_rows(x, table.lengths, options, keepdims, allocate, progress)
 
@@ -35,7 +38,18 @@ def compute(
     for share, step in _steps(x, axes):
         progress.show("computing", share)
         function(x[step], out=whole_out[step])
-    return table._replace(values=out)
+    return table._replace(values=out, labels=table.labels and _left_of(table.labels, reduced))
+
+
+def _left_of(labels: Labels, reduced: tuple[int, ...]) -> Labels:
+    """A logsumexp leaves one column of the numbers, or one row, to which no label belongs."""
+    header, computed, carried, cells = labels
+    if 1 in reduced:
+        computed = computed[:1]
+        header = [[*row[: computed[0]], "logsumexp", *row[computed[0] + 1 :]] for row in header]
+    if 0 in reduced:
+        carried, cells = [], cells[:1, :0]
+    return Labels(header, computed, carried, cells)
 
 
 def _steps(x: NDArray[Any], axes: tuple[int, ...]) -> Iterator[tuple[float, Any]]:
@@ -59,7 +73,7 @@ def _of_ragged_rows(
 ) -> Table:
     """Rows of one length are taken together."""
     if checked_axes(options.axis, 2) != (1,):
-        raise ValueError("the rows differ in length, so --axis can only be -1")
+        raise ValueError("the rows differ in length or in depth, so --axis can only be -1")
     reduces, function = options.op == "logsumexp", _function(options, (1,))
     out = allocate(lengths.shape if reduces else x.shape, x.dtype, False)
     order, starts, done = np.argsort(lengths), np.cumsum(lengths) - lengths, 0

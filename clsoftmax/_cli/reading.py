@@ -1,7 +1,10 @@
 """The input: arguments, text or a .npy file."""
 
 import io
+import json
 import os
+import re
+from argparse import Namespace
 from bisect import bisect_right
 from itertools import accumulate
 from typing import Any
@@ -9,6 +12,7 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
+from .formats import foreign_format_of, format_named
 from .progress import Progress
 from .table import Table
 from .text import Refusal, numbers_in
@@ -16,52 +20,49 @@ from .text import Refusal, numbers_in
 _NPY = np.lib.format.MAGIC_PREFIX
 
 
-def read_arguments(words: list[str], by_rows: bool, progress: Progress) -> Table:
+def read_arguments(options: Namespace, progress: Progress) -> Table:
     """They make one line."""
+    words = options.numbers
     try:
-        return _not_empty(numbers_in(" ".join(words), by_rows, progress, headers=False))
+        return _not_empty(numbers_in(" ".join(words), options, progress))
     except Refusal as refusal:
+        if refusal.position is None:
+            raise
         ends = [*accumulate(len(word) + 1 for word in words)]
         index = bisect_right(ends, refusal.position)
         hint = "; to read that file, put -i before it" * os.path.isfile(words[index])
         raise ValueError(f"argument {index + 1}: {refusal}{hint}") from None
 
 
-def read_file(path: str | None, by_rows: bool, progress: Progress) -> tuple[Table, bool]:
+def read_file(options: Namespace, progress: Progress) -> tuple[Table, bool]:
     """No name is stdin. Also tells whether it held text."""
+    path, name = options.input, options.input or "the input"
     with open(path or 0, "rb", closefd=bool(path)) as file:
-        if file.peek(len(_NPY)).startswith(_NPY) or is_npy(path):
-            return _not_empty(Table(_array_in(file, path or "the input"))), False
-        try:
-            return _not_empty(numbers_in(_text_in(file), by_rows, progress, headers=True)), True
-        except Refusal as refusal:
-            raise ValueError(f"line {refusal.line}: {refusal}") from None
-
-
-def is_npy(path: str | None) -> bool:
-    return path is not None and path.lower().endswith(".npy")
-
-
-def _text_in(file: io.BufferedReader) -> str:
-    try:
-        with io.TextIOWrapper(file, "utf-8-sig") as decoded:
+        start = file.peek(len(_NPY))
+        if kind := foreign_format_of(start):
+            raise ValueError(f"{name} is {kind}; unpack it, or save it as text, CSV or .npy")
+        if start.startswith(_NPY) or format_named(path) == "npy":
+            if options.header or options.columns:
+                raise ValueError(f"--header and --columns are for text, and {name} is a .npy file")
+            return _not_empty(Table(_array_in(file, name))), False
+        # A byte of an older code page can only be in a label, and so is carried as it is.
+        with io.TextIOWrapper(file, json.detect_encoding(start), "surrogateescape") as decoded:
             text = decoded.read()
-    except UnicodeDecodeError as error:
-        line = error.object.count(b"\n", 0, error.start) + 1
-        token = error.object[error.start : error.end]
-    else:
-        if "\0" not in text:  # UTF-16 without its mark is valid UTF-8.
-            return text
-        line, token = text.count("\n", 0, text.index("\0")) + 1, b"\0"
-    raise ValueError(f"line {line}: {token!r} is not UTF-8 text; save the input as UTF-8 or .npy")
+    if "\0" in text:
+        line = text.count("\n", 0, text.index("\0")) + 1
+        raise ValueError(f"line {line} has a null byte, so {name} is neither text nor a .npy file")
+    if not re.search(r"(?i)\d|inf|nan", text):
+        raise ValueError(f"{name} holds no numbers")
+    try:
+        return _not_empty(numbers_in(text, options, progress)), True
+    except Refusal as refusal:
+        raise ValueError(f"line {refusal.line}: {refusal}") from None
 
 
 def _array_in(file: io.BufferedReader, name: str) -> NDArray[Any]:
     """A memory map, unless it comes through a pipe."""
-    start = file.peek(len(_NPY))[: len(_NPY)]
-    if not _NPY.startswith(start):
-        kind = "a pickle" if start.startswith(b"\x80") else "something else"
-        raise ValueError(f"{name} is not a .npy file, but {kind}; write it with numpy.save")
+    if not _NPY.startswith(file.peek(len(_NPY))[: len(_NPY)]):
+        raise ValueError(f"{name} is not a .npy file; write it with numpy.save")
     array: NDArray[Any]
     try:
         if isinstance(file.name, str) and file.seekable():

@@ -1,86 +1,91 @@
-"""Turns the text into numbers, a block at a time, and finds where its rows end."""
+"""Bare numbers, typed or listed: any separators, rows of any length, and no labels.
 
-import math
+Each step leaves every character where it was, so a position always tells its line.
+"""
+
 import re
 from array import array
 from collections.abc import Iterator
-from contextlib import suppress
-from itertools import accumulate
+from itertools import islice
 
 import numpy as np
-from numpy.typing import NDArray
 
 from ..progress import Progress
 from ..table import Table
-from .commas import has_decimal_commas
-from .punctuation import check_cells, check_list, check_quotes
-from .refusal import Refusal
-from .surroundings import is_list, without_comments, without_headers, without_trimmings
+from .cells import SPELLINGS, BadCell, numbers_of
+from .refusal import Refusal, refusal_at
 
 _BLOCK = 2**18  # Characters.
 
-# `float` lacks the typographic minus, and would read 1_0 as 10. Joined files keep their marks.
-_SPELLINGS = {"\u2212": "-", "_": "?", "\ufeff": " ", '"': " ", "'": " ", ",": " ", ";": " "}
-_IN_LISTS = {"\n": " ", "[": "\n", "]": "\n", "(": "\n", ")": "\n", ";": "\n"}  # They part rows.
 
-
-def numbers_in(text: str, by_rows: bool, progress: Progress, *, headers: bool) -> Table:
-    text = without_comments(text)
-    if headers:
-        text = without_headers(text)
-    as_list = is_list(text)
-    if as_list:
-        text = without_trimmings(text)
-    decimal_commas = has_decimal_commas(text, as_list, by_rows)
-    separators = ";" if decimal_commas else ",;"
-    check_quotes(text, decimal_commas)
-    if as_list:
-        check_list(text)
-    else:
-        check_cells(text, separators)
-    spellings = _SPELLINGS | (_IN_LISTS if as_list else {",": "."} if decimal_commas else {})
-    plain = str.maketrans(spellings)
-
-    values, ends = array("d"), array("q")
-    for start, end in _blocks(text, separators):
+def bare_numbers(text: str, spellings: dict[str, str], as_rows: bool, progress: Progress) -> Table:
+    """`spellings` turns a decimal comma into a point, or brackets into the ends of rows."""
+    decimal_commas = "," in spellings
+    _check_quotes(text, decimal_commas)
+    plain = str.maketrans(SPELLINGS | {'"': " ", ",": " ", ";": " "} | spellings)
+    values, ends = array("d"), [np.zeros(1, np.int64)]
+    for start, end in blocks(text, r"[\s;]" if decimal_commas else r"[\s,;]", progress):
         block = text[start:end].translate(plain)
-        if by_rows:
+        if as_rows:
             counts = map(len, map(str.split, block.split("\n")[:-1]))
-            ends.extend([*accumulate(counts, initial=len(values))][1:])
-        values.frombytes(_numbers(text, start, block).tobytes())
-        progress.show("reading", end / len(text))
-    ends.append(len(values))
-    lengths, numbers = np.diff(ends, prepend=0), np.asarray(values)
-    return Table.of_rows(numbers, lengths[lengths > 0]) if by_rows else Table(numbers)
+            ends.append(len(values) + np.fromiter(counts, np.int64).cumsum())
+        try:
+            values.frombytes(numbers_of(block, None).tobytes())
+        except BadCell as bad:
+            word = next(islice(re.finditer(r"\S+", block), bad.index, None))
+            is_first = not (values or bad.index) and word[0].isalpha()
+            hint = "; if it starts a title, put a # before it, or if a header, pass --header"
+            cause = bad.cause + hint * is_first
+            raise refusal_at(text, start + word.start(), cause, start + word.end()) from None
+    lengths, numbers = np.diff(np.concatenate([*ends, [len(values)]])), np.asarray(values)
+    return Table.of_rows(numbers, lengths[lengths > 0]) if as_rows else Table(numbers)
 
 
-def _blocks(text: str, separators: str) -> Iterator[tuple[int, int]]:
-    start, gap = 0, re.compile(rf"[\s{separators}]")
+def blocks(text: str, gap: str, progress: Progress) -> Iterator[tuple[int, int]]:
+    start = 0
     while start < len(text):
-        found = gap.search(text, start + _BLOCK)
+        progress.show("reading", start / len(text))
+        found = re.compile(gap).search(text, start + _BLOCK)
         end = found.end() if found else len(text)
         yield start, end
         start = end
 
 
-def _numbers(text: str, start: int, block: str) -> NDArray[np.float64]:
-    """`block` is the plain form of the text from `start` on."""
-    with suppress(ValueError):
-        numbers = np.array(block.split(), np.float64)
-        infinite = np.isinf(numbers).sum()
-        if not infinite or infinite == block.lower().count("inf"):
-            return numbers
-    token, cause = next((t, c) for t in re.finditer(r"\S+", block) if (c := _fault_of(t[0])))
-    if not start and token[0].isalpha() and not text[: token.start()].strip():
-        cause += "; if it starts a title, put a # before it"
-    raise Refusal(text, start + token.start(), start + token.end(), cause)
+def _check_quotes(text: str, decimal_commas: bool) -> None:
+    """A pair of them holds one number."""
+    if '"' not in text and "'" not in text:
+        return
+    inside, other = r"""[^\s;"'%s]+""" % ("" if decimal_commas else ","), r"[^\s,;\[\]()]"
+    for pair in re.finditer(rf"""(["'])(?:(?<!{other}.) *{inside} *\1(?!{other}))?""", text):
+        if pair[0] == pair[1]:
+            cause = "has an empty cell, a stray quote, or quotes around more than a plain number"
+            raise refusal_at(text, pair.start(), cause)
 
 
-def _fault_of(token: str) -> str | None:
-    if token in ("...", "\u2026"):
-        return "stands for numbers that were left out in printing; save the array with numpy.save"
-    try:
-        too_large = math.isinf(float(token)) and "inf" not in token.lower()
-    except ValueError:
-        return "is not a number"
-    return "is too large for float64" if too_large else None
+def refuse_empty_cells(text: str, separators: str) -> None:
+    """A line may end in separators, and tabs may line numbers up, unless that leaves a hole."""
+    for separator in (each for each in separators + "\t" if each in text):
+        starts_a_line = re.search(rf"\n *{separator}", text) or text.lstrip(" ")[0] == separator
+        if starts_a_line or re.search(rf"{separator} *(?:[{separator}\t\n]|\Z)", text):
+            _refuse_holes(text, separator)
+
+
+def _refuse_holes(text: str, separator: str) -> None:
+    """A hole is an empty cell in a column that another line of as many cells fills.
+
+    Cells are counted both with and without the empty ones at a line's end.
+    """
+    seen: dict[tuple[int, int], tuple[list[bool], int]] = {}
+    for line in re.finditer(r".+", text):
+        if any(filled := [bool(cell.strip()) for cell in line[0].split(separator)]):
+            trimmed = filled[: len(filled) - filled[::-1].index(True)]
+            if separator != "\t" and not all(trimmed):
+                raise _empty_cell(text, line.end())
+            for way, cells in enumerate((filled, trimmed)):
+                other, others_end = seen.setdefault((way, len(cells)), (cells, line.end()))
+                if cells != other:
+                    raise _empty_cell(text, line.end() if cells < other else others_end)
+
+
+def _empty_cell(text: str, end: int) -> Refusal:
+    return refusal_at(text, text.rfind("\n", 0, end) + 1, "has an empty cell", end)

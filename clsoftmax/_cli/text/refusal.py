@@ -6,21 +6,21 @@ _LONGEST_SHOWN = 40
 
 
 class Refusal(ValueError):
-    """Its message is the token that starts at `position`, and then the cause."""
+    """Its message is the token, and then the cause. A `position` tells which argument held it."""
 
-    def __init__(self, text: str, position: int, end: int, cause: str) -> None:
-        super().__init__(f"{shown(text, position, end)} {cause}")
-        self.position, self.line = position, text.count("\n", 0, position) + 1
-
-
-def shown(text: str, start: int, end: int) -> str:
-    token = text[start : min(end, start + _LONGEST_SHOWN)].strip(" \f\n")
-    return repr(token + "..." * (end - start > _LONGEST_SHOWN))
+    def __init__(self, line: int, token: str, cause: str, position: int | None = None) -> None:
+        super().__init__(f"{shown(token)} {cause}")
+        self.line, self.position = line, position
 
 
-def refusal_at(text: str, position: int, cause: str) -> Refusal:
-    """Refuses the word around a position."""
-    before = text[max(position - _LONGEST_SHOWN // 2, 0) : position + 1]
-    start = position + 1 - max(len(re.split(r"[\s;]", before)[-1]), 1)
-    word = re.split(r"[\s;]", text[start : start + _LONGEST_SHOWN + 1])[0]
-    return Refusal(text, start, start + max(len(word), 1), cause)
+def shown(token: str) -> str:
+    return repr(token[:_LONGEST_SHOWN].strip(" \n") + "..." * (len(token) > _LONGEST_SHOWN))
+
+
+def refusal_at(text: str, start: int, cause: str, end: int | None = None) -> Refusal:
+    """Without an end, it shows the word around `start`."""
+    if end is None:
+        before = text[max(start - _LONGEST_SHOWN // 2, 0) : start]
+        end = start + len(re.split(r"[\s;]", text[start : start + _LONGEST_SHOWN + 1])[0])
+        start -= len(re.split(r"[\s;]", before)[-1])
+    return Refusal(text.count("\n", 0, start) + 1, text[start:end], cause, start)
