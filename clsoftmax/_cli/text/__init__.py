@@ -26,7 +26,7 @@ def numbers_in(source: str, options: Namespace, progress: Progress) -> Table:
     as_list, for_tables = titles is not None, options.header or options.columns
     if as_list and for_tables:
         raise ValueError("--header and --columns are for tables, and the input is a list")
-    has_lines = re.search(r"\S[^\S\n]*\n\s*\S", text)
+    has_lines = "\n" in text.strip()
     if not as_list and (has_lines or for_tables) and (layout := layout_of(text, options.header)):
         titles, header = layout.titles, layout.header
         if not layout.rows:

@@ -21,7 +21,7 @@ ERROR = (
     r"(?:#{3,}|#[^\s\da-z#,;][^\sa-z#,;]{0,30}(?:[!?]|/[^\W\da-z]\b)|[^\W\d]{3,9} ?:5\d\d"
     r"|#(?:N[A-Z]|YOK|BRAK|HIÁNYZIK|NEDOSTUPNÝ|NENÍ_K_DISPOZICI|GETTING_DATA)\b)"
 )
-_MISSING = r"\W*|(?i:\s*(?:<?n/?a>?|null|none)\s*)"
+_MISSING = r"(?i)\s*(?:(?:[-?.\u2013\u2014]|<?n/?a>?|null|none)\s*)?"
 # Also $5, (2.5), 1 234,5, 1/2, 3 kg and 1.5±0.2, but no date, time, version or file's name.
 _DIGITS = r"\d+(?:[,'_\s\udca0]\d+|\.\d{3}(?!\d))*(?:[./]\d*)?(?:[eEdD][-+\u2212]?\d+)?"
 _NUMERIC = (
@@ -34,7 +34,7 @@ is_numeric = re.compile(_NUMERIC).fullmatch  # It was meant as a number, if it i
 is_missing = re.compile(_MISSING).fullmatch
 
 # `float` lacks the typographic minus, and would read 1_0 as 10. Joined files keep their marks.
-SPELLINGS = {"\u2212": "-", "_": "?", "\ufeff": " ", "'": " "}
+SPELLINGS = {"\u2212": "-", "\uff0e": ".", "_": "?", "\ufeff": " ", "'": " "}
 
 
 @dataclass

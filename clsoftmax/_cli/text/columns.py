@@ -3,6 +3,7 @@
 import csv
 import re
 from collections import defaultdict
+from itertools import pairwise
 
 from .cells import is_numeric, is_text
 from .layout import Layout
@@ -13,7 +14,7 @@ CHOOSE = "choose the columns with --columns"
 # The last word of a name, as in `label`, `image_id` and `ImageId`.
 _KEY = re.compile(
     r"(?i:(?:^|[\W_])(?:ids?|index|idx|key|labels?|target|class|y_true|gold|truth|name|token|row"
-    r"|fold|epoch|step|year|timestamp))$|[a-z]I[dD]$|^#$"
+    r"|fold|epoch|step|year|date|time|timestamp))$|[a-z]I[dD]$|^#$"
 )
 _UNNAMED = re.compile(r"|Unnamed: [\d.]+|\.\.\.\d+")  # As pandas and R read an empty name.
 _MANY_ROWS = 8
@@ -49,35 +50,36 @@ def _span(item: str, width: int) -> range:
 
 def numeric_columns(layout: Layout, names: list[set[str]]) -> tuple[list[int], list[int]]:
     """The columns of numbers, and those that are passed over only for holding none so far."""
-    rows = [row.cells for row in layout.rows if len(row.cells) >= len(names)]
-    columns = [*zip(*rows, strict=False)] or [()] * len(names)
-    numeric, presumed, keys, is_index = [], [], set(), True
-    for column, own in enumerate(names):
-        cells, unnamed = columns[column], bool(own) and all(map(_UNNAMED.fullmatch, own))
-        if is_index := is_index and unnamed:
+    rows = [row.cells for row in layout.rows if len(row.cells) >= len(names)] or [[""] * len(names)]
+    has_fractions = all(re.search(r"\d[.,]\d", " ".join(row)) for row in rows)
+    numeric, presumed, is_index = [], [], True
+    for column, (own, *cells) in enumerate(zip(names, *rows, strict=False)):
+        unnamed, is_key = (
+            bool(own) and all(map(_UNNAMED.fullmatch, own)),
+            any(map(_KEY.search, own)),
+        )
+        has_numbers = any(map(is_numeric, cells))
+        is_index = is_index and unnamed
+        if is_index or (is_key and (any(map(is_text, cells)) or not has_numbers)):
             continue
-        has_numbers = not cells or any(map(is_numeric, cells))
-        if any(map(_KEY.search, own)):
-            if has_numbers and not any(map(is_text, cells)):
-                keys.add(column)
-                numeric.append(column)
-        elif has_numbers or not (unnamed or any(map(is_text, cells))):
-            numeric.append(column)
-        else:
+        if not has_numbers and (unnamed or any(map(is_text, cells))):
             presumed.append(column)
-
-    ends = {*numeric[:1], *numeric[-1:]}
-    fractions = all(any(re.search(r"[.,]\d", row[column]) for column in numeric) for row in rows)
-    for column in sorted(keys | ends):
-        whole = [int(cell) for cell in columns[column] if re.fullmatch(r"\s*\d{1,30}\s*", cell)]
-        if column in keys:
-            is_key = column in ends or len(whole) == len(rows)
-        else:  # Whole numbers beside fractions: many of them, or a few that count up.
-            counts = len(whole) > 2 and whole == [*range(whole[0], whole[0] + len(whole))]
-            many = len(whole) >= _MANY_ROWS and len({*whole}) > 1
-            is_key = len(whole) == len(rows) and fractions and (counts or many)
-        if is_key:
+        elif len(names) > 1 and (
+            _holds_keys(cells, is_key, has_fractions) or (is_key and column in (0, len(names) - 1))
+        ):
             top = (layout.header or layout.rows)[0]
             cause = f"may have ids or labels in column {column + 1}; {CHOOSE}, by name or as in 2-5"
             raise Refusal(top.line, top.text, cause)
+        else:
+            numeric.append(column)
     return numeric, presumed
+
+
+def _holds_keys(cells: list[str], is_named_so: bool, beside_fractions: bool) -> bool:
+    """Whole numbers do if they are so named, or stand beside fractions and count up or are many."""
+    if is_named_so:
+        return all(re.fullmatch(r"\s*-?\d+(?:\.0)?\s*", cell) for cell in cells)
+    if not (beside_fractions and all(cell.strip().isdecimal() for cell in cells)):
+        return False
+    steps = {float(after) - float(before) for before, after in pairwise(cells)}
+    return (steps == {1} and len(cells) > 2) or (steps != {0} and len(cells) >= _MANY_ROWS)

@@ -12,6 +12,7 @@ from .refusal import Refusal
 
 _MOST_ROWS, _FEWEST_ROWS, _ENOUGH_CELLS = 200, 8, 2**16  # How much of a table is looked at.
 _LONGEST_CELL = 2**24
+_CORNERS = "", "Unnamed: 0"  # What pandas writes above its row numbers.
 _ONE_NUMBER = rf"\s*(?:{NUMBER}|{WITH_COMMAS}|{WITH_SPACES})[\s,;]*"
 
 
@@ -63,9 +64,9 @@ def layout_of(text: str, has_header: bool | None) -> Layout | None:
         start -= bool(count) and width_of(above[-1].cells) == width_of(rows[0].cells) > 1
         count = 0
     elif not count and _may_be_names(rows, head.delimiter):
-        corner, *names = rows[0].cells
-        from_pandas = not is_number(corner) and names == [*map(str, range(len(rows[1].cells) - 1))]
-        if not has_header and not (from_pandas and corner in ("", "Unnamed: 0")):
+        corner, *names = map(str.strip, rows[0].cells[: width_of(rows[0].cells)])
+        from_pandas = corner in _CORNERS and names == [*map(str, range(len(names)))]
+        if not (has_header or from_pandas):
             cause = "may be a row or the columns' names; pass --header or --no-header"
             raise Refusal(rows[0].line, rows[0].text, cause)
         start, count = start + 1, 1
@@ -139,7 +140,7 @@ def _header_rows(above: list[Row], rows: list[Row], delimiter: str) -> int:
     # A title is a line of words too, so only the rows can show that these are names.
     if re.search(r"^sep=|:\s*$|(?<!\S)[\d.]+(?![^\s,;])", above[-1].text):
         return 0
-    if widths == {names + 1} and not any(re.search(r"\d\.\d", row.cells[0]) for row in rows):
+    if widths == {names + 1} and not any(re.search(r"\d[.,]\d", row.cells[0]) for row in rows):
         return 1  # Each row may start with its number.
     if names == 1:
         return all(re.fullmatch(_ONE_NUMBER, row.text) for row in rows)
@@ -153,7 +154,7 @@ def _may_be_names(rows: list[Row], delimiter: str) -> bool:
     first = [cell.strip() for cell in rows[0].cells if is_numeric(cell)]
     if len(rows) < 2 or not first or not all(map(str.isdecimal, first)):
         return False
-    if rows[0].cells[0] in ("", "Unnamed: 0"):
+    if rows[0].cells[0] in _CORNERS and rows[1].cells[0].strip():
         return True
     origin, delimited = int(first[0][:9]), delimiter != " "
     if len(first) < 2 or first != [*map(str, range(origin, origin + len(first)))]:

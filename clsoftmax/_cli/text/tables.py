@@ -69,8 +69,7 @@ def _header_and_width(source: str, layout: Layout) -> tuple[list[list[str]], int
     """R leaves out the cell above the rows' names, which it quotes unless they are words."""
     header, rows = [row.cells for row in layout.header], [row.cells for row in layout.rows]
     if header and all(width_of(row) == len(header[-1]) + 1 for row in rows):
-        lines = source.split("\n", layout.rows[-1].line)
-        if all(is_text(row.cells[0]) or lines[row.line - 1][:1] == '"' for row in layout.rows):
+        if source.count('\n"') >= len(rows) or all(is_text(row[0]) for row in rows):
             header = [["", *row] for row in header]
     width = min(len((header or rows)[0]), max(map(width_of, header + rows)))
     return [(row + [""] * width)[:width] for row in header], width
@@ -114,6 +113,8 @@ def _grids(
     except csv.Error as error:
         cause = f'is not CSV ({error}); quote a cell whole, and write "" for a quote within it'
         raise Refusal(line + 1, text.split("\n", line + 1)[line], cause) from None
+    if not cells:
+        raise ValueError("the input holds no numbers")
     yield lines, np.array(cells, object).reshape(-1, width)
 
 
