@@ -45,6 +45,7 @@ def parse(words: list[str]) -> Namespace:
     if conflict := _conflict_in(options, parser):
         parser.error(conflict)
     options.format = options.format or format_named(options.output)
+    options.as_table = options.format in ("csv", "tsv")
     options.rows = bool(options.rows or options.header or options.columns)
     if options.precision is None and options.output not in (None, "", "/dev/stdout", "/dev/fd/1"):
         options.precision = "full"

@@ -8,10 +8,10 @@ from dataclasses import dataclass
 import numpy as np
 from numpy.typing import NDArray
 
-LONGEST_NUMBER = 4096  # Characters. No float64 has 1,400 digits.
+LONGEST_CELL = 2**20  # Characters.
 
 SIGN = r"[-+\u2212]?"
-NUMBER = rf"(?i:{SIGN}(?:(?:\d+(?:\.\d*)?|\.\d+)(?:e{SIGN}\d+)?|inf|infinity|nan))"
+NUMBER = rf"{SIGN}(?:(?:\d+(?:\.\d*)?|\.\d+)(?:[eE]{SIGN}\d+)?|(?ai:inf|infinity|nan))"
 GROUPED = rf"{SIGN}[1-9]\d{{0,2}}(?:(?:,\d\d)*(?:,\d{{3}})+(?:\.\d+)?|(?:\.\d{{3}})+,\d+)"
 WITH_COMMAS = rf"(?:{SIGN}\d+,\d+(?:[eE]{SIGN}\d+)?|{GROUPED})"  # One number, or several.
 WITH_SPACES = rf"{SIGN}[1-9]\d{{0,2}}(?:\s\d{{3}})+(?:[.,]\d+)?"
@@ -29,12 +29,20 @@ _NUMERIC = (
     rf"|\s*(?:{SIGN}[\u221e\xbc-\xbe]|{ERROR})\s*"
 )
 
+_FAULTS = {
+    "": "is an empty cell",
+    NUMBER: "is too large for float64",
+    r"\.\.\.|\u2026": "stands for numbers left out in printing; save the array with numpy.save",
+    rf"{SIGN}\d+(?:[,.\s\udca0]\d+)+": "has a thousands separator, or an ambiguous comma or point",
+    r"(?s).*": "is not a number",
+}
+
 is_number = re.compile(rf"\s*{NUMBER}\s*").fullmatch
 is_numeric = re.compile(_NUMERIC).fullmatch  # It was meant as a number, if it is not one.
 is_missing = re.compile(_MISSING).fullmatch
 
-# `float` lacks the typographic minus, and would read 1_0 as 10. Joined files keep their marks.
-SPELLINGS = {"\u2212": "-", "\uff0e": ".", "_": "?", "\ufeff": " ", "'": " "}
+# Python lacks the typographic minus and the wide point. Joined files keep their byte-order marks.
+SPELLINGS = {"\u2212": "-", "\uff0e": ".", "\ufeff": " ", "'": " "}
 
 
 @dataclass
@@ -48,26 +56,19 @@ def is_text(cell: str) -> bool:
 
 
 def numbers_of(block: str, separator: str | None) -> NDArray[np.float64]:
-    """Reads cells that are in their plain spelling."""
-    cells = block.split(separator)
-    if max(map(len, cells), default=0) <= LONGEST_NUMBER:
+    """Reads cells that are in their plain spelling: all at once, unless one needs a closer look."""
+    if block.strip():
         with suppress(ValueError):
-            numbers = np.fromiter(map(float, cells), np.float64, len(cells))
+            line = [block.replace("\n", " ")]
+            numbers = np.loadtxt(line, comments=None, delimiter=separator, ndmin=1)
             infinite = np.isinf(numbers).sum()
             if not infinite or infinite == block.lower().count("inf"):
                 return numbers
-    raise next(BadCell(i, cause) for i, cell in enumerate(cells) if (cause := _fault_of(cell)))
+    return np.array([_number(index, cell) for index, cell in enumerate(block.split(separator))])
 
 
-def _fault_of(cell: str) -> str | None:
-    if len(cell) > LONGEST_NUMBER:
-        return f"is longer than the {LONGEST_NUMBER:,} characters that a number may have"
-    if cell.strip() in ("...", "\u2026"):
-        return "stands for numbers that were left out in printing; save the array with numpy.save"
-    try:
-        too_large = math.isinf(float(cell)) and "inf" not in cell.lower()
-    except ValueError:
-        if re.search(r"\d[,.\s\udca0]\d", cell) and is_numeric(cell) and cell[-1].isdigit():
-            return "has a thousands separator, or a decimal mark that the others do not"
-        return "is not a number" if cell.strip() else "is an empty cell"
-    return "is too large for float64" if too_large else None
+def _number(index: int, cell: str) -> float:
+    if is_number(cell) and (math.isfinite(number := float(cell.strip())) or "n" in cell.lower()):
+        return number
+    cause = next(cause for pattern, cause in _FAULTS.items() if re.fullmatch(pattern, cell.strip()))
+    raise BadCell(index, cause)

@@ -27,17 +27,13 @@ def listed_columns(listing: str, names: list[set[str]]) -> list[int]:
     for column, own in enumerate(names):
         for name in own - {""}:
             named[name].append(column)
-    if unknown := [item for item in items if not spans[item] and item not in named]:
-        known = shown(", ".join(named)) if named else "it has no header"
-        raise ValueError(
-            f"column {shown(unknown[0])} is not in 1-{len(names)}, nor a name: {known}"
-        )
-    counted = all(spans[item] for item in items if item.isdecimal())
-    found = (
-        named[each] if each in named and not counted else spans[each] or named[each]
-        for each in items
-    )
-    return sorted({column for columns in found for column in columns})
+    counted, chosen = all(spans[item] for item in items if item.isdecimal()), set[int]()
+    for item in items:
+        if not (columns := (counted and spans[item]) or named.get(item) or spans[item]):
+            known = shown(", ".join(named)) if named else "the table has no header"
+            raise ValueError(f"column {shown(item)} is not in 1-{len(names)}, nor a name: {known}")
+        chosen.update(columns)
+    return sorted(chosen)
 
 
 def _span(item: str, width: int) -> range:
@@ -51,22 +47,17 @@ def _span(item: str, width: int) -> range:
 def numeric_columns(layout: Layout, names: list[set[str]]) -> tuple[list[int], list[int]]:
     """The columns of numbers, and those that are passed over only for holding none so far."""
     rows = [row.cells for row in layout.rows if len(row.cells) >= len(names)] or [[""] * len(names)]
-    has_fractions = all(re.search(r"\d[.,]\d", " ".join(row)) for row in rows)
+    fractions = all(re.search(r"\d[.,]\d", " ".join(row)) for row in rows)
     numeric, presumed, is_index = [], [], True
     for column, (own, *cells) in enumerate(zip(names, *rows, strict=False)):
-        unnamed, is_key = (
-            bool(own) and all(map(_UNNAMED.fullmatch, own)),
-            any(map(_KEY.search, own)),
-        )
-        has_numbers = any(map(is_numeric, cells))
-        is_index = is_index and unnamed
+        unnamed = bool(own) and all(map(_UNNAMED.fullmatch, own))
+        is_key = len(names) > 1 and any(map(_KEY.search, own))
+        is_index, has_numbers = is_index and unnamed, any(map(is_numeric, cells))
         if is_index or (is_key and (any(map(is_text, cells)) or not has_numbers)):
             continue
         if not has_numbers and (unnamed or any(map(is_text, cells))):
             presumed.append(column)
-        elif len(names) > 1 and (
-            _holds_keys(cells, is_key, has_fractions) or (is_key and column in (0, len(names) - 1))
-        ):
+        elif _holds_keys(cells, is_key, fractions) or (is_key and column in (0, len(names) - 1)):
             top = (layout.header or layout.rows)[0]
             cause = f"may have ids or labels in column {column + 1}; {CHOOSE}, by name or as in 2-5"
             raise Refusal(top.line, top.text, cause)

@@ -2,18 +2,19 @@
 
 import csv
 import re
-from collections.abc import Iterable
-from contextlib import suppress
+from argparse import Namespace
+from collections.abc import Iterable, Iterator
 from itertools import takewhile
 from typing import Any, NamedTuple
 
 from .cells import NUMBER, WITH_COMMAS, WITH_SPACES, is_missing, is_number, is_numeric, is_text
+from .lists import opens_a_list
 from .refusal import Refusal
 
 _MOST_ROWS, _FEWEST_ROWS, _ENOUGH_CELLS = 200, 8, 2**16  # How much of a table is looked at.
-_LONGEST_CELL = 2**24
 _CORNERS = "", "Unnamed: 0"  # What pandas writes above its row numbers.
 _ONE_NUMBER = rf"\s*(?:{NUMBER}|{WITH_COMMAS}|{WITH_SPACES})[\s,;]*"
+_ONLY_A_TITLE = r"^sep=|:\s*$|(?<!\S)[\d.]+(?![^\s,;])"  # Excel's hint, `Scores:` and `Table 1`.
 
 
 class Row(NamedTuple):
@@ -23,19 +24,21 @@ class Row(NamedTuple):
 
 
 class Layout(NamedTuple):
-    delimiter: str
-    padded: bool  # Spaces follow the delimiter.
     titles: list[Row]
     header: list[Row]  # Units, or the names of groups, make it more than one row.
-    rows: list[Row]  # Only the first of them.
+    rows: list[Row]  # Only the first of them, and none if the text is no table.
+    delimiter: str = " "
+    padded: bool = True  # Spaces follow the delimiter.
 
-    def reader(self, lines: Iterable[str], strict: bool) -> Any:
-        csv.field_size_limit(_LONGEST_CELL)
-        if self.delimiter == " ":
-            lines = (line.replace("\t", " ") for line in lines)
-        return csv.reader(
-            lines, delimiter=self.delimiter, skipinitialspace=self.padded, strict=strict
-        )
+    @property
+    def lines_above(self) -> int:
+        return max((row.line for row in self.titles + self.header), default=0)
+
+    def reader(self, lines: Iterable[str], longest_cell: int, strict: bool) -> Any:
+        csv.field_size_limit(longest_cell)
+        lines = (line.replace("\t", " ") for line in lines) if self.delimiter == " " else lines
+        dialect: dict[str, Any] = {"delimiter": self.delimiter, "skipinitialspace": self.padded}
+        return csv.reader(lines, strict=strict, **dialect)
 
 
 def width_of(cells: list[str]) -> int:
@@ -43,7 +46,32 @@ def width_of(cells: list[str]) -> int:
     return next((count for count in range(len(cells), 0, -1) if cells[count - 1].strip()), 0)
 
 
-def is_title(line: str) -> bool:
+def layout_of(text: str, options: Namespace) -> Layout:
+    titles: list[Row] = []
+    for number, line in enumerate(map(str.strip, _lines(text)), 1):
+        if opens_a_list(line):
+            return Layout(titles, [], [])
+        if line and not _is_title(line):
+            break
+        titles += [Row(number, line, [])] * bool(line)
+    if "\n" not in text.strip() and not options.columns:
+        return Layout([], [], [])
+
+    delimiters = [each for each in "\t;," if each in text] or [","]
+    head = max((_head(text, delimiter) for delimiter in [*delimiters, " "]), key=_agreement)
+    if not _typical_cells(head):
+        return Layout([], [], [])
+    top, start = _header_span(head, _start_of_data(head), options.header)
+    return head._replace(
+        titles=head.rows[:top], header=head.rows[top:start], rows=head.rows[start:]
+    )
+
+
+def _lines(text: str) -> Iterator[str]:
+    return (line[0] for line in re.finditer(r".*\n?", text))
+
+
+def _is_title(line: str) -> bool:
     """It may hold whole numbers among more words, as in `Results for 2024`."""
     words = re.findall(r"""[^\s,;"'\[\]()]+""", line[:10_000])
     numbers = [word for word in words if is_number(word)]
@@ -52,41 +80,16 @@ def is_title(line: str) -> bool:
     return all(map(str.isdecimal, numbers)) and len(words) > 2 * len(numbers)
 
 
-def layout_of(text: str, has_header: bool | None) -> Layout | None:
-    """None, if its first rows hold no number."""
-    delimiters = [each for each in "\t;," if each in text] or [","]
-    head = max((_head(text, delimiter) for delimiter in [*delimiters, " "]), key=_agreement)
-    if (start := _start_of_data(head)) is None:
-        return None
-    above, rows = head.rows[:start], head.rows[start:]
-    count = _header_rows(above, rows, head.delimiter) if above else 0
-    if has_header is False:
-        start -= bool(count) and width_of(above[-1].cells) == width_of(rows[0].cells) > 1
-        count = 0
-    elif not count and _may_be_names(rows, head.delimiter):
-        corner, *names = map(str.strip, rows[0].cells[: width_of(rows[0].cells)])
-        from_pandas = corner in _CORNERS and names == [*map(str, range(len(names)))]
-        if not (has_header or from_pandas):
-            cause = "may be a row or the columns' names; pass --header or --no-header"
-            raise Refusal(rows[0].line, rows[0].text, cause)
-        start, count = start + 1, 1
-    elif has_header and not count:
-        start, count = max(start, 1), 1
-    titles, header = head.rows[: start - count], head.rows[start - count : start]
-    return head._replace(titles=titles, header=header, rows=head.rows[start:])
-
-
 def _head(text: str, delimiter: str) -> Layout:
     """The first rows that are not empty, as this delimiter cuts them."""
-    head = Layout(delimiter, delimiter == " " or f'{delimiter} "' in text[:10_000], [], [], [])
-    reader, count = head.reader((line[0] for line in re.finditer(r".*\n?", text)), strict=False), 0
-    with suppress(csv.Error):  # With the wrong delimiter, a long line is too long a cell.
-        for cells in reader:
-            if re.search(r"[^\s,;]", line := delimiter.join(cells)):
-                head.rows.append(Row(reader.line_num, line, cells))
-                count += len(cells)
-            if len(head.rows) >= (_FEWEST_ROWS if count > _ENOUGH_CELLS else _MOST_ROWS):
-                break
+    head = Layout([], [], [], delimiter, delimiter == " " or f'{delimiter} "' in text[:10_000])
+    reader, count = head.reader(_lines(text), 2**31 - 1, strict=False), 0
+    for cells in reader:
+        if re.search(r"[^\s,;]", line := delimiter.join(cells)):
+            head.rows.append(Row(reader.line_num, line, cells))
+            count += len(cells)
+        if len(head.rows) >= (_FEWEST_ROWS if count > _ENOUGH_CELLS else _MOST_ROWS):
+            break
     return head
 
 
@@ -106,10 +109,9 @@ def _agreement(head: Layout) -> int:
     return [width(row.cells) for row in head.rows].count(width(cells))
 
 
-def _start_of_data(head: Layout) -> int | None:
+def _start_of_data(head: Layout) -> int:
     """Above it is a row of words, and above that no row that looks like a typical one."""
-    if not (textual := [*map(is_text, _typical_cells(head))]):
-        return None
+    textual = [*map(is_text, _typical_cells(head))]
 
     def is_data(row: Row) -> bool:
         if is_number(row.cells[0]) or not any(map(is_text, re.split(r"[\s,;]+", row.text))):
@@ -122,9 +124,8 @@ def _start_of_data(head: Layout) -> int | None:
             return False  # It is a label, whose numbers are all missing.
         if len(textual) > 1 and not any(map(is_numeric, row.cells)):
             return width_of(row.cells) > 1 or not is_number(row.text.split()[0])
-        return (
-            (head.delimiter == " " or len(textual) == 1) and not textual[0] and is_title(row.text)
-        )
+        undelimited = head.delimiter == " " or len(textual) == 1
+        return undelimited and not textual[0] and _is_title(row.text)
 
     start = next(index for index, row in enumerate(head.rows) if is_data(row))
     while start and not is_words(head.rows[start - 1]):
@@ -132,21 +133,38 @@ def _start_of_data(head: Layout) -> int | None:
     return start
 
 
+def _header_span(head: Layout, start: int, has_header: bool | None) -> tuple[int, int]:
+    """Where the header starts and ends among the rows. The rows before it are titles."""
+    above, rows = head.rows[:start], head.rows[start:]
+    count = _header_rows(above, rows, head.delimiter) if above else 0
+    if has_header is False:  # A line that is as wide as the rows is then one of them.
+        start -= bool(count) and width_of(above[-1].cells) == width_of(rows[0].cells) > 1
+        return start, start
+    if not count and _may_be_names(rows, head.delimiter):
+        corner, *names = map(str.strip, rows[0].cells[: width_of(rows[0].cells)])
+        if has_header or (corner in _CORNERS and names == [*map(str, range(len(names)))]):
+            return start, start + 1
+        cause = "may be a row or the columns' names; pass --header or --no-header"
+        raise Refusal(rows[0].line, rows[0].text, cause)
+    if has_header and not count:
+        start, count = max(start, 1), 1
+    return start - count, start
+
+
 def _header_rows(above: list[Row], rows: list[Row], delimiter: str) -> int:
-    """How many of the lines above the data name its columns. The others are titles."""
+    """How many of the lines above the data name its columns."""
     names, widths = width_of(above[-1].cells), {width_of(row.cells) for row in rows}
     if names > 1 and delimiter != " ":
         return len([*takewhile(lambda row: width_of(row.cells) == names, above[::-1])])
     # A title is a line of words too, so only the rows can show that these are names.
-    if re.search(r"^sep=|:\s*$|(?<!\S)[\d.]+(?![^\s,;])", above[-1].text):
+    if re.search(_ONLY_A_TITLE, above[-1].text):
         return 0
     if widths == {names + 1} and not any(re.search(r"\d[.,]\d", row.cells[0]) for row in rows):
         return 1  # Each row may start with its number.
     if names == 1:
         return all(re.fullmatch(_ONE_NUMBER, row.text) for row in rows)
-    return names in widths or any(
-        re.search(rf"(?<!\S){WITH_SPACES}(?!\S)", row.text) for row in rows
-    )
+    has_groups = (re.search(rf"(?<!\S){WITH_SPACES}(?!\S)", row.text) for row in rows)
+    return names in widths or any(has_groups)
 
 
 def _may_be_names(rows: list[Row], delimiter: str) -> bool:

@@ -40,13 +40,15 @@ def outer_shape(text: str) -> Shape:
     opened: list[int] = []
     inner: list[list[Shape]] = [[]]
     last_end = 0
-    for bracket in re.finditer(r"[\[\]()]|\Z", text):
+    for bracket in re.finditer(r"\[[^\[\]()]*\]|[\[\]()]|\Z", text):
         if not opened and (word := re.compile(r"[^\s,;]+").search(text, last_end, bracket.start())):
             raise refusal_at(text, word.start(), "stands outside the list", word.end())
         last_end = bracket.end()
-        if bracket[0] in ("[", "("):
-            if len(opened) == _DEEPEST:
-                raise refusal_at(text, opened[-1], f"nests lists more than {_DEEPEST} deep")
+        if len(opened) == _DEEPEST and bracket[0].startswith(("[", "(")):
+            raise refusal_at(text, opened[-1], f"nests lists more than {_DEEPEST} deep")
+        if len(bracket[0]) > 1:  # An innermost list, whole.
+            inner[-1].append(())
+        elif bracket[0] in ("[", "("):
             opened.append(bracket.start())
             inner.append([])
         elif bracket[0]:

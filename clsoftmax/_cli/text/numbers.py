@@ -4,27 +4,48 @@ Each step leaves every character where it was, so a position always tells its li
 """
 
 import re
+from argparse import Namespace
 from array import array
 from collections.abc import Iterator
 from itertools import islice
 
 import numpy as np
 
+from ... import ACTIVATIONS
 from ..progress import Progress
 from ..table import Table
-from .cells import SPELLINGS, BadCell, numbers_of
+from .cells import LONGEST_CELL, SPELLINGS, BadCell, numbers_of
+from .commas import has_decimal_commas
+from .layout import Layout
+from .lists import ROW_ENDS, opens_a_list, outer_shape, with_its_rank, without_trimmings
 from .refusal import Refusal, refusal_at
 
 _BLOCK = 2**18  # Characters.
 
 
-def bare_numbers(text: str, spellings: dict[str, str], as_rows: bool, progress: Progress) -> Table:
-    """`spellings` turns a decimal comma into a point, or brackets into the ends of rows."""
-    decimal_commas = "," in spellings
+def bare_numbers(text: str, layout: Layout, options: Namespace, progress: Progress) -> Table:
+    if above := layout.lines_above:
+        text = "\n" * above + "".join(text.split("\n", above)[above:])
+    if as_list := bool(opens_a_list(text.lstrip())):
+        text = without_trimmings(text)
+    decimal_commas = has_decimal_commas(text, as_list, options.rows, options.op in ACTIVATIONS)
     _check_quotes(text, decimal_commas)
+    as_rows = options.rows or options.as_table or options.axis not in (-1, None)
+    if as_list:
+        outer, table = outer_shape(text), _table(text, ROW_ENDS, as_rows, progress)
+        return with_its_rank(table, outer) if as_rows else table
+    for separator in ";\t" if decimal_commas else ",;\t":
+        _refuse_empty_cells(text, separator)
+    return _table(text, {",": "."} if decimal_commas else {}, as_rows, progress)
+
+
+def _table(text: str, spellings: dict[str, str], as_rows: bool, progress: Progress) -> Table:
+    """`spellings` turns a decimal comma into a point, or brackets into the ends of rows."""
     plain = str.maketrans(SPELLINGS | {'"': " ", ",": " ", ";": " "} | spellings)
     values, ends = array("d"), [np.zeros(1, np.int64)]
-    for start, end in blocks(text, r"[\s;]" if decimal_commas else r"[\s,;]", progress):
+    for start, end in blocks(text, r"[\s;]" if "," in spellings else r"[\s,;]", progress):
+        if end - start > LONGEST_CELL + _BLOCK:
+            raise refusal_at(text, end - LONGEST_CELL, f"has over {LONGEST_CELL:,} characters")
         block = text[start:end].translate(plain)
         if as_rows:
             counts = map(len, map(str.split, block.split("\n")[:-1]))
@@ -62,19 +83,15 @@ def _check_quotes(text: str, decimal_commas: bool) -> None:
             raise refusal_at(text, pair.start(), cause)
 
 
-def refuse_empty_cells(text: str, separators: str) -> None:
-    """A line may end in separators, and tabs may line numbers up, unless that leaves a hole."""
-    for separator in (each for each in separators + "\t" if each in text):
-        starts_a_line = re.search(rf"\n *{separator}", text) or text.lstrip(" ")[0] == separator
-        if starts_a_line or re.search(rf"{separator} *(?:[{separator}\t\n]|\Z)", text):
-            _refuse_holes(text, separator)
+def _refuse_empty_cells(text: str, separator: str) -> None:
+    """A line may end in separators, and tabs may line numbers up, unless that leaves a hole.
 
-
-def _refuse_holes(text: str, separator: str) -> None:
-    """A hole is an empty cell in a column that another line of as many cells fills.
-
-    Cells are counted both with and without the empty ones at a line's end.
+    A hole is an empty cell in a column that another line of as many cells fills. Cells are counted
+    both with and without the empty ones at a line's end.
     """
+    signs = rf"\n *{separator}", rf"{separator} *[{separator}\n]"  # A look settles most files.
+    if separator not in text or not any(re.search(sign, f"\n{text}\n") for sign in signs):
+        return
     seen: dict[tuple[int, int], tuple[list[bool], int]] = {}
     for line in re.finditer(r".+", text):
         if any(filled := [bool(cell.strip()) for cell in line[0].split(separator)]):

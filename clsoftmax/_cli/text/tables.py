@@ -5,6 +5,7 @@ import io
 import re
 from array import array
 from collections.abc import Iterator
+from contextlib import suppress
 from itertools import chain, islice
 from typing import Any
 
@@ -13,7 +14,7 @@ from numpy.typing import NDArray
 
 from ..progress import Progress
 from ..table import Labels, Table
-from .cells import SPELLINGS, BadCell, is_numeric, is_text, numbers_of
+from .cells import LONGEST_CELL, SPELLINGS, BadCell, is_numeric, is_text, numbers_of
 from .columns import CHOOSE, listed_columns, numeric_columns
 from .comments import without_comments, without_comments_among_labels
 from .layout import Layout, width_of
@@ -27,20 +28,21 @@ def table_in(source: str, layout: Layout, listing: str | None, progress: Progres
     """None, if it has only bare numbers."""
     header, width = _header_and_width(source, layout)
     names = [{row[column].strip() for row in header} for column in range(width)]
-    computed, presumed = (
-        (listed_columns(listing, names), []) if listing else numeric_columns(layout, names)
-    )
+    if listing:
+        computed, presumed = listed_columns(listing, names), list[int]()
+    else:
+        computed, presumed = numeric_columns(layout, names)
     if not (header or listing or (presumed and len(layout.rows) > 1)):
         return None
     if not computed:
         raise Refusal(layout.rows[0].line, layout.rows[0].text, f"has only labels; {CHOOSE}")
     if carried := sorted({*range(width)} - {*computed}):
-        first_is_label, last_is_number = computed[0] > 0 and not listing, computed[-1] == width - 1
-        text = without_comments_among_labels(
-            source, layout.delimiter, first_is_label, last_is_number
-        )
+        ends = computed[0] > 0 and not listing, computed[-1] == width - 1
+        text = without_comments_among_labels(source, layout.delimiter, *ends)
     else:
         text = without_comments(source)
+        if (clean := _clean_numbers(text, layout, width, progress)) is not None:
+            return Table(clean, labels=Labels(header, computed, [], np.empty((len(clean), 0))))
 
     decimal_commas = _has_decimal_commas(text, layout, computed)
     plain = str.maketrans(SPELLINGS | ({",": ".", ".": ","} if decimal_commas else {}))
@@ -68,32 +70,41 @@ def table_in(source: str, layout: Layout, listing: str | None, progress: Progres
 def _header_and_width(source: str, layout: Layout) -> tuple[list[list[str]], int]:
     """R leaves out the cell above the rows' names, which it quotes unless they are words."""
     header, rows = [row.cells for row in layout.header], [row.cells for row in layout.rows]
-    if header and all(width_of(row) == len(header[-1]) + 1 for row in rows):
-        if source.count('\n"') >= len(rows) or all(is_text(row[0]) for row in rows):
-            header = [["", *row] for row in header]
+    is_short = header and all(width_of(row) == len(header[-1]) + 1 for row in rows)
+    if is_short and (source.count('\n"') >= len(rows) or all(is_text(row[0]) for row in rows)):
+        header = [["", *row] for row in header]
     width = min(len((header or rows)[0]), max(map(width_of, header + rows)))
     return [(row + [""] * width)[:width] for row in header], width
 
 
 def _has_decimal_commas(text: str, layout: Layout, computed: list[int]) -> bool:
     """Among semicolons any comma is decimal. Elsewhere 1,234 needs another, such as 1,5."""
-    cells = " ".join(
-        row.cells[each] for row in layout.rows for each in computed if each < len(row.cells)
-    )
+    rows = [row.cells for row in layout.rows if len(row.cells) > computed[-1]]
+    cells = " ".join(row[column] for row in rows for column in computed)
     if layout.delimiter != ";":
         return bool(re.search(r"\d,(?!\d{3}\b)\d+\b(?!,)|\b0,\d", cells))
-    return "," in cells or (
-        "." not in cells and bool(re.search(r'(?m),(?<=\d,)\d+"? *(;|$)', text))
-    )
+    return "," in cells or ("." not in cells and bool(re.search(r'(?m)\d,\d+"? *(;|$)', text)))
+
+
+def _body(text: str, layout: Layout, progress: Progress) -> Iterator[str]:
+    parts = (io.StringIO(text[start:end]) for start, end in blocks(text, "\n", progress))
+    return islice(chain.from_iterable(parts), layout.lines_above, None)
+
+
+def _clean_numbers(text: str, layout: Layout, width: int, progress: Progress) -> Any:
+    """NumPy's reader is twice as quick, but cannot say what is wrong, nor tell 1e999 from inf."""
+    with suppress(ValueError):
+        lines, delimiter = _body(text, layout, progress), layout.delimiter.strip(" ") or None
+        numbers = np.loadtxt(lines, comments=None, delimiter=delimiter, ndmin=2)
+        return numbers if numbers.shape[1] == width and not np.isinf(numbers).any() else None
 
 
 def _grids(
     text: str, layout: Layout, width: int, progress: Progress
 ) -> Iterator[tuple[list[int], NDArray[Any]]]:
     """Blocks of rows as arrays of cells, each with its rows' line numbers."""
-    line = skipped = max((row.line for row in layout.titles + layout.header), default=0)
-    parts = (io.StringIO(text[start:end]) for start, end in blocks(text, "\n", progress))
-    reader = layout.reader(islice(chain.from_iterable(parts), skipped, None), strict=True)
+    line = skipped = layout.lines_above
+    reader = layout.reader(_body(text, layout, progress), LONGEST_CELL, strict=True)
     cells: list[str] = []
     lines: list[int] = []
     try:
