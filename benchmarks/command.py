@@ -13,17 +13,24 @@ from .measure import Figures, Setup, logits, print_row
 
 STARTS, RUNS = 21, 3
 COUNTS = 10**6, 10**7
+LABELLED = "labelled CSV, 10 columns"
+
+# The columns, the form of a line, and the flags.
 LAYOUTS = {
-    "a column": (1, "%.18e", " "),
-    "CSV, 2 columns": (2, "%.6f", ","),
-    "CSV, 1,000 columns": (1000, "%.6f", ","),
+    "a column": (1, "%.18e", "-p 3"),
+    "CSV, 2 columns": (2, "%.6f,%.6f", "--rows -p 3"),
+    "CSV, 1,000 columns": (1000, ",".join(["%.6f"] * 1000), "--rows -p 3"),
+    "the same, every digit": (1000, ",".join(["%.6f"] * 1000), "--rows"),
+    LABELLED: (10, 'cat.jpg,"Lee, Ann"' + ",%.6f" * 10, "--rows -p 3 --format csv"),
 }
 
 _COMMAND = [sys.executable, "-m", "clsoftmax"]
 _NUMPY = """
 import sys, numpy as np
-source, target, delimiter = sys.argv[1:]
-np.savetxt(target, np.loadtxt(source, delimiter=delimiter), "%.3f")
+source, target, labels, columns, form = sys.argv[1:]
+used = range(int(labels), int(labels) + int(columns))
+x = np.loadtxt(source, delimiter=",", quotechar='"', usecols=used, skiprows=min(int(labels), 1))
+np.savetxt(target, x, form)
 """
 # A process's peak memory starts from its parent's, so a small one stands between.
 _PEAK = """
@@ -41,11 +48,14 @@ def measure_command(setup: Setup) -> Figures:
     counts = [int(count) for count in setup.only or COUNTS]
     with TemporaryDirectory() as folder:
         source, target = (str(Path(folder, name)) for name in ("in.txt", "out.txt"))
-        for layout, (columns, form, delimiter) in LAYOUTS.items():
-            ours = [*_COMMAND, "-i", source, "-o", target, *["--rows"] * (columns > 1)]
-            numpys = [sys.executable, "-c", _NUMPY, source, target, delimiter]
+        for layout, (columns, line, flags) in LAYOUTS.items():
+            labels, form = 2 * (layout == LABELLED), "%.3f" if "-p" in flags else "%.17g"
+            header = "file,owner," + ",".join("abcdefghij") if labels else ""
+            ours = [*_COMMAND, "-i", source, "-o", target, *flags.split()]
+            numpys = [sys.executable, "-c", _NUMPY, source, target, f"{labels}", f"{columns}", form]
             for count in counts:
-                np.savetxt(source, logits((count // columns, columns), float), form, delimiter)
+                x = logits((count // columns, columns), float)
+                np.savetxt(source, x, line, header=header, comments="")
                 name = f"{count}, {layout}"
                 figures[name] = _compared(name, ours, numpys, RUNS)
     return figures

@@ -58,7 +58,7 @@ def test_the_suites_that_are_not_shares(tmp_path):
 
 def test_the_commands_suite(tmp_path):
     _, figures = measured(tmp_path, "--suites command --only 2000 --peers")
-    assert len(figures["command"]) == 4
+    assert len(figures["command"]) == 6
     assert all(10 < case["megabytes"] < 500 for case in figures["command"].values())
 
 

@@ -14,7 +14,7 @@ _FOREIGN = {  # How their files start, and how their names end.
     "a Parquet or Arrow file": (rb"PAR1\x15|ARROW1\0", ".parquet .arrow .feather"),
     "an HDF5 or MATLAB file": (rb"\x89HDF|MATLAB ... MAT-file", ".h5 .hdf5 .mat"),
     "a safetensors file": (rb'(?s).{4}\0{4}\{"', ".safetensors"),
-    "a JSON document": (rb'\s*(?:\[\s*)?\{\s*"', ".json .jsonl"),
+    "a JSON object": (rb'\s*(?:\[\s*)?\{\s*"', ".json .jsonl"),
 }
 
 

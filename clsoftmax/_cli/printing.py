@@ -4,6 +4,7 @@ import csv
 import io
 import re
 from collections.abc import Iterable, Iterator
+from functools import partial
 from typing import IO, Any
 
 import numpy as np
@@ -42,7 +43,10 @@ def _as_text(cell: str) -> str:
 
 
 def _csv(rows: Iterable[list[str]], delimiter: str) -> bytes:
-    csv.writer(text := io.StringIO(), delimiter=delimiter, lineterminator="\n").writerows(rows)
+    writer = partial(csv.writer, text := io.StringIO(), delimiter=delimiter, lineterminator="\n")
+    plain, quoted = writer(), writer(quoting=csv.QUOTE_ALL)
+    for row in rows:  # Without quotes, a # would start a comment.
+        (quoted if row[0].lstrip().startswith("#") else plain).writerow(row)
     return text.getvalue().encode(errors="surrogateescape")
 
 

@@ -22,11 +22,12 @@ ERROR = (
     r"|#(?:N[A-Z]|YOK|BRAK|HIÁNYZIK|NEDOSTUPNÝ|NENÍ_K_DISPOZICI|GETTING_DATA)\b)"
 )
 _MISSING = r"(?i)\s*(?:(?:[-?.\u2013\u2014]|<?n/?a>?|null|none)\s*)?"
-# Also $5, (2.5), 1 234,5, 1/2, 3 kg and 1.5±0.2, but no date, time, version or file's name.
+# Also $5, (2.5), 1 234,5, 1/2, 3 kg, 1.5±0.2 and `1 -2`, but no date, time, version or file.
 _DIGITS = r"\d+(?:[,'_\s\udca0]\d+|\.\d{3}(?!\d))*(?:[./]\d*)?(?:[eEdD][-+\u2212]?\d+)?"
 _NUMERIC = (
     rf"\W*(?:{_DIGITS}(?:(?<=\d) ?[a-zA-Z]{{1,3}})?\W*|\d+\.\d+[^.\d].*|(?i:inf|infinity|nan)\W*)"
     rf"|\s*(?:{SIGN}[\u221e\xbc-\xbe]|{ERROR})\s*"
+    rf'|[\s"]*{NUMBER}[\s,;"]+{NUMBER}(?:[\s,;"].*)?'
 )
 
 _FAULTS = {
@@ -42,7 +43,7 @@ is_numeric = re.compile(_NUMERIC).fullmatch  # It was meant as a number, if it i
 is_missing = re.compile(_MISSING).fullmatch
 
 # Python lacks the typographic minus and the wide point. Joined files keep their byte-order marks.
-SPELLINGS = {"\u2212": "-", "\uff0e": ".", "\ufeff": " ", "'": " "}
+SPELLINGS = {"\u2212": "-", "\uff0e": ".", "\ufeff": " ", "'": " ", '"': " "}
 
 
 @dataclass
@@ -57,7 +58,7 @@ def is_text(cell: str) -> bool:
 
 def numbers_of(block: str, separator: str | None) -> NDArray[np.float64]:
     """Reads cells that are in their plain spelling: all at once, unless one needs a closer look."""
-    if block.strip():
+    if block and not block.isspace():
         with suppress(ValueError):
             line = [block.replace("\n", " ")]
             numbers = np.loadtxt(line, comments=None, delimiter=separator, ndmin=1)

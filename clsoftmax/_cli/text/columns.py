@@ -6,7 +6,7 @@ from collections import defaultdict
 from itertools import pairwise
 
 from .cells import is_numeric, is_text
-from .layout import Layout
+from .layout import Layout, width_of
 from .refusal import Refusal, shown
 
 CHOOSE = "choose the columns with --columns"
@@ -46,7 +46,9 @@ def _span(item: str, width: int) -> range:
 
 def numeric_columns(layout: Layout, names: list[set[str]]) -> tuple[list[int], list[int]]:
     """The columns of numbers, and those that are passed over only for holding none so far."""
-    rows = [row.cells for row in layout.rows if len(row.cells) >= len(names)] or [[""] * len(names)]
+    rows = [row.cells for row in layout.rows if width_of(row.cells) <= len(names) <= len(row.cells)]
+    if not rows:  # They will be refused for their width.
+        return [*range(len(names))], []
     fractions = all(re.search(r"\d[.,]\d", " ".join(row)) for row in rows)
     numeric, presumed, is_index = [], [], True
     for column, (own, *cells) in enumerate(zip(names, *rows, strict=False)):

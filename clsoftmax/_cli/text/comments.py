@@ -8,7 +8,7 @@ from .refusal import refusal_at
 _QUOTED = r'(?<![^\s,;])"[^"]*(?:""[^"]*)*"'
 _PROSE = r" *:| +(?!(?i:inf|infinity|nan|na|null|none)\b)[^\W\d]"  # As after #NB or #WARNING!
 _HASH = rf"(?!{ERROR}(?!#|{_PROSE}))#"  # Dropping a spreadsheet's error would lose a row.
-_BANNER = r"^#+\n(?:#+ .*\n)+(?:#+$)?|^```.*"  # With Markdown's fence.
+_BANNER = r"^(?:#+\n)?(?:#+ .*\n)+(?:#+$)?|^```.*"  # Rules around comments; Markdown's fence.
 
 
 def without_comments(text: str) -> str:

@@ -14,7 +14,6 @@ from .refusal import Refusal
 _MOST_ROWS, _FEWEST_ROWS, _ENOUGH_CELLS = 200, 8, 2**16  # How much of a table is looked at.
 _CORNERS = "", "Unnamed: 0"  # What pandas writes above its row numbers.
 _ONE_NUMBER = rf"\s*(?:{NUMBER}|{WITH_COMMAS}|{WITH_SPACES})[\s,;]*"
-_ONLY_A_TITLE = r"^sep=|:\s*$|(?<!\S)[\d.]+(?![^\s,;])"  # Excel's hint, `Scores:` and `Table 1`.
 
 
 class Row(NamedTuple):
@@ -54,7 +53,7 @@ def layout_of(text: str, options: Namespace) -> Layout:
         if line and not _is_title(line):
             break
         titles += [Row(number, line, [])] * bool(line)
-    if "\n" not in text.strip() and not options.columns:
+    if text.find("\n", 0, -1) < 0 and not options.columns:  # One line has no header.
         return Layout([], [], [])
 
     delimiters = [each for each in "\t;," if each in text] or [","]
@@ -141,8 +140,8 @@ def _header_span(head: Layout, start: int, has_header: bool | None) -> tuple[int
         start -= bool(count) and width_of(above[-1].cells) == width_of(rows[0].cells) > 1
         return start, start
     if not count and _may_be_names(rows, head.delimiter):
-        corner, *names = map(str.strip, rows[0].cells[: width_of(rows[0].cells)])
-        if has_header or (corner in _CORNERS and names == [*map(str, range(len(names)))]):
+        names = [cell.strip() for cell in rows[0].cells if is_numeric(cell)]
+        if has_header or (rows[0].cells[0] in _CORNERS and names == [*map(str, range(len(names)))]):
             return start, start + 1
         cause = "may be a row or the columns' names; pass --header or --no-header"
         raise Refusal(rows[0].line, rows[0].text, cause)
@@ -153,11 +152,15 @@ def _header_span(head: Layout, start: int, has_header: bool | None) -> tuple[int
 
 def _header_rows(above: list[Row], rows: list[Row], delimiter: str) -> int:
     """How many of the lines above the data name its columns."""
-    names, widths = width_of(above[-1].cells), {width_of(row.cells) for row in rows}
+    last, widths = above[-1], {width_of(row.cells) for row in rows}
+    names, words = width_of(last.cells), last.cells if delimiter == " " else last.text.split()
     if names > 1 and delimiter != " ":
-        return len([*takewhile(lambda row: width_of(row.cells) == names, above[::-1])])
+        forms = [(width_of(row.cells), ", " in row.text) for row in above[::-1]]
+        return len([*takewhile(lambda form: form == forms[0], forms)])
     # A title is a line of words too, so only the rows can show that these are names.
-    if re.search(_ONLY_A_TITLE, above[-1].text):
+    if re.search(r"^sep=|:\s*$", last.text) or (
+        any(map(is_number, words)) and _is_title(last.text)
+    ):
         return 0
     if widths == {names + 1} and not any(re.search(r"\d[.,]\d", row.cells[0]) for row in rows):
         return 1  # Each row may start with its number.
@@ -175,9 +178,11 @@ def _may_be_names(rows: list[Row], delimiter: str) -> bool:
     if rows[0].cells[0] in _CORNERS and rows[1].cells[0].strip():
         return True
     origin, delimited = int(first[0][:9]), delimiter != " "
-    if len(first) < 2 or first != [*map(str, range(origin, origin + len(first)))]:
+    if first != [*map(str, range(origin, origin + len(first)))]:
         return False
     fractions = all(re.search(r"\d[.,]\d", " ".join(row.cells)) for row in rows[1:])
+    if len(first) == 1:
+        return rows[0].text == "0" and fractions and len(rows) > 2
     if origin == 1 or 1900 < origin < 2100:
         return delimited and fractions
     return origin == 0 and (delimited or fractions)

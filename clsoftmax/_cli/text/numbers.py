@@ -41,7 +41,7 @@ def bare_numbers(text: str, layout: Layout, options: Namespace, progress: Progre
 
 def _table(text: str, spellings: dict[str, str], as_rows: bool, progress: Progress) -> Table:
     """`spellings` turns a decimal comma into a point, or brackets into the ends of rows."""
-    plain = str.maketrans(SPELLINGS | {'"': " ", ",": " ", ";": " "} | spellings)
+    plain = str.maketrans(SPELLINGS | {",": " ", ";": " "} | spellings)
     values, ends = array("d"), [np.zeros(1, np.int64)]
     for start, end in blocks(text, r"[\s;]" if "," in spellings else r"[\s,;]", progress):
         if end - start > LONGEST_CELL + _BLOCK:

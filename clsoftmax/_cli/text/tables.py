@@ -87,8 +87,9 @@ def _has_decimal_commas(text: str, layout: Layout, computed: list[int]) -> bool:
 
 
 def _body(text: str, layout: Layout, progress: Progress) -> Iterator[str]:
-    parts = (io.StringIO(text[start:end]) for start, end in blocks(text, "\n", progress))
-    return islice(chain.from_iterable(parts), layout.lines_above, None)
+    """The lines below the header. Strict CSV would refuse the spaces that a comment leaves."""
+    parts = (re.sub('" +\n', '"\n', text[start:end]) for start, end in blocks(text, "\n", progress))
+    return islice(chain.from_iterable(map(io.StringIO, parts)), layout.lines_above, None)
 
 
 def _clean_numbers(text: str, layout: Layout, width: int, progress: Progress) -> Any:
