@@ -81,6 +81,11 @@ def test_special_values(text):
     np.testing.assert_equal(read(text), [inf, -inf, nan])
 
 
+@pytest.mark.parametrize(("row", "filler"), [("1\t2\n", "\t\n"), ("1,2,\n", "# a comment\n")])
+def test_a_row_above_many_lines_of_nothing(row, filler):
+    assert read(row + filler * 50_000, by_rows=True) == [[1, 2]]
+
+
 def test_commas_that_only_the_rest_of_the_text_explains():
     assert read("1,5") == read("[1,5]") == [1, 5]
     assert read("1,5\n2,5", by_rows=True) == [[1, 5], [2, 5]]
@@ -156,7 +161,7 @@ def test_rows_do_not_make_separators_of_thousands(text):
         ("[" * 31 + "1" + "]" * 31, 1, "more than 30 deep"),
         ("1\n0." + "3" * 2**21, 2, "over 1,048,576 characters"),
         ("1\n" + "3" * 10**6, 2, "too large"),
-        ("q,a\nu,1\n" + "v" * 2**21 + ",2", 3, "1048576"),
+        ("q,a\nu,1\n" + "v " * 2**20 + ",2", 3, "1048576"),
         ("[1, 2)", 1, "closes no bracket"),
         ("[1, 2]\n3", 2, "'3' stands outside the list"),
     ],

@@ -24,7 +24,7 @@ ERROR = (
 _MISSING = r"(?i)\s*(?:(?:[-?.\u2013\u2014]|<?n/?a>?|null|none)\s*)?"
 # Also $5, (2.5), 1 234,5, 1/2, 3 kg, 1.5±0.2 and `1 -2`, but no date, time, version or file.
 _DIGITS = r"\d+(?:[,'_\s\udca0]\d+|\.\d{3}(?!\d))*(?:[./]\d*)?(?:[eEdD][-+\u2212]?\d+)?"
-_NUMERIC = (
+_NUMERIC = re.compile(
     rf"\W*(?:{_DIGITS}(?:(?<=\d) ?[a-zA-Z]{{1,3}})?\W*|\d+\.\d+[^.\d].*|(?i:inf|infinity|nan)\W*)"
     rf"|\s*(?:{SIGN}[\u221e\xbc-\xbe]|{ERROR})\s*"
     rf'|[\s"]*{NUMBER}[\s,;"]+{NUMBER}(?:[\s,;"].*)?'
@@ -34,16 +34,15 @@ _FAULTS = {
     "": "is an empty cell",
     NUMBER: "is too large for float64",
     r"\.\.\.|\u2026": "stands for numbers left out in printing; save the array with numpy.save",
-    rf"{SIGN}\d+(?:[,.\s\udca0]\d+)+": "has a thousands separator, or an ambiguous comma or point",
+    rf"{SIGN}\d+(?:[,.\s\udca0]+\d+)+": "has a thousands separator, or an ambiguous comma or point",
     r"(?s).*": "is not a number",
 }
 
 is_number = re.compile(rf"\s*{NUMBER}\s*").fullmatch
-is_numeric = re.compile(_NUMERIC).fullmatch  # It was meant as a number, if it is not one.
 is_missing = re.compile(_MISSING).fullmatch
 
 # Python lacks the typographic minus and the wide point. Joined files keep their byte-order marks.
-SPELLINGS = {"\u2212": "-", "\uff0e": ".", "\ufeff": " ", "'": " ", '"': " "}
+_SPELLINGS = {"\u2212": "-", "\uff0e": ".", "\ufeff": " ", "'": " ", '"': " "}
 
 
 @dataclass
@@ -52,8 +51,20 @@ class BadCell(Exception):
     cause: str
 
 
+def is_numeric(cell: str) -> bool:
+    """Whether it was meant as a number, though it may not be one. Its start is enough to tell."""
+    return bool(_NUMERIC.fullmatch(cell, 0, 200))
+
+
 def is_text(cell: str) -> bool:
     return not (is_numeric(cell) or is_missing(cell))
+
+
+def respelled(block: str, spellings: dict[str, str]) -> str:
+    """Makes the replacements in order, which is several times as quick as `str.translate`."""
+    for old, new in [*spellings.items(), *_SPELLINGS.items()]:
+        block = block.replace(old, new)
+    return block
 
 
 def numbers_of(block: str, separator: str | None) -> NDArray[np.float64]:

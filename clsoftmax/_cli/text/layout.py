@@ -7,12 +7,20 @@ from collections.abc import Iterable, Iterator
 from itertools import takewhile
 from typing import Any, NamedTuple
 
-from .cells import NUMBER, WITH_COMMAS, WITH_SPACES, is_missing, is_number, is_numeric, is_text
+from .cells import (
+    LONGEST_CELL,
+    NUMBER,
+    WITH_COMMAS,
+    WITH_SPACES,
+    is_missing,
+    is_number,
+    is_numeric,
+    is_text,
+)
 from .lists import opens_a_list
-from .refusal import Refusal
+from .refusal import Refusal, refusal_at
 
 _MOST_ROWS, _FEWEST_ROWS, _ENOUGH_CELLS = 200, 8, 2**16  # How much of a table is looked at.
-_CORNERS = "", "Unnamed: 0"  # What pandas writes above its row numbers.
 _ONE_NUMBER = rf"\s*(?:{NUMBER}|{WITH_COMMAS}|{WITH_SPACES})[\s,;]*"
 
 
@@ -46,6 +54,9 @@ def width_of(cells: list[str]) -> int:
 
 
 def layout_of(text: str, options: Namespace) -> Layout:
+    for start in range(0, len(text), LONGEST_CELL // 8):  # A few probes find an endless word.
+        if re.compile(rf"[^\s,;]{{{LONGEST_CELL + 1}}}").match(text, start):
+            raise refusal_at(text, start, f"has over {LONGEST_CELL:,} characters")
     titles: list[Row] = []
     for number, line in enumerate(map(str.strip, _lines(text)), 1):
         if opens_a_list(line):
@@ -129,7 +140,12 @@ def _start_of_data(head: Layout) -> int:
     start = next(index for index, row in enumerate(head.rows) if is_data(row))
     while start and not is_words(head.rows[start - 1]):
         start -= 1
-    return start
+    if head.delimiter == " " or len(textual) == 1:
+        return start
+    full = (
+        end for end in range(start, 0, -1) if width_of(head.rows[end - 1].cells) == len(textual)
+    )
+    return next(full, start)  # What follows a whole header is no title, but a row cut short.
 
 
 def _header_span(head: Layout, start: int, has_header: bool | None) -> tuple[int, int]:
@@ -139,9 +155,10 @@ def _header_span(head: Layout, start: int, has_header: bool | None) -> tuple[int
     if has_header is False:  # A line that is as wide as the rows is then one of them.
         start -= bool(count) and width_of(above[-1].cells) == width_of(rows[0].cells) > 1
         return start, start
+    if not count and _is_from_pandas(rows):
+        return start, start + 1
     if not count and _may_be_names(rows, head.delimiter):
-        names = [cell.strip() for cell in rows[0].cells if is_numeric(cell)]
-        if has_header or (rows[0].cells[0] in _CORNERS and names == [*map(str, range(len(names)))]):
+        if has_header:
             return start, start + 1
         cause = "may be a row or the columns' names; pass --header or --no-header"
         raise Refusal(rows[0].line, rows[0].text, cause)
@@ -170,12 +187,24 @@ def _header_rows(above: list[Row], rows: list[Row], delimiter: str) -> int:
     return names in widths or any(has_groups)
 
 
+def _is_from_pandas(rows: list[Row]) -> bool:
+    """Its default names count from 0, to the right of a corner above the row numbers."""
+    names = [
+        float(cell.replace("\u2212", "-").strip()) for cell in rows[0].cells if is_number(cell)
+    ]
+    return _has_a_corner(rows) and names == [*range(len(names) or 1)]
+
+
+def _has_a_corner(rows: list[Row]) -> bool:
+    return len(rows) > 1 and rows[0].cells[0] in ("", "Unnamed: 0") and rows[1].cells[0] != ""
+
+
 def _may_be_names(rows: list[Row], delimiter: str) -> bool:
-    """Whether the first row counts the columns, as pandas' 0, 1, 2 does, or has a free corner."""
+    """Whether the first row counts the columns or years, or has whole numbers after a corner."""
     first = [cell.strip() for cell in rows[0].cells if is_numeric(cell)]
     if len(rows) < 2 or not first or not all(map(str.isdecimal, first)):
         return False
-    if rows[0].cells[0] in _CORNERS and rows[1].cells[0].strip():
+    if _has_a_corner(rows):
         return True
     origin, delimited = int(first[0][:9]), delimiter != " "
     if first != [*map(str, range(origin, origin + len(first)))]:

@@ -3,18 +3,21 @@
 Each step leaves every character where it was, so a position always tells its line.
 """
 
+import io
 import re
 from argparse import Namespace
 from array import array
 from collections.abc import Iterator
-from itertools import islice
+from contextlib import suppress
+from itertools import chain, islice
+from typing import Any
 
 import numpy as np
 
 from ... import ACTIVATIONS
 from ..progress import Progress
 from ..table import Table
-from .cells import LONGEST_CELL, SPELLINGS, BadCell, numbers_of
+from .cells import BadCell, numbers_of, respelled
 from .commas import has_decimal_commas
 from .layout import Layout
 from .lists import ROW_ENDS, opens_a_list, outer_shape, with_its_rank, without_trimmings
@@ -34,6 +37,10 @@ def bare_numbers(text: str, layout: Layout, options: Namespace, progress: Progre
     if as_list:
         outer, table = outer_shape(text), _table(text, ROW_ENDS, as_rows, progress)
         return with_its_rank(table, outer) if as_rows else table
+    may_hide_holes = layout.delimiter == " " and "\t" in text
+    is_grid = as_rows and layout.rows and not (decimal_commas or may_hide_holes)
+    if is_grid and (clean := clean_numbers(text, layout, progress)) is not None:
+        return Table(clean)
     for separator in ";\t" if decimal_commas else ",;\t":
         _refuse_empty_cells(text, separator)
     return _table(text, {",": "."} if decimal_commas else {}, as_rows, progress)
@@ -41,12 +48,9 @@ def bare_numbers(text: str, layout: Layout, options: Namespace, progress: Progre
 
 def _table(text: str, spellings: dict[str, str], as_rows: bool, progress: Progress) -> Table:
     """`spellings` turns a decimal comma into a point, or brackets into the ends of rows."""
-    plain = str.maketrans(SPELLINGS | {",": " ", ";": " "} | spellings)
     values, ends = array("d"), [np.zeros(1, np.int64)]
-    for start, end in blocks(text, r"[\s;]" if "," in spellings else r"[\s,;]", progress):
-        if end - start > LONGEST_CELL + _BLOCK:
-            raise refusal_at(text, end - LONGEST_CELL, f"has over {LONGEST_CELL:,} characters")
-        block = text[start:end].translate(plain)
+    for start, end in _blocks(text, r"[\s;]" if "," in spellings else r"[\s,;]", progress):
+        block = respelled(text[start:end], spellings).replace(",", " ").replace(";", " ")
         if as_rows:
             counts = map(len, map(str.split, block.split("\n")[:-1]))
             ends.append(len(values) + np.fromiter(counts, np.int64).cumsum())
@@ -62,7 +66,23 @@ def _table(text: str, spellings: dict[str, str], as_rows: bool, progress: Progre
     return Table.of_rows(numbers, lengths[lengths > 0]) if as_rows else Table(numbers)
 
 
-def blocks(text: str, gap: str, progress: Progress) -> Iterator[tuple[int, int]]:
+def body_lines(text: str, layout: Layout, progress: Progress) -> Iterator[str]:
+    """The lines below the header. Strict CSV would refuse the spaces that a comment leaves."""
+    parts = (
+        re.sub('" +\n', '"\n', text[start:end]) for start, end in _blocks(text, "\n", progress)
+    )
+    return islice(chain.from_iterable(map(io.StringIO, parts)), layout.lines_above, None)
+
+
+def clean_numbers(text: str, layout: Layout, progress: Progress) -> Any:
+    """NumPy's reader is twice as quick, but cannot say what is wrong, nor tell 1e999 from inf."""
+    with suppress(ValueError):
+        lines, delimiter = body_lines(text, layout, progress), layout.delimiter.strip(" ") or None
+        numbers = np.loadtxt(lines, comments=None, delimiter=delimiter, ndmin=2)
+        return None if np.isinf(numbers).any() else numbers
+
+
+def _blocks(text: str, gap: str, progress: Progress) -> Iterator[tuple[int, int]]:
     start = 0
     while start < len(text):
         progress.show("reading", start / len(text))

@@ -1,12 +1,9 @@
 """Reads a table that has a header or labels, in which each row is as wide as the first."""
 
 import csv
-import io
 import re
 from array import array
 from collections.abc import Iterator
-from contextlib import suppress
-from itertools import chain, islice
 from typing import Any
 
 import numpy as np
@@ -14,11 +11,11 @@ from numpy.typing import NDArray
 
 from ..progress import Progress
 from ..table import Labels, Table
-from .cells import LONGEST_CELL, SPELLINGS, BadCell, is_numeric, is_text, numbers_of
+from .cells import LONGEST_CELL, BadCell, is_numeric, is_text, numbers_of, respelled
 from .columns import CHOOSE, listed_columns, numeric_columns
 from .comments import without_comments, without_comments_among_labels
 from .layout import Layout, width_of
-from .numbers import blocks
+from .numbers import body_lines, clean_numbers
 from .refusal import Refusal
 
 _BLOCK = 2**16  # Cells.
@@ -39,18 +36,24 @@ def table_in(source: str, layout: Layout, listing: str | None, progress: Progres
     if carried := sorted({*range(width)} - {*computed}):
         ends = computed[0] > 0 and not listing, computed[-1] == width - 1
         text = without_comments_among_labels(source, layout.delimiter, *ends)
+        if (
+            not header
+            and layout.titles
+            and "#" in text.split("\n", top := layout.lines_above)[top - 1]
+        ):
+            raise Refusal(top, layout.titles[-1].text, "may be a title or a row; quote its label")
     else:
         text = without_comments(source)
-        if (clean := _clean_numbers(text, layout, width, progress)) is not None:
+        if (clean := clean_numbers(text, layout, progress)) is not None and clean.shape[1] == width:
             return Table(clean, labels=Labels(header, computed, [], np.empty((len(clean), 0))))
 
-    decimal_commas = _has_decimal_commas(text, layout, computed)
-    plain = str.maketrans(SPELLINGS | ({",": ".", ".": ","} if decimal_commas else {}))
+    # A point among decimal commas may part thousands, so it is doubled to be refused.
+    spellings = {".": "..", ",": "."} if _has_decimal_commas(text, layout, computed) else {}
     values, labels = array("d"), []
     for lines, grid in _grids(text, layout, width, progress):
         cells = grid[:, computed].ravel().tolist()
         try:
-            values.frombytes(numbers_of("\0".join(cells).translate(plain), "\0").tobytes())
+            values.frombytes(numbers_of(respelled("\0".join(cells), spellings), "\0").tobytes())
         except BadCell as bad:
             row, place = divmod(bad.index, len(computed))
             cause = f"in column {computed[place] + 1} {bad.cause}; mend it, or {CHOOSE}"
@@ -86,26 +89,12 @@ def _has_decimal_commas(text: str, layout: Layout, computed: list[int]) -> bool:
     return "," in cells or ("." not in cells and bool(re.search(r'(?m)\d,\d+"? *(;|$)', text)))
 
 
-def _body(text: str, layout: Layout, progress: Progress) -> Iterator[str]:
-    """The lines below the header. Strict CSV would refuse the spaces that a comment leaves."""
-    parts = (re.sub('" +\n', '"\n', text[start:end]) for start, end in blocks(text, "\n", progress))
-    return islice(chain.from_iterable(map(io.StringIO, parts)), layout.lines_above, None)
-
-
-def _clean_numbers(text: str, layout: Layout, width: int, progress: Progress) -> Any:
-    """NumPy's reader is twice as quick, but cannot say what is wrong, nor tell 1e999 from inf."""
-    with suppress(ValueError):
-        lines, delimiter = _body(text, layout, progress), layout.delimiter.strip(" ") or None
-        numbers = np.loadtxt(lines, comments=None, delimiter=delimiter, ndmin=2)
-        return numbers if numbers.shape[1] == width and not np.isinf(numbers).any() else None
-
-
 def _grids(
     text: str, layout: Layout, width: int, progress: Progress
 ) -> Iterator[tuple[list[int], NDArray[Any]]]:
     """Blocks of rows as arrays of cells, each with its rows' line numbers."""
     line = skipped = layout.lines_above
-    reader = layout.reader(_body(text, layout, progress), LONGEST_CELL, strict=True)
+    reader = layout.reader(body_lines(text, layout, progress), LONGEST_CELL, strict=True)
     cells: list[str] = []
     lines: list[int] = []
     try:
