@@ -22,6 +22,11 @@ LARGE_GPU = {"cpu": False, "max_group_size": 1024, "group_registers": 65536}
 WITHOUT_VENDOR_FEATURES = {"wave": 1, "ptx": 0, "max_group_size": 256, "group_registers": 0}
 
 
+def flag_for(device):
+    """No number names NumPy."""
+    return "--device=numpy" if device.backend == "numpy" else f"--device={device.index}"
+
+
 @dataclass(frozen=True)
 class Engine:
     """A device, perhaps described to the planner as another kind."""

@@ -6,7 +6,7 @@ import subprocess
 from functools import partial
 
 import pytest
-from engines import DEVICES
+from engines import DEVICES, flag_for
 from processes import COMMAND, softmax
 
 import clsoftmax as cs
@@ -35,7 +35,7 @@ def test_numbers_as_people_save_them(text):
 
 def test_a_named_device_runs_and_says_so(device):
     numbers = " ".join(map(str, range(1, 801))).encode()
-    status, printed, log = softmax(f"--device={device.index}", "-v", stdin=numbers)
+    status, printed, log = softmax(flag_for(device), "-v", stdin=numbers)
     assert (status, len(printed.split())) == (0, 800)
     assert printed.endswith("0.086 0.233 0.632\n")
     assert f"device: {device}" in log

@@ -9,7 +9,7 @@ from pathlib import Path
 
 import numpy as np
 import pytest
-from engines import DEVICES
+from engines import DEVICES, flag_for
 from reference import assert_right, logits
 
 from clsoftmax._cli import printing, progress
@@ -141,7 +141,7 @@ def test_npy_of_any_rank_in_place_and_as_text(softmax, name, axis, stored, order
 
 def test_text_to_npy_on_each_device(softmax, device):
     np.savetxt("x.csv", x := logits((2, 203)), delimiter=",")
-    assert softmax(f"--rows -i x.csv -o y.npy --dtype float32 --device {device.index}")[0] == 0
+    assert softmax(f"--rows -i x.csv -o y.npy --dtype float32 {flag_for(device)}")[0] == 0
     assert_right("softmax", np.load("y.npy"), [x])
 
 

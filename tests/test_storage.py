@@ -6,6 +6,7 @@ from pathlib import Path
 
 import numpy as np
 import pytest
+from engines import flag_for
 from processes import COMMAND
 
 from clsoftmax._cli import progress
@@ -35,8 +36,7 @@ def windows(monkeypatch):
 
 def test_windows_lets_a_mapped_result_replace_a_mapped_input(softmax, windows, device):
     np.save("x.npy", np.zeros((5, 4), np.float32))
-    name = "numpy" if device.backend == "numpy" else device.index
-    assert softmax(f"-i x.npy -o x.npy --device {name}") == (0, "", "")
+    assert softmax(f"-i x.npy -o x.npy {flag_for(device)}") == (0, "", "")
     assert (os.listdir(), np.load("x.npy").tolist()) == (["x.npy"], [[0.25] * 4] * 5)
 
 

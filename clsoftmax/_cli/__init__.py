@@ -12,7 +12,7 @@ from functools import partial
 from typing import IO
 
 from .. import DeviceError, devices
-from .._errors import first_line
+from .._errors import BuildError, first_line
 from .arguments import parse
 from .computing import compute
 from .converting import convert
@@ -97,4 +97,4 @@ def _message(error: Exception, verbose: bool) -> str:
         return f"{error.filename}: {error.strerror}" if error.filename else error.strerror
     if isinstance(error, MemoryError):
         return "out of memory; a .npy file is read in pieces, and text is not"
-    return first_line(error) if error.__cause__ and not verbose else str(error)  # A compiler's log.
+    return first_line(error) if isinstance(error, BuildError) and not verbose else str(error)
