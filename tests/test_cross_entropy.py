@@ -175,9 +175,9 @@ def test_many_host_labels_are_counted_on_no_other_device(opencl_device, caplog):
     x, labels = cs.to_device(logits((2**15, 3)), opencl_device), np.zeros(2**15, int)
     with caplog.at_level("DEBUG", "clsoftmax"):
         cs.cross_entropy(x, labels)
-    counted_on, *others = [text for text in caplog.messages if "device:" in text]
+    losses_on, counted_on, summed_on = [text for text in caplog.messages if "device:" in text]
     assert "NumPy" in counted_on
-    assert all(opencl_device.name in text for text in others)
+    assert all(opencl_device.name in text for text in (losses_on, summed_on))
 
 
 def test_lists_lone_rows_and_no_rows(engine):
