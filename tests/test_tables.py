@@ -8,7 +8,7 @@ from pathlib import Path
 
 import numpy as np
 import pytest
-from hypothesis import HealthCheck, given, settings
+from hypothesis import HealthCheck, assume, given, settings
 from hypothesis import strategies as st
 
 NUMBERS = "0.5 3.5\n2.5 1.5\n"
@@ -67,7 +67,7 @@ def read(softmax):
         "token,a,b / [CLS],0.5,3.5 / 7,2.5,1.5",
         "q;a;b / Lee, A;0,5;3,5 / St. Ives;2,5;1,5",
         'name, a, b / "Lee, A", 0.5, 3.5 / v, 2.5, 1.5',
-        "name,a,b / # u,1,2 / u,0.5,3.5 # one / #note / v,2.5,1.5",
+        "name,a,b / # u, v / u,0.5,3.5 # one / #note / v,2.5,1.5",
         # Delimiters, decimal commas and empty cells that make no column.
         "a\tb / 0,5\t3,5 / 2,5\t1,5",
         'a,b / "0,5","3,5" / "2,5","1,5"',
@@ -95,9 +95,19 @@ def read(softmax):
         "a,b / kg,m / 0.5,3.5 / 2.5,1.5",
         "######## / # Scores / ######## / 0.5 3.5 / 2.5 1.5",
         "```csv / a,b / 0.5,3.5 / 2.5,1.5 / ```",
+        "Results, final / 0.5 3.5 / 2.5 1.5",
+        # Labels that look like comments or lists.
+        "Room 5 #3,0.5,3.5 / v,2.5,1.5",
+        "a,item #b,c / 0.5,u #v,3.5 / 2.5,u #w,1.5",
+        "Table 1 / a,q r,b / 0.5,u v,3.5 / 2.5,u w,1.5",
+        "token,a,b / #,0.5,3.5 / ##ing,2.5,1.5",
+        'token,a,b / ```,0.5,3.5 / "# Title",2.5,1.5',
+        "q,a,b / [INFO] x,0.5,3.5 / u\t#v,2.5,1.5",
+        "a,q,b / 0.5,u;1v,3.5 / 2.5,u;1v,1.5",
         # Names that are classes, though they come close to those of keys.
         "label_0,label_1 / 0.5,3.5 / 2.5,1.5",
         "valid,no / 0.5,3.5 / 2.5,1.5",
+        "negative class,positive class / 0.5,3.5 / 2.5,1.5",
         "x,y / 0.5,3.5 / 2.5,1.5",
     ],
     ids=ascii,
@@ -130,11 +140,34 @@ def test_encodings_and_line_ends(read, encoding, end):
         ("0,1,2 / 0.5,3.5,9 / 2.5,1.5,9", "--header --columns 0,1"),
         ('"a" "b" / "1" 0.5 3.5 / "2" 2.5 1.5', "--columns 2,3"),
         ("q,a,b / ##ing,0.5,3.5 / v,2.5,1.5", "--columns a,b"),
+        ("q,a,b / #ff0000,0.5,3.5 / # a note / # v,2.5,1.5", "--columns a,b"),
+        ("q,a,b / #ff0000,0.5,3.5 / #00ff00,2.5,1.5", "--columns a,b"),
+        ("the 0.5 3.5 / # 2.5 1.5", "--columns 2-"),
+        ("q\ta\tb / [\t0.5\t3.5 / ]\t2.5\t1.5", "--columns a,b"),
+        ("# a,b / 0.5,3.5 / 2.5,1.5", "--header"),
+        ("# id a b / 7 0.5 3.5 / 9 2.5 1.5", "--columns a,b"),
+        (",m,n / ,7,3 / 0,0.5,3.5 / 1,2.5,1.5", "--header"),
+        ("my scores / 0.5 3.5 / 2.5 1.5", "--rows --no-header"),
         ("q,a,b / u,0.5,3.5 / Total,2.5,1.5", "--columns a,b"),
     ],
 )
 def test_the_flags_settle_it(read, text, flags):
     assert read(text, flags)[:2] == (0, NUMBERS)
+
+
+@pytest.mark.parametrize(
+    "text",
+    [
+        'a,b / "1,200.5","-1,234,567"',
+        "a,b / 1 200.5,-1 234 567",
+        "a;b / 1.200,5;-1.234.567",
+        "a;b / 1\xa0200,5;-1\xa0234\xa0567",
+        "a\tb / 1'200.5\t-1'234'567",
+    ],
+    ids=ascii,
+)
+def test_thousands_separators_in_a_cell_that_leaves_no_doubt(read, text):
+    assert read(text)[:2] == (0, "1200.5 -1234567.0\n")
 
 
 def test_no_header_keeps_the_first_row(read):
@@ -158,6 +191,23 @@ LONG = "u,0.5,3.5 / " * 300
         ("id,a,b / -,kg,m / 7,2.0,0.5", 1, "column 1|--columns"),
         ("0,0.5,3.5 / 1,2.5,1.5 / 2,0.1,0.2", 1, "column 1|--columns"),
         ("a,b,y" + " / 0.5,3.5,1 / 2.5,1.5,0" * 4, 1, "column 3|--columns"),
+        ("a,b,c" + " / 0.5,3.5,-1.0 / 0,0,1.0 / 2.5,1.5,1.0" * 9, 1, "column 3|--columns"),
+        ("a,b,c" + " / 0.5,3.5,0" * 300 + " / 2.5,1.5,1", 1, "column 3|--columns"),
+        ("a,b,pred / 0.5,3.5,1", 1, "column 3|--columns"),
+        ("# id,a,b / 1.01e+02,0.5,3.5", 1, "column 1|--columns"),
+        ("cat: 0.1, 0.2 / dog: 0.3, 0.4", 1, "number in its label|--columns"),
+        ("cat 1,234 / dog 2,500", 1, "number in its label|--columns"),
+        ("image_id,10,20 / a.png,0.5,1.5", 1, "--header or --no-header"),
+        ("0,1,0,1" + " / 0.5,1.5,2.5,3.5" * 8, 1, "--header or --no-header"),
+        ("1,2 / 0.5,1.5 / 0,0", 1, "--header or --no-header"),
+        (",0.1,0.5 / u,0.5,1.5", 1, "--header or --no-header"),
+        ("m,m / 0,1 / 0.5,1.5", 2, "--header or --no-header"),
+        ("name,a,b / u,--,-- / v,1,2", 2, "has no numbers"),
+        ("a,b / n.a.,n.a. / 1,2", 2, "has no numbers"),
+        ('a / 1 / "" / 3', 3, "empty cell"),
+        ("q,a,b / u,tensor(0.5),1.5", 2, "'tensor(0.5)'"),
+        ('q\ta / u\t1 / "\t2 / v\t3 / "\t4', 3, "quote that spans rows"),
+        ("the 0.1 0.2 / # 0.7 0.8 / of 0.9 1.1", 2, "label or a comment|--columns"),
         ("0,1 / 0.5,3.5 / 2.5,1.5", 1, "--header or --no-header"),
         ("0 1 2 / 0.5 3.5 1", 1, "--header or --no-header"),
         ("0 / 0.5 / 3.5", 1, "--header or --no-header"),
@@ -169,13 +219,9 @@ LONG = "u,0.5,3.5 / " * 300
         ("name,2025,2026 / u,0.5,3.5", 1, "--header or --no-header"),
         ("0,1,label / 0.5,3.5,cat", 1, "--header or --no-header"),
         (",7,3 / u,0.5,3.5", 1, "--header or --no-header"),
-        ("a,7,3 / 1,0.5,3.5", 1, "'a'|--header"),
-        ("a,b / 1 200.5,1 199.5", 2, "'1 200.5'|thousands"),
+        ("a,7,3 / 1,0.5,3.5", 1, "--header"),
         ("1 200.5,1 199.5", 1, "'1 200'|thousands"),
-        ("a\tb / 1 000\t2 500", 2, "'1 000'|thousands"),
         ("a\tb / 1,234\t2,500", 2, "'1,234'|thousands"),
-        ('a,b,c / "1,234.5",2,3', 2, "'1,234.5'|thousands"),
-        ("a;b / 1.234,5;2,5", 2, "'1.234,5'"),
         ("a;b / 1,5;2 / 1.234;2", 3, "'1.234'"),
         ("score / 1,234.5", 2, "has 2 cells, but line 1 has 1"),
         ("score / 1 234 567", 2, "line 1"),
@@ -189,8 +235,7 @@ LONG = "u,0.5,3.5 / " * 300
         ("a\tb\tc / 1\t\t3", 2, "empty cell|--columns"),
         ("a,b,c / 1,2,3 / 4,5", 3, "has 2 cells, but line 1 has 3"),
         ("a b c / 1 2 3 / 4 5", 3, "has 2 cells"),
-        ("q,a,b / u / v,1,2", 2, "has 1 cell"),
-        ("Room 5 #3,1,2 / v,3,4 / w,5,6", 1, "title or a row"),
+        ("q,a,b / u / v,1,2", 2, "has no numbers"),
         ("1\t\t3 / \t5\t6\t", 2, "empty cell"),
         ("a,b / 1", 2, "line 1 has 2"),
         ("u,1,2 / v,3 / w,4,5", 2, "has 2 cells"),
@@ -220,6 +265,7 @@ LONG = "u,0.5,3.5 / " * 300
                 "#ЗНАЧ!",
                 "#¿NOMBRE?",
                 "#N/A",
+                "#Div/0!",
                 "########",
                 "Err:502",
             ]
@@ -268,6 +314,10 @@ def test_flags_that_do_not_fit_the_table(read, text, flags, words):
         ("score / 0 / 3", "--rows --axis 0", "0.047 / 0.953"),
         ("a,b / 0,5 / 3,5", "--axis 0", "0.047 0.500 / 0.953 0.500"),
         ("a,b / 1,1 / 1,1", "--axis all", "0.250 0.250 0.250 0.250"),
+        ("Model output / 1 1 1", "", "0.333 0.333 0.333"),
+        ("id,target / u,0.5 / v,3.5", "", "0.047 0.953"),
+        ("1 0.5 / 2 0.5 / 3 0.5", "--op linear -p 1", "1.0 0.5 2.0 0.5 3.0 0.5"),
+        ('q,a / ", ",0 /  the,3', "--format csv", 'q,a / ", ",0.047 /  the,0.953'),
         ("1 1 / 1 1", "", "0.250 0.250 0.250 0.250"),
         ("Results for 2024 / 1 1 1 / 1 1 1", "-p 1", "0.2 0.2 0.2 0.2 0.2 0.2"),
         ("1,2,3 / 4,5,6", "--rows -p 1", "0.1 0.2 0.7 / 0.1 0.2 0.7"),
@@ -331,7 +381,8 @@ def tables(draw):
     """Its numbers, its labels if it has any, and its bytes in some dialect."""
     width = draw(st.integers(2, 5))
     rows = st.lists(st.floats(allow_nan=False), min_size=width, max_size=width)
-    numbers = draw(st.lists(rows, min_size=1, max_size=12))
+    numbers = draw(st.lists(rows, min_size=1, max_size=7))
+    assume(len(numbers) < 3 or numbers[2][0] != numbers[0][0] + 2)  # It may count the rows.
     delimiter = draw(st.sampled_from(",;\t"))
     point = draw(st.sampled_from(".," if delimiter == ";" else "."))
     cells = [[f"c{column}" for column in range(width)]]

@@ -8,7 +8,8 @@ from numpy import inf, nan
 
 from clsoftmax._cli.arguments import parse
 from clsoftmax._cli.progress import Progress
-from clsoftmax._cli.text import Refusal, numbers, numbers_in
+from clsoftmax._cli.text import Refusal, numbers_in
+from clsoftmax._cli.text import rows as cutting
 
 TABLE = [[1.5, -2, 3], [40, 0.5, 6]]
 
@@ -90,6 +91,7 @@ def test_commas_that_only_the_rest_of_the_text_explains():
     assert read("1,5") == read("[1,5]") == [1, 5]
     assert read("1,5\n2,5", by_rows=True) == [[1, 5], [2, 5]]
     assert read("1,234,567") == read("1 234 567") == [1, 234, 567]
+    assert read("1 2 100, 3") == [1, 2, 100, 3]
     assert read("1,5\n2.5,5") == [1, 5, 2.5, 5]
     assert read("1,5\n2,5;5", by_rows=True) == [[1.5], [2.5, 5]]
 
@@ -128,12 +130,12 @@ def test_rows_do_not_make_separators_of_thousands(text):
         ("(1.5)\n(2)", 1, "in accounts"),
         ("1 2\n\n3 four", 3, "'four' is not a number"),
         ("1\nx\n2", 2, "'x' is not a number"),
-        ("a,1,2\n3,4,5", 1, "'a' is not a number"),
-        ("Table 1\n2", 1, "'Table' is not a number; if it starts a title"),
+        ("a,1.5,2\n3,4,5", 1, "'a' is not a number"),
+        ("Table 1\n2", 1, "'Table 1' may be a row"),
         ("x = [1,\n2]", 1, "'x' is not a number"),
         ("NA\n1", 1, "'NA' is not a number"),
         ("NA,NA,1\n1,2,3", 1, "'NA' is not a number"),
-        ("a\n<NA>\n1", 2, "'<NA>' is not a number"),
+        ("a\n<NA>\n1", 2, "'<NA>' in column 1 is not a number"),
         ("-\u221e\n1", 1, "is not a number"),
         ("\u2013inf\n1", 1, "is not a number"),
         ("\xbd\n1", 1, "is not a number"),
@@ -187,5 +189,5 @@ def test_any_rows_read_back_wherever_the_blocks_end(rows, separator, block):
     else:
         text = "\n".join(separator.join(map(repr, row)) for row in rows)
     with pytest.MonkeyPatch.context() as patch:
-        patch.setattr(numbers, "_BLOCK", block)
+        patch.setattr(cutting, "_BLOCK", block)
         assert read(text, by_rows=True, op="linear") == rows

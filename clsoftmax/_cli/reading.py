@@ -3,7 +3,6 @@
 import io
 import json
 import os
-import re
 from argparse import Namespace
 from bisect import bisect_right
 from itertools import accumulate
@@ -15,7 +14,7 @@ from numpy.typing import NDArray
 from .formats import foreign_format_of, format_named
 from .progress import Progress
 from .table import Table
-from .text import Refusal, numbers_in
+from .text import Refusal, may_hold_a_number, numbers_in
 
 _NPY = np.lib.format.MAGIC_PREFIX
 
@@ -51,7 +50,7 @@ def read_file(options: Namespace, progress: Progress) -> tuple[Table, bool]:
     if "\0" in text:
         line = text.count("\n", 0, text.index("\0")) + 1
         raise ValueError(f"line {line} has a null byte, so {name} is neither text nor a .npy file")
-    if not re.search(r"(?i)\d|inf|nan", text):
+    if not may_hold_a_number(text):
         raise ValueError(f"{name} holds no numbers")
     try:
         return _not_empty(numbers_in(text, options, progress)), True

@@ -8,27 +8,30 @@ from dataclasses import dataclass
 import numpy as np
 from numpy.typing import NDArray
 
+from .refusal import refusal_at
+
 LONGEST_CELL = 2**20  # Characters.
 
 SIGN = r"[-+\u2212]?"
 NUMBER = rf"{SIGN}(?:(?:\d+(?:\.\d*)?|\.\d+)(?:[eE]{SIGN}\d+)?|(?ai:inf|infinity|nan))"
 GROUPED = rf"{SIGN}[1-9]\d{{0,2}}(?:(?:,\d\d)*(?:,\d{{3}})+(?:\.\d+)?|(?:\.\d{{3}})+,\d+)"
-WITH_COMMAS = rf"(?:{SIGN}\d+,\d+(?:[eE]{SIGN}\d+)?|{GROUPED})"  # One number, or several.
-WITH_SPACES = rf"{SIGN}[1-9]\d{{0,2}}(?:\s\d{{3}})+(?:[.,]\d+)?"
+WITH_COMMAS = rf"(?:{GROUPED}|{SIGN}\d+,\d+(?:[eE]{SIGN}\d+)?)"  # One number, or several.
+WITH_SPACES = rf"{SIGN}[1-9]\d{{0,2}}(?:[\s\udca0]\d{{3}})+(?:[.,]\d+)?"
 
-# A spreadsheet's #N/A, #DIV/0!, ######## and Err:502, in any language.
+# What a spreadsheet writes in place of a number, in any language.
 ERROR = (
-    r"(?:#{3,}|#[^\s\da-z#,;][^\sa-z#,;]{0,30}(?:[!?]|/[^\W\da-z]\b)|[^\W\d]{3,9} ?:5\d\d"
-    r"|#(?:N[A-Z]|YOK|BRAK|HIÁNYZIK|NEDOSTUPNÝ|NENÍ_K_DISPOZICI|GETTING_DATA)\b)"
+    r"(?:#{3,}|[^\W\d]{3,9} ?:5\d\d|#[^\s#,;]{1,30}[!?]|#[^\W\d]/[^\W\d]\b"  # Err:502, #NUM!, #N/A
+    r"|#(?:N[A-Z]|YOK|BRAK|HIÁNYZIK|NEDOSTUPNÝ|NENÍ_K_DISPOZICI|PUUTTUU|GETTING_DATA|Error)\b)"
 )
-_MISSING = r"(?i)\s*(?:(?:[-?.\u2013\u2014]|<?n/?a>?|null|none)\s*)?"
-# Also $5, (2.5), 1 234,5, 1/2, 3 kg, 1.5±0.2 and `1 -2`, but no date, time, version or file.
 _DIGITS = r"\d+(?:[,'_\s\udca0]\d+|\.\d{3}(?!\d))*(?:[./]\d*)?(?:[eEdD][-+\u2212]?\d+)?"
-_NUMERIC = re.compile(
-    rf"\W*(?:{_DIGITS}(?:(?<=\d) ?[a-zA-Z]{{1,3}})?\W*|\d+\.\d+[^.\d].*|(?i:inf|infinity|nan)\W*)"
-    rf"|\s*(?:{SIGN}[\u221e\xbc-\xbe]|{ERROR})\s*"
-    rf'|[\s"]*{NUMBER}[\s,;"]+{NUMBER}(?:[\s,;"].*)?'
-)
+_MEANT_AS_NUMBERS = [  # No date, time, version or file name is among them.
+    rf"\W*{_DIGITS}(?:(?<=\d) ?[a-zA-Z]{{1,3}})?\W*",  # $5, (2.5), 1 234,5, 1/2, 3 kg
+    r"\W*\d+\.\d+[^.\d].*|[\w.]+\(-?\d+\.[^.]*\)",  # 1.5±0.2, tensor(0.5)
+    rf"\W*(?i:inf|infinity|nan)\W*|\s*(?:{SIGN}[\u221e\xbc-\xbe]|{ERROR})\s*",
+    rf'[\s"]*{NUMBER}[\s,;"]+{NUMBER}(?:[\s,;"].*)?',  # 1 -2
+]
+_NUMERIC = re.compile("|".join(_MEANT_AS_NUMBERS))
+_PLAINLY_GROUPED = r"[-+]?[1-9]\d{0,2}(?!,\d+$)([,\s\udca0])\d{3}(\1\d{3})*(\.\d+)?"  # Not 1,234.
 
 _FAULTS = {
     "": "is an empty cell",
@@ -38,11 +41,12 @@ _FAULTS = {
     r"(?s).*": "is not a number",
 }
 
-is_number = re.compile(rf"\s*{NUMBER}\s*").fullmatch
-is_missing = re.compile(_MISSING).fullmatch
-
 # Python lacks the typographic minus and the wide point. Joined files keep their byte-order marks.
 _SPELLINGS = {"\u2212": "-", "\uff0e": ".", "\ufeff": " ", "'": " ", '"': " "}
+
+is_number = re.compile(rf"\s*{NUMBER}\s*").fullmatch
+may_hold_a_number = re.compile(r"(?i)\d|inf|nan").search
+is_missing = re.compile(r"(?i)\s*(?:(?:[-?.\u2013\u2014]|<?n/?a>?|null|none)\s*)?").fullmatch
 
 
 @dataclass
@@ -60,6 +64,12 @@ def is_text(cell: str) -> bool:
     return not (is_numeric(cell) or is_missing(cell))
 
 
+def refuse_an_endless_word(text: str) -> None:
+    for start in range(0, len(text), LONGEST_CELL // 8):  # A few probes find it.
+        if re.compile(rf"[^\s,;]{{{LONGEST_CELL + 1}}}").match(text, start):
+            raise refusal_at(text, start, f"has over {LONGEST_CELL:,} characters")
+
+
 def respelled(block: str, spellings: dict[str, str]) -> str:
     """Makes the replacements in order, which is several times as quick as `str.translate`."""
     for old, new in [*spellings.items(), *_SPELLINGS.items()]:
@@ -68,7 +78,7 @@ def respelled(block: str, spellings: dict[str, str]) -> str:
 
 
 def numbers_of(block: str, separator: str | None) -> NDArray[np.float64]:
-    """Reads cells that are in their plain spelling: all at once, unless one needs a closer look."""
+    """Reads cells that have been respelled: all at once, unless one needs a closer look."""
     if block and not block.isspace():
         with suppress(ValueError):
             line = [block.replace("\n", " ")]
@@ -76,11 +86,12 @@ def numbers_of(block: str, separator: str | None) -> NDArray[np.float64]:
             infinite = np.isinf(numbers).sum()
             if not infinite or infinite == block.lower().count("inf"):
                 return numbers
-    return np.array([_number(index, cell) for index, cell in enumerate(block.split(separator))])
+    return np.array([_number(i, cell.strip()) for i, cell in enumerate(block.split(separator))])
 
 
 def _number(index: int, cell: str) -> float:
-    if is_number(cell) and (math.isfinite(number := float(cell.strip())) or "n" in cell.lower()):
+    if grouped := re.fullmatch(_PLAINLY_GROUPED, cell):
+        cell = cell.replace(grouped[1], "")
+    if is_number(cell) and (math.isfinite(number := float(cell)) or "n" in cell.lower()):
         return number
-    cause = next(cause for pattern, cause in _FAULTS.items() if re.fullmatch(pattern, cell.strip()))
-    raise BadCell(index, cause)
+    raise BadCell(index, next(why for form, why in _FAULTS.items() if re.fullmatch(form, cell)))

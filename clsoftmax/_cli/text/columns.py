@@ -1,39 +1,83 @@
-"""Chooses the columns to compute on. Each has a set of names, one from each row of the header."""
+"""Chooses a table's columns to compute on."""
 
 import csv
 import re
 from collections import defaultdict
-from itertools import pairwise
+from typing import NamedTuple
 
-from .cells import is_numeric, is_text
-from .layout import Layout, width_of
-from .refusal import Refusal, shown
+from .cells import NUMBER, is_number, is_numeric, is_text
+from .keys import CHOOSE, is_a_key
+from .layout import Layout
+from .refusal import shown
+from .rows import width_of
 
-CHOOSE = "choose the columns with --columns"
-
-# The last word of a name, as in `label`, `image_id` and `ImageId`.
-_KEY = re.compile(
-    r"(?i:(?:^|[\W_])(?:ids?|index|idx|key|labels?|target|class|y_true|gold|truth|name|token|row"
-    r"|fold|epoch|step|year|date|time|timestamp))$|[a-z]I[dD]$|^#$"
-)
 _UNNAMED = re.compile(r"|Unnamed: [\d.]+|\.\.\.\d+")  # As pandas and R read an empty name.
-_MANY_ROWS = 8
 
 
-def listed_columns(listing: str, names: list[set[str]]) -> list[int]:
+class Columns(NamedTuple):
+    header: list[list[str]]
+    computed: list[int]
+    carried: list[int]
+    wordy: list[int]  # Carried only for holding no numbers so far, so they must hold none below.
+    listed: bool  # The user has chosen them.
+
+    @property
+    def width(self) -> int:
+        return len(self.computed) + len(self.carried)
+
+
+def names_in(header: list[list[str]]) -> list[str]:
+    return [name.strip() for name in header[0]] if header else []
+
+
+def columns_of(text: str, layout: Layout, listing: str | None) -> Columns | None:
+    """None, if the text has neither a header nor labels."""
+    header, width = _header_and_width(text, layout)
+    rows = [cells[:width] for _, _, cells in layout.rows if width_of(cells) <= width <= len(cells)]
+    if listing:
+        chosen, wordy = _listed(listing, header, width), list[int]()
+    else:
+        named, wordy = _labels(names_in(header), rows)
+        chosen = {*range(width)} - {*named, *wordy}
+    if not (header or listing or (wordy and len(layout.rows) > 1)):
+        return None
+    carried = sorted({*range(width)} - chosen)
+    if not chosen:
+        raise layout.rows[0].refusal(f"has only labels; {CHOOSE}")
+    if not header and any(all(_ends_in_a_number(row[c]) for row in rows) for c in wordy):
+        raise layout.rows[0].refusal(f"may have a number in its label; part them, or {CHOOSE}")
+    second = min((row for row in layout.header + layout.titles if row > layout.top), default=None)
+    has_labels = any(is_text(row[column]) for row in rows[:1] for column in carried)
+    if second and (has_labels or second.cells == second.cells[:1] * width):  # As in n.a.,n.a.
+        raise second.refusal("has no numbers; if it is not a row, put a # before it")
+    return Columns(header, sorted(chosen), carried, wordy, bool(listing))
+
+
+def _header_and_width(text: str, layout: Layout) -> tuple[list[list[str]], int]:
+    """R leaves out the cell above the rows' names, which it quotes unless they are words."""
+    header, rows = [row.cells for row in layout.header], [row.cells for row in layout.rows]
+    is_short = header and all(width_of(row) == len(header[-1]) + 1 for row in rows)
+    if is_short and (text.count('\n"') >= len(rows) or all(is_text(row[0]) for row in rows)):
+        header = [["", *row] for row in header]
+    width = min(len((header or rows)[0]), max(map(width_of, header + rows)))
+    return [(row + [""] * width)[:width] for row in header], width
+
+
+def _listed(listing: str, header: list[list[str]], width: int) -> set[int]:
     """Numbers count as in `cut`. They are names only where one of them cannot be a place."""
     items = [item.strip() for item in next(csv.reader([listing], skipinitialspace=True))]
-    spans, named = {item: _span(item, len(names)) for item in items}, defaultdict(list)
-    for column, own in enumerate(names):
-        for name in own - {""}:
-            named[name].append(column)
-    counted, chosen = all(spans[item] for item in items if item.isdecimal()), set[int]()
+    spans, named = {item: _span(item, width) for item in items}, defaultdict(list)
+    for row in header:
+        for column, name in enumerate(row):
+            named[name.strip()].append(column)
+    named.pop("", None)
+    are_places, chosen = all(spans[item] for item in items if item.isdecimal()), set[int]()
     for item in items:
-        if not (columns := (counted and spans[item]) or named.get(item) or spans[item]):
+        if not (columns := (are_places and spans[item]) or named.get(item) or spans[item]):
             known = shown(", ".join(named)) if named else "the table has no header"
-            raise ValueError(f"column {shown(item)} is not in 1-{len(names)}, nor a name: {known}")
+            raise ValueError(f"column {shown(item)} is not in 1-{width}, nor a name: {known}")
         chosen.update(columns)
-    return sorted(chosen)
+    return chosen
 
 
 def _span(item: str, width: int) -> range:
@@ -44,35 +88,22 @@ def _span(item: str, width: int) -> range:
     return range(first - 1, last) if first >= 1 and last <= width else range(0)
 
 
-def numeric_columns(layout: Layout, names: list[set[str]]) -> tuple[list[int], list[int]]:
-    """The columns of numbers, and those that are passed over only for holding none so far."""
-    rows = [row.cells for row in layout.rows if width_of(row.cells) <= len(names) <= len(row.cells)]
-    if not rows:  # They will be refused for their width.
-        return [*range(len(names))], []
-    fractions = all(re.search(r"\d[.,]\d", " ".join(row)) for row in rows)
-    numeric, presumed, is_index = [], [], True
-    for column, (own, *cells) in enumerate(zip(names, *rows, strict=False)):
-        unnamed = bool(own) and all(map(_UNNAMED.fullmatch, own))
-        is_key = len(names) > 1 and any(map(_KEY.search, own))
-        is_index, has_numbers = is_index and unnamed, any(map(is_numeric, cells))
-        if is_index or (is_key and (any(map(is_text, cells)) or not has_numbers)):
-            continue
-        if not has_numbers and (unnamed or any(map(is_text, cells))):
-            presumed.append(column)
-        elif _holds_keys(cells, is_key, fractions) or (is_key and column in (0, len(names) - 1)):
-            top = (layout.header or layout.rows)[0]
-            cause = f"may have ids or labels in column {column + 1}; {CHOOSE}, by name or as in 2-5"
-            raise Refusal(top.line, top.text, cause)
-        else:
-            numeric.append(column)
-    return numeric, presumed
+def _labels(names: list[str], rows: list[list[str]]) -> tuple[list[int], list[int]]:
+    """The columns that the header shows to be labels, and the others that have no numbers."""
+    named, wordy = list[int](), list[int]()
+    for column, cells in enumerate(zip(*rows, strict=True)):
+        is_unnamed = names and _UNNAMED.fullmatch(names[column])
+        if is_unnamed and len(named) == column:
+            named.append(column)
+        elif all(map(is_number, cells)):
+            continue  # This settles most of a wide table.
+        elif len(names) > 1 and is_a_key(names[column]):
+            if any(map(is_text, cells)) or not any(map(is_numeric, cells)):
+                named.append(column)
+        elif not any(map(is_numeric, cells)) and (is_unnamed or any(map(is_text, cells))):
+            wordy.append(column)
+    return named, wordy
 
 
-def _holds_keys(cells: list[str], is_named_so: bool, beside_fractions: bool) -> bool:
-    """Whole numbers do if they are so named, or stand beside fractions and count up or are many."""
-    if is_named_so:
-        return all(re.fullmatch(r"\s*-?\d+(?:\.0)?\s*", cell) for cell in cells)
-    if not (beside_fractions and all(cell.strip().isdecimal() for cell in cells)):
-        return False
-    steps = {float(after) - float(before) for before, after in pairwise(cells)}
-    return (steps == {1} and len(cells) > 2) or (steps != {0} and len(cells) >= _MANY_ROWS)
+def _ends_in_a_number(label: str) -> bool:
+    return bool(re.search(rf"[\s:=]{NUMBER}$", label[-100:]))

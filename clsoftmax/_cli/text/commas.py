@@ -72,7 +72,8 @@ def _refuse_spaced_groups(text: str, as_list: bool) -> None:
     delimited = not as_list and any(each in text for each in ",;\t")
     for space in (each for each in " \xa0\u2009\u202f" if each in text):
         group = r"0\d\d" if space == " " and not delimited else r"\d{3}"
-        number = rf"(?<![\d.])[1-9]\d{{0,2}}(?:{space}{group})+(?!\d)"
+        start = r"(?<![\d.])(?<!\d )" if space == " " and delimited else r"(?<![\d.])"
+        number = rf"{start}[1-9]\d{{0,2}}(?:{space}{group})+(?!\d)"
         if re.search(rf"{space}(?<=\d.){group}", text) and (found := re.search(number, text)):
             cause = "is ambiguous: it may be one number or more. Leave out thousands separators"
             raise refusal_at(text, found.start(), cause, found.end())

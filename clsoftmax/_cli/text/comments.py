@@ -1,37 +1,32 @@
 """Takes out comments, and leaves each line's number as it was."""
 
 import re
+from collections.abc import Callable
 
-from .cells import ERROR
-from .refusal import refusal_at
+from .cells import ERROR, NUMBER
 
 _QUOTED = r'(?<![^\s,;])"[^"]*(?:""[^"]*)*"'
-_PROSE = r" *:| +(?!(?i:inf|infinity|nan|na|null|none)\b)[^\W\d]"  # As after #NB or #WARNING!
-_HASH = rf"(?!{ERROR}(?!#|{_PROSE}))#"  # Dropping a spreadsheet's error would lose a row.
-_BANNER = r"^(?:#+\n)?(?:#+ .*\n)+(?:#+$)?|^```.*"  # Rules around comments; Markdown's fence.
+_RULED = r"(?:\A|^#+\n)(?:#+(?: |[A-Z]?[a-z]).*\n)+#+$"  # Comments over a line of #s.
+_FENCE = r"\A```\w*$|^```\s*\Z"  # As in Markdown.
+_PROSE = r"#| *:| +(?!(?i:inf|infinity|nan|na|null|none)\b)[^\W\d]"  # As after #NB or #WARNING!
+_COMMENT = rf"(?<!\S)(?!{ERROR}(?!{_PROSE})|#[,;\t]\S)#.*"  # Neither #N/A nor `#,a,b` is one.
 
 
-def without_comments(text: str) -> str:
-    """A # starts one unless it is in a name, as in `Item #3` and `#,a,b`."""
-    in_a_name = r"(?<=[^\W\d] )(?<![iI]nf )(?<![nN]a[nN] )#\S|#[,;\t]\w"
-    return _without(rf"(?<!\S)(?!{in_a_name}){_HASH}.*", text)
+def _is_labelled(line: str) -> bool:
+    """As in `Room #3,1.5`: a word comes before the #, outside any list, and more cells after it."""
+    before, _, after = line.partition("#")
+    has_a_word = re.search(rf"(?<![\w.])(?!{NUMBER}\b)[^\W\d]", before)
+    goes_on = re.search(r"\s-?\d|[,;\t]\S", after)
+    return bool(has_a_word and goes_on and not re.search(r"[\[()]", before))
 
 
-def without_comments_among_labels(
-    text: str, delimiter: str, first_is_label: bool, last_is_number: bool
-) -> str:
-    """Labels may hold a #, so only what cannot be one is a comment."""
-    after_a_row = rf"|(?<=\s){_HASH}[^#\n{delimiter.strip(' ')}]*$" * last_is_number
-    text = _without(rf"^ *{_HASH}(?:#* .*|[^{delimiter}\n]*$){after_a_row}", text)
-    for found in re.finditer(rf"(?m){_QUOTED}|^(#[^\s,;]+)", text) if "#" in text else ():
-        if found[1] and first_is_label:
-            cause = "may be a label or a comment; quote it, add a space after #, or pass --columns"
-            raise refusal_at(text, found.start(), cause, found.end())
-    return text
+def without_comments(text: str, is_a_row: Callable[[str], bool] = _is_labelled) -> str:
+    """A # starts none within quotes, nor in a line that is a row of a table as it stands."""
 
+    def replacement(found: re.Match[str]) -> str:
+        if found["quoted"] or is_a_row(text[text.rfind("\n", 0, found.start()) + 1 : found.end()]):
+            return found[0]
+        return "\n" * found[0].count("\n")
 
-def _without(comment: str, text: str) -> str:
-    if "#" not in text and "`" not in text:
-        return text
-    pattern = rf'(?m)(?=[#"` ])(?:({_QUOTED})|{_BANNER}|{comment})'
-    return re.sub(pattern, lambda found: found[1] or "\n" * found[0].count("\n"), text)
+    pattern = rf'(?m)(?=[#"`])(?:(?P<quoted>{_QUOTED})|{_RULED}|{_FENCE}|{_COMMENT})'
+    return re.sub(pattern, replacement, text) if "#" in text or "`" in text else text

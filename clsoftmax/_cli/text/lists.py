@@ -19,7 +19,7 @@ _SCALAR = r"""(-?)(?:\w+\.(inf|nan)\b|(?:\w+\.)?(?:float|int)\d*\(["']?([^()"'\n
 
 # Neither the header `[m],[s]` nor the row `[CLS],1.5` opens one.
 opens_a_list = re.compile(
-    rf"""{_CONSTRUCTOR}|[\[(][\[(\s"']*(?:$|[-+\u2212.\d\[\]]|\w+[.(]|(?i:inf|nan|null|none))"""
+    rf"""{_CONSTRUCTOR}|[\[(][\[(\s"']*(?:$|[-+\u2212.\d\[\]]|\w+[.(]|(?i:inf|infinity|nan|null|none)\b)"""
 ).match
 
 

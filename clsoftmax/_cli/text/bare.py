@@ -3,14 +3,10 @@
 Each step leaves every character where it was, so a position always tells its line.
 """
 
-import io
 import re
 from argparse import Namespace
 from array import array
-from collections.abc import Iterator
-from contextlib import suppress
-from itertools import chain, islice
-from typing import Any
+from itertools import islice
 
 import numpy as np
 
@@ -19,16 +15,13 @@ from ..progress import Progress
 from ..table import Table
 from .cells import BadCell, numbers_of, respelled
 from .commas import has_decimal_commas
-from .layout import Layout
+from .keys import refuse_keys
 from .lists import ROW_ENDS, opens_a_list, outer_shape, with_its_rank, without_trimmings
 from .refusal import Refusal, refusal_at
+from .rows import blocks_of, first_line
 
-_BLOCK = 2**18  # Characters.
 
-
-def bare_numbers(text: str, layout: Layout, options: Namespace, progress: Progress) -> Table:
-    if above := layout.lines_above:
-        text = "\n" * above + "".join(text.split("\n", above)[above:])
+def bare_numbers(text: str, options: Namespace, progress: Progress) -> Table:
     if as_list := bool(opens_a_list(text.lstrip())):
         text = without_trimmings(text)
     decimal_commas = has_decimal_commas(text, as_list, options.rows, options.op in ACTIVATIONS)
@@ -37,59 +30,31 @@ def bare_numbers(text: str, layout: Layout, options: Namespace, progress: Progre
     if as_list:
         outer, table = outer_shape(text), _table(text, ROW_ENDS, as_rows, progress)
         return with_its_rank(table, outer) if as_rows else table
-    may_hide_holes = layout.delimiter == " " and "\t" in text
-    is_grid = as_rows and layout.rows and not (decimal_commas or may_hide_holes)
-    if is_grid and (clean := clean_numbers(text, layout, progress)) is not None:
-        return Table(clean)
     for separator in ";\t" if decimal_commas else ",;\t":
         _refuse_empty_cells(text, separator)
-    return _table(text, {",": "."} if decimal_commas else {}, as_rows, progress)
+    table = _table(text, {",": "."} if decimal_commas else {}, as_rows, progress)
+    if options.rows and table.values.ndim == 2:
+        refuse_keys(table.values, range(table.values.shape[1]), [], first_line(text))
+    return table
 
 
 def _table(text: str, spellings: dict[str, str], as_rows: bool, progress: Progress) -> Table:
     """`spellings` turns a decimal comma into a point, or brackets into the ends of rows."""
     values, ends = array("d"), [np.zeros(1, np.int64)]
-    for start, end in _blocks(text, r"[\s;]" if "," in spellings else r"[\s,;]", progress):
-        block = respelled(text[start:end], spellings).replace(",", " ").replace(";", " ")
+    for start, raw in blocks_of(text, r"[\s;]" if "," in spellings else r"[\s,;]", progress):
+        block = respelled(raw, spellings).replace(",", " ").replace(";", " ")
         if as_rows:
             counts = map(len, map(str.split, block.split("\n")[:-1]))
             ends.append(len(values) + np.fromiter(counts, np.int64).cumsum())
         try:
             values.frombytes(numbers_of(block, None).tobytes())
         except BadCell as bad:
-            word = next(islice(re.finditer(r"\S+", block), bad.index, None))
-            is_first = not (values or bad.index) and word[0].isalpha()
-            hint = "; if it starts a title, put a # before it, or if a header, pass --header"
-            cause = bad.cause + hint * is_first
+            word, cause = next(islice(re.finditer(r"\S+", block), bad.index, None)), bad.cause
+            if not (values or bad.index or spellings is ROW_ENDS) and word[0].isalpha():
+                cause += "; if it starts a title, put a # before it, or if a header, pass --header"
             raise refusal_at(text, start + word.start(), cause, start + word.end()) from None
     lengths, numbers = np.diff(np.concatenate([*ends, [len(values)]])), np.asarray(values)
     return Table.of_rows(numbers, lengths[lengths > 0]) if as_rows else Table(numbers)
-
-
-def body_lines(text: str, layout: Layout, progress: Progress) -> Iterator[str]:
-    """The lines below the header. Strict CSV would refuse the spaces that a comment leaves."""
-    parts = (
-        re.sub('" +\n', '"\n', text[start:end]) for start, end in _blocks(text, "\n", progress)
-    )
-    return islice(chain.from_iterable(map(io.StringIO, parts)), layout.lines_above, None)
-
-
-def clean_numbers(text: str, layout: Layout, progress: Progress) -> Any:
-    """NumPy's reader is twice as quick, but cannot say what is wrong, nor tell 1e999 from inf."""
-    with suppress(ValueError):
-        lines, delimiter = body_lines(text, layout, progress), layout.delimiter.strip(" ") or None
-        numbers = np.loadtxt(lines, comments=None, delimiter=delimiter, ndmin=2)
-        return None if np.isinf(numbers).any() else numbers
-
-
-def _blocks(text: str, gap: str, progress: Progress) -> Iterator[tuple[int, int]]:
-    start = 0
-    while start < len(text):
-        progress.show("reading", start / len(text))
-        found = re.compile(gap).search(text, start + _BLOCK)
-        end = found.end() if found else len(text)
-        yield start, end
-        start = end
 
 
 def _check_quotes(text: str, decimal_commas: bool) -> None:
@@ -120,7 +85,7 @@ def _refuse_empty_cells(text: str, separator: str) -> None:
                 raise _empty_cell(text, line.end())
             for way, cells in enumerate((filled, trimmed)):
                 other, others_end = seen.setdefault((way, len(cells)), (cells, line.end()))
-                if cells != other:
+                if cells != other:  # The lesser list has the first hole.
                     raise _empty_cell(text, line.end() if cells < other else others_end)
 
 
