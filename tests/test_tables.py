@@ -61,6 +61,7 @@ def read(softmax):
         "file,day,at,a,b / 001.jpg,2026-01-05,12:30,0.5,3.5 / 2.png,05.01.2026,9:15,2.5,1.5",
         'q,a,b / "Lee, A; 1 2 3",0.5,3.5 / "say ""4""\n# 5\n",2.5,1.5',
         "q,a,b / top 10 of 2020 in 5 min,0.5,3.5 / it's 5\" #3,2.5,1.5",
+        'q\ta\tb / "u\t1\nv"\t0.5\t3.5 / w\t2.5\t1.5',
         "q,a,b / C # minor,0.5,3.5 / v,2.5,1.5",
         "q,a,b / Room 5 #3,0.5,3.5 / v,2.5,1.5",
         ",0.00E+00,1.00E+00 / 0,0.5,3.5 / 1,2.5,1.5",
@@ -389,6 +390,7 @@ def tables(draw):
     cells += [[repr(number).replace(".", point) for number in row] for row in numbers]
     labels = draw(st.none() | st.lists(LABELS, min_size=len(cells), max_size=len(cells)))
     place = draw(st.integers(0, width))
+    assume(not labels or "#" not in labels[0])  # In a header, it may start a comment.
     for row, label in zip(cells, labels or [], strict=False):
         row.insert(place, label)
     if draw(st.booleans()):

@@ -12,7 +12,7 @@ from numpy.typing import NDArray
 
 from ..progress import Progress
 from ..table import Labels, Table
-from .cells import LONGEST_CELL, NUMBER, BadCell, is_numeric, numbers_of, respelled
+from .cells import LONGEST_CELL, BadCell, is_number, is_numeric, numbers_of, respelled
 from .columns import Columns, names_in
 from .comments import without_comments
 from .keys import CHOOSE, refuse_keys
@@ -130,8 +130,10 @@ def _grids(
 
 
 def _has_swallowed_rows(row: list[str], delimiter: str) -> bool:
-    """Vocabularies with tabs or spaces are often written without quoting, and have the token `"`."""
-    return delimiter in " \t" and bool(re.search(rf"{delimiter}{NUMBER}\n", "".join(row)))
+    """Vocabularies are often written with tabs or spaces and no quoting, and have the token `"`."""
+    first, *_, last = delimiter.join(row).split("\n")
+    are_rows = min(first.count(delimiter), last.count(delimiter)) >= len(row) - 1
+    return delimiter in " \t" and are_rows and any(map(is_number, first.split(delimiter)))
 
 
 def _misfit(count: int, width: int, layout: Layout) -> str:
