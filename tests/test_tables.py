@@ -241,6 +241,8 @@ LONG = "u,0.5,3.5 / " * 300
         ("a,b / 1", 2, "line 1 has 2"),
         ("u,1,2 / v,3 / w,4,5", 2, "has 2 cells"),
         ("name,a,b / u,, / v,1,2", 2, "empty cell"),
+        ("a,b,c / ,0,1 / 2.5,1.5,3", 2, "empty cell"),
+        ("a,b,c / ,3.5,1 / 2.5,1.5,3", 2, "empty cell"),
         ("name,a,b / u,NA,NA / v,1,2", 2, "'NA'"),
         ("u,1,2 / v,NA,NA / w,3,4", 2, "'NA'"),
         ("a,b,c / 1,NA,3", 2, "'NA'"),

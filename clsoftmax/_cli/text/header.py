@@ -55,13 +55,13 @@ def commented_header(source: str, first: Row, delimiter: str) -> Row | None:
     return row if fits else None
 
 
-def is_from_pandas(rows: list[Row]) -> bool:
-    return _has_a_corner(rows) and _counts_from(0, rows[0].cells)
+def is_from_pandas(rows: list[Row], header: list[Row]) -> bool:
+    return _has_a_corner(rows, header) and _counts_from(0, rows[0].cells)
 
 
 def may_be_names(rows: list[Row], delimiter: str, header: list[Row]) -> bool:
     """Whether the first row may, since classes, years and positions are named by whole numbers."""
-    if _has_a_corner(rows):
+    if _has_a_corner(rows, header):
         return True
     if header and len(names := [*filter(None, header[-1].cells)]) == len({*names}):
         return False  # Names that repeat are those of groups, and the columns' own come next.
@@ -80,8 +80,10 @@ def may_be_names(rows: list[Row], delimiter: str, header: list[Row]) -> bool:
     return fractions and (counts or (len(below) >= MANY_ROWS and len({*numbers}) > 1))
 
 
-def _has_a_corner(rows: list[Row]) -> bool:
-    """pandas leaves the cell above its row numbers empty."""
+def _has_a_corner(rows: list[Row], header: list[Row]) -> bool:
+    """pandas leaves the cell above its row numbers empty. Under a name, a value is missing."""
+    if header and header[-1].cells[0]:
+        return False
     return len(rows) > 1 and rows[0].cells[0] in ("", "Unnamed: 0") and rows[1].cells[0] != ""
 
 

@@ -46,7 +46,7 @@ def layout_of(text: str, source: str, options: Namespace) -> Layout:
         return Layout(above, [], rows, delimiter)
     if not header and (comment := commented_header(source, rows[0], delimiter)):
         header = [comment] if is_a_table or (options.rows and is_a_key(comment.cells[0])) else []
-    if is_from_pandas(rows):
+    if is_from_pandas(rows, header):
         header = [rows.pop(0)]
     elif may_be_names(rows, delimiter, header):
         if not options.header:
