@@ -33,7 +33,8 @@ def fixed(block: NDArray[Any], decimals: NDArray[Any], gaps: NDArray[np.bytes_])
         if (np.abs(scaled - units) != 0.5).all():  # The product may have been rounded to a tie.
             aligned = units.astype(np.int64) * powers[most - decimals]
             return _digits(aligned, decimals, np.signbit(block), gaps)
-    return _formatted(b"%.*f", np.stack([decimals, block], 1, dtype=object).ravel().tolist(), gaps)
+    pairs = np.stack(np.broadcast_arrays(decimals, block), 1, dtype=object)
+    return _formatted(b"%.*f", pairs.ravel().tolist(), gaps)
 
 
 def _digits(

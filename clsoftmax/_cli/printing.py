@@ -65,7 +65,7 @@ def _blocks(
         if precision == "full":
             yield shortest(block, gaps)
         else:
-            own = np.full(len(block), precision) if decimals is None else decimals[rows[:-1]]
+            own = np.array(precision) if decimals is None else decimals[rows[:-1]]
             yield fixed(block, own, gaps)
 
 

@@ -46,7 +46,7 @@ def read_file(options: Namespace, progress: Progress) -> tuple[Table, bool]:
             return _not_empty(Table(_array_in(file, name))), False
         # A byte of an older code page can only be in a label, and so is carried as it is.
         with io.TextIOWrapper(file, json.detect_encoding(start), "surrogateescape") as decoded:
-            text = decoded.read()
+            text = "".join(iter(lambda: decoded.read(2**20), ""))  # One read takes twice as long.
     if "\0" in text:
         line = text.count("\n", 0, text.index("\0")) + 1
         raise ValueError(f"line {line} has a null byte, so {name} is neither text nor a .npy file")

@@ -74,8 +74,11 @@ def _refuse_empty_cells(text: str, separator: str) -> None:
     A hole is an empty cell in a column that another line of as many cells fills. Cells are counted
     both with and without the empty ones at a line's end.
     """
-    signs = rf"\n *{separator}", rf"{separator} *[{separator}\n]"  # A look settles most files.
-    if separator not in text or not any(re.search(sign, f"\n{text}\n") for sign in signs):
+    if separator not in text:
+        return
+    padded, spaces = f"\n{text}\n", " *" * (" " in text)  # A look settles most files.
+    signs = rf"\n{spaces}{separator}", rf"{separator}{spaces}[{separator}\n]"
+    if not any(re.search(sign, padded) for sign in signs):
         return
     seen: dict[tuple[int, int], tuple[list[bool], int]] = {}
     for line in re.finditer(r".+", text):

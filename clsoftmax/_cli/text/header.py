@@ -1,11 +1,11 @@
 """What makes a line a title, or the columns' names."""
 
 import re
-from itertools import takewhile
+from itertools import islice, takewhile
 
 from .cells import NUMBER, WITH_COMMAS, WITH_SPACES, is_number, is_numeric, is_text, respelled
 from .keys import MANY_ROWS, is_a_key
-from .rows import Row, reader, width_of
+from .rows import Row, lines_of, reader, width_of
 
 _LONGEST_NUMBER = rf"(?:{WITH_SPACES}|{WITH_COMMAS}|{NUMBER})(?![\d.])"
 
@@ -49,7 +49,7 @@ def _is_prose(row: Row, first: Row) -> bool:
 
 def commented_header(source: str, first: Row, delimiter: str) -> Row | None:
     """`numpy.savetxt` writes one."""
-    line = ["", *source.split("\n", first.line)][first.line - 1]
+    line = ["", *islice(lines_of(source), first.line - 1)][-1].rstrip("\n")
     row = Row(first.line - 1, line, next(reader([line.lstrip("# ")], delimiter), []))
     fits = line.startswith("#") and len(row.cells) == len(first.cells) and not row.has_a_number()
     return row if fits else None
