@@ -1,6 +1,7 @@
 """The driver is told of the small device's limits too, and refuses what exceeds them."""
 
 import numpy as np
+import pyopencl as cl
 import pytest
 from engines import OPENCL, Engine
 from reference import assert_right
@@ -16,10 +17,22 @@ def test_a_double_in_a_kernel_would_not_build(capfd):
     capfd.readouterr()
 
 
-def test_too_much_local_memory_would_not_launch():
-    boastful = Engine(DEVICE, disguise={"local_memory": 2**16})
-    with boastful.disguised(), pytest.raises(cs.DeviceError, match="OUT_OF_RESOURCES"):
-        cs.softmax(np.zeros(9000, np.float32), device=DEVICE)
+def test_too_much_local_memory_does_not_launch_and_is_planned_again(monkeypatch):
+    refusals, enqueue = [], cl.enqueue_nd_range_kernel
+
+    def watched(*arguments):
+        try:
+            return enqueue(*arguments)
+        except cl.Error as error:
+            refusals.append(error.code)
+            raise
+
+    monkeypatch.setattr(cl, "enqueue_nd_range_kernel", watched)
+    x = np.linspace(-4, 4, 9000, dtype=np.float32)
+    with Engine(DEVICE, disguise={"local_memory": 2**16}).disguised():
+        y = cs.softmax(x, device=DEVICE)
+    assert {*refusals} == {cl.status_code.OUT_OF_RESOURCES}
+    assert_right("softmax", y, [x])
 
 
 def test_lists_become_float32_and_float64_is_refused():
