@@ -4,6 +4,7 @@ import csv
 import gzip
 import io
 import os
+import re
 from pathlib import Path
 
 import numpy as np
@@ -62,6 +63,7 @@ def read(softmax):
         'q,a,b / "Lee, A; 1 2 3",0.5,3.5 / "say ""4""\n# 5\n",2.5,1.5',
         "q,a,b / top 10 of 2020 in 5 min,0.5,3.5 / it's 5\" #3,2.5,1.5",
         'q\ta\tb / "u\t1\nv"\t0.5\t3.5 / w\t2.5\t1.5',
+        'a\tq\tb / 0.5\t"u\t\n\tv"\t3.5 / 2.5\tw\t1.5',
         "q,a,b / C # minor,0.5,3.5 / v,2.5,1.5",
         "q,a,b / Room 5 #3,0.5,3.5 / v,2.5,1.5",
         ",0.00E+00,1.00E+00 / 0,0.5,3.5 / 1,2.5,1.5",
@@ -189,6 +191,7 @@ LONG = "u,0.5,3.5 / " * 300
         ("q,ImageId,a,b / u,7,2.0,0.5", 1, "column 2|--columns"),
         ("a,true_class,b / 2.0,1,0.5", 1, "column 2|--columns"),
         ("#,a,b / 1,2.0,0.5", 1, "column 1|--columns"),
+        ("a,b,Order # / 0.5,1.5,17 / 1.5,2.5,23", 1, "column 3|--columns"),
         ("id,a,b / -,kg,m / 7,2.0,0.5", 1, "column 1|--columns"),
         ("0,0.5,3.5 / 1,2.5,1.5 / 2,0.1,0.2", 1, "column 1|--columns"),
         ("a,b,y" + " / 0.5,3.5,1 / 2.5,1.5,0" * 4, 1, "column 3|--columns"),
@@ -332,6 +335,9 @@ def test_flags_that_do_not_fit_the_table(read, text, flags, words):
         ("id,a,b / 007,0,3", "--columns a,b --format csv", "id,a,b / 007,0.047,0.953"),
         ("a,b,q / 0,3, see # 4", "--format csv", "a,b,q / 0.047,0.953, see # 4"),
         ('q,a,b / "# x",0,3', "--format csv", 'q,a,b / "# x","0.047","0.953"'),
+        ("a,Class #2 / 0,3", "--format csv", "a,Class #2 / 0.047,0.953"),
+        ("a,b # note / 0,3", "--format csv", "a,b  / 0.047,0.953"),
+        ("q,a,b / u,0,3 #note", "--format csv", "q,a,b / u,0.047,0.953"),
         ("a,b / m,s / 0,3", "--format csv", "a,b / m,s / 0.047,0.953"),
         ("a,q,b / 0,u,0", "--rows --op logsumexp --format csv", "logsumexp,q / 0.693,u"),
         ("q,a,b / u,0,1 / v,0,1", "--axis 0 --op logsumexp --format csv", "a,b / 0.693,1.693"),
@@ -392,7 +398,7 @@ def tables(draw):
     cells += [[repr(number).replace(".", point) for number in row] for row in numbers]
     labels = draw(st.none() | st.lists(LABELS, min_size=len(cells), max_size=len(cells)))
     place = draw(st.integers(0, width))
-    assume(not labels or "#" not in labels[0])  # In a header, it may start a comment.
+    assume(not labels or not re.search(r"\s#\s", labels[0]))  # In a header, that is a comment.
     for row, label in zip(cells, labels or [], strict=False):
         row.insert(place, label)
     if draw(st.booleans()):

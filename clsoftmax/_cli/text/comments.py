@@ -3,7 +3,7 @@
 import re
 from collections.abc import Callable
 
-from .cells import ERROR, NUMBER
+from .cells import ERROR, NUMBER, is_text
 
 _QUOTED = r'(?<![^\s,;])"[^"]*(?:""[^"]*)*"'
 _RULED = r"(?:\A|^#+\n)(?:#+(?: |[A-Z]?[a-z]).*\n)+#+$"  # Comments over a line of #s.
@@ -13,11 +13,13 @@ _COMMENT = rf"(?<!\S)(?!{ERROR}(?!{_PROSE})|#[,;\t]\S)#.*"  # Neither #N/A nor `
 
 
 def _is_labelled(line: str) -> bool:
-    """As in `Room #3,1.5`: a word comes before the #, outside any list, and more cells after it."""
+    """As in `Room #3,1.5` and `a,Order #`: the # follows a word, outside any list, in a cell."""
     before, _, after = line.partition("#")
     has_a_word = re.search(rf"(?<![\w.])(?!{NUMBER}\b)[^\W\d]", before)
     goes_on = re.search(r"\s-?\d|[,;\t]\S", after)
-    return bool(has_a_word and goes_on and not re.search(r"[\[()]", before))
+    _, *others = re.split(r"[,;\t]", before)
+    ends_a_name = others and is_text(others[-1]) and not re.match(r"\s+\S", after)
+    return bool(has_a_word and (goes_on or ends_a_name) and not re.search(r"[\[()]", before))
 
 
 def without_comments(text: str, is_a_row: Callable[[str], bool] = _is_labelled) -> str:

@@ -133,7 +133,8 @@ def _has_swallowed_rows(row: list[str], delimiter: str) -> bool:
     """Vocabularies are often written with tabs or spaces and no quoting, and have the token `"`."""
     first, *_, last = delimiter.join(row).split("\n")
     are_rows = min(first.count(delimiter), last.count(delimiter)) >= len(row) - 1
-    return delimiter in " \t" and are_rows and any(map(is_number, first.split(delimiter)))
+    words = (word for cell in row if "\n" in cell for word in cell.split())
+    return delimiter in " \t" and are_rows and any(map(is_number, words))
 
 
 def _misfit(count: int, width: int, layout: Layout) -> str:
