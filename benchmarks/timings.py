@@ -9,6 +9,7 @@ from tempfile import TemporaryDirectory
 from typing import Any
 
 import clsoftmax as cs
+from clsoftmax._devices import spelling_of
 
 from .cells import Cell, softmax_of
 from .measure import Figures, Run, Setup, allocating, logits, median_seconds, print_row, wrong_runs
@@ -84,8 +85,7 @@ def first(setup: Setup) -> Iterator[Figures]:
     for length in FIRST_LENGTHS:
         seconds: dict[str, dict[str, float]] = {"cold": {}, "warm": {}}
         for name, device in setup.devices.items():
-            spec = "numpy" if device.backend == "numpy" else str(device.index)
-            command = [sys.executable, "-c", _FIRST_CALL, spec, str(length)]
+            command = [sys.executable, "-c", _FIRST_CALL, spelling_of(device), str(length)]
             with TemporaryDirectory() as caches:
                 variables = os.environ | dict.fromkeys(_CACHE_VARIABLES, caches)
                 for times in seconds.values():

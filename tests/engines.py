@@ -10,7 +10,7 @@ import pytest
 from reference import assert_right
 
 import clsoftmax as cs
-from clsoftmax._devices import adapter_of
+from clsoftmax._devices import adapter_of, spelling_of
 from clsoftmax._dispatch import _host_replays
 
 POISON = -777.0
@@ -23,8 +23,7 @@ WITHOUT_VENDOR_FEATURES = {"wave": 1, "ptx": 0, "max_group_size": 256, "group_re
 
 
 def flag_for(device):
-    """No number names NumPy."""
-    return "--device=numpy" if device.backend == "numpy" else f"--device={device.index}"
+    return f"--device={spelling_of(device)}"
 
 
 @dataclass(frozen=True)

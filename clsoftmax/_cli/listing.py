@@ -1,5 +1,6 @@
 """The list of devices, as a table or as JSON."""
 
+import json
 from dataclasses import asdict
 
 from .. import Device
@@ -16,8 +17,6 @@ def format_devices(devices: list[Device]) -> str:
 
 
 def devices_as_json(devices: list[Device]) -> str:
-    import json  # Other runs need not wait for it.
-
     records = [asdict(device) for device in devices]
     for record in records:
         record.update(record.pop("limits"))
