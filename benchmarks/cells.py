@@ -8,7 +8,7 @@ from typing import Any, NamedTuple
 import numpy as np
 
 import clsoftmax as cs
-from clsoftmax._backends.numpy.activations import DEFINITIONS
+from clsoftmax._ops.activation_formulas import DEFINITIONS
 
 ROW_LENGTHS = [10, 16, 128, 1000, 1024, 4096, 32768, 50257, 131072, 151936, 262144]
 SHAPES = [str(length) for length in ROW_LENGTHS] + ["32x65536"]
@@ -40,6 +40,7 @@ class Cell(NamedTuple):
     task: str | None = None
     row_input: bool = False
     row_output: bool = False  # In place of a value for each element.
+    real: bool = False  # Its result is at least float32, whatever the logits are.
     sums: int = 0
     labels: Any = None
     causal: bool = False
@@ -68,11 +69,14 @@ class Cell(NamedTuple):
 
     def bytes_moved(self, itemsize: int) -> int:
         """The fewest: each operand and result once."""
-        values = self.inputs * math.prod(self.shape) + math.prod(self.out_shape)
+        results = math.prod(self.out_shape)
+        values = self.inputs * math.prod(self.shape) + (0 if self.real else results)
         values += self.row_input * math.prod(self._rows_shape)
         if self.causal:
             values -= math.prod(self.shape[:-1]) * (self.shape[-1] - 1) // 2
-        sums = self.sums * max(itemsize, 4)  # They are float32 at least.
+        sums = (results if self.real else self.sums) * max(
+            itemsize, 4
+        )  # They are float32 at least.
         return values * itemsize + sums + sum(int(array.nbytes) for array in self.integers)
 
     def samples(self) -> Iterator[tuple[int, "Cell"]]:
@@ -136,6 +140,11 @@ def family(values: int, chosen: Sequence[str] | None) -> Iterator[Cell]:
         for cell in softmax(values, chosen):
             name = f"{function.__name__} {cell.name}"
             yield Cell(name, cell.shape, partial(function, axis=1), **form)
+
+
+def entropy(values: int, chosen: Sequence[str] | None) -> Iterator[Cell]:
+    for cell in softmax(values, chosen):
+        yield Cell(cell.name, cell.shape, partial(cs.entropy, axis=1), row_output=True, real=True)
 
 
 def relatives(values: int, chosen: Sequence[str] | None) -> Iterator[Cell]:
@@ -229,5 +238,15 @@ def filling(values: int, *inner: int) -> tuple[int, ...]:
 
 SUITES = {
     suite.__name__: suite
-    for suite in (softmax, lengths, family, relatives, loss, attention, activations, segments)
+    for suite in (
+        softmax,
+        lengths,
+        family,
+        entropy,
+        relatives,
+        loss,
+        attention,
+        activations,
+        segments,
+    )
 }

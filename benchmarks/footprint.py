@@ -3,9 +3,7 @@
 import numpy as np
 
 import clsoftmax as cs
-from clsoftmax._job import Job
-from clsoftmax._kernels.launch import Program, program_for
-from clsoftmax._operations import SOFTMAX
+from clsoftmax._kernels.program import Program, observers
 
 from .cells import filling, random_lengths
 from .measure import Figures, Setup, print_row
@@ -20,8 +18,8 @@ def measure_footprint(setup: Setup) -> Figures:
     figures = {}
     for name, device in setup.devices.items():
         programs = _programs(device, setup.size // 4)
-        kernels = len({id(launch.kernel) for each in programs for launch in each.launches})
-        extra_bytes = max(each.scratch_bytes for each in programs)
+        kernels = len({id(launch.kernel) for each in programs for launch in each.planned[1]})
+        extra_bytes = max(each.planned[0].scratch_bytes for each in programs)
         figures[name] = {"kernels": kernels, "extra_bytes": extra_bytes}
         print_row(name, str(kernels), str(extra_bytes))
     return figures
@@ -29,9 +27,9 @@ def measure_footprint(setup: Setup) -> Figures:
 
 def _programs(device: cs.Device, values: int) -> list[Program]:
     flat, programs = cs.to_device(np.zeros(values, np.float32), device), []
+    token = observers.set((lambda program, *_: programs.append(program),))
     for length in random_lengths(LENGTHS, values):
         x = part(flat, 0, filling(values, length))
-        job = Job(SOFTMAX, {"x": x}, x, device, axis=1)
-        assert job.recipe.queue
-        programs.append(program_for(job.recipe.queue.context, job.call))
+        cs.softmax(x, out=x)
+    observers.reset(token)
     return programs

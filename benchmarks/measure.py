@@ -118,7 +118,7 @@ def wrong_runs(runs: dict[str, Run], peers: list[str], cell: Cell, inputs: list[
 
 
 def print_row(first: str, *texts: str) -> None:
-    print(f"{first:<30}", *(f"{text:>11}" for text in texts), flush=True)
+    print(f"{first:<45}", *(f"{text:>11}" for text in texts), flush=True)
 
 
 def _in_float64(flat: Any, start: int, shape: tuple[int, ...]) -> Any:

@@ -2,7 +2,6 @@
 
 import math
 import os
-from collections.abc import Callable
 from concurrent.futures import ThreadPoolExecutor
 from dataclasses import replace
 from typing import Any
@@ -10,10 +9,10 @@ from typing import Any
 import numpy as np
 
 import clsoftmax as cs
-from clsoftmax._arrays.kind import contiguous_strides
+from clsoftmax._core.views import contiguous_strides
 
 from .cells import Cell
-from .measure import Run, allocating, rows_of
+from .measure import Run
 
 
 class Workspace:
@@ -21,6 +20,7 @@ class Workspace:
 
     def __init__(self, device: cs.Device, inputs: list[Any]) -> None:
         self._device = device
+        self._real = np.float64 if inputs[0].itemsize == 8 else np.float32
         self._copy = _COPIES["host" if device.kind == "cpu" else device.backend]
         self._inputs = [self._placed(array) for array in inputs]
         poison = np.full_like(inputs[0], np.nan)
@@ -31,11 +31,14 @@ class Workspace:
         self._copy(self._out, self._poison)
         operands = cell.operands(self._inputs, 0, part)
         operands += map(self._placed, cell.integers)
-        out = part(self._out, 0, cell.out_shape)
+        flat = self._out
+        if cell.real:
+            flat = self._placed(np.full(math.prod(cell.out_shape), np.nan, self._real))
+        out = part(flat, 0, cell.out_shape)
         return Run(
             lambda: cell.compute(*operands, out=out, device=self._device),
             self._wait,
-            lambda start, shape: cs.to_numpy(part(self._out, start, shape)),
+            lambda start, shape: cs.to_numpy(part(flat, start, shape)),
         )
 
     def copy(self) -> Run:
@@ -48,16 +51,12 @@ class Workspace:
         cs.synchronize(self._device)
 
 
-def on_device(compute: Callable[[], Any], device: cs.Device) -> Run:
-    run = allocating(compute, lambda _: cs.synchronize(device))
-    return run._replace(fetch=lambda start, shape: rows_of(cs.to_numpy(compute()), start, shape))
-
-
 def part(flat: Any, start: int, shape: tuple[int, ...]) -> Any:
     if hasattr(flat, "reshape"):
         return flat[start : start + math.prod(shape)].reshape(shape)
-    view = flat._view.sliced(0, start, start)  # The small CUDA array cannot be sliced.
-    return type(flat)(replace(view, shape=shape, strides=contiguous_strides(shape)))
+    view = flat._view  # The small CUDA array cannot be sliced.
+    offset = start * view.dtype.itemsize
+    return type(flat)(replace(view, offset=offset, shape=shape, strides=contiguous_strides(shape)))
 
 
 def _copy_on_host(destination: Any, source: Any) -> None:

@@ -9,14 +9,14 @@ from tempfile import TemporaryDirectory
 from typing import Any
 
 import clsoftmax as cs
-from clsoftmax._devices import spelling_of
+from clsoftmax._runtime.devices import spelling_of
 
+from .calls import calls, new_lengths
 from .cells import Cell, softmax_of
 from .measure import Figures, Run, Setup, allocating, logits, median_seconds, print_row, wrong_runs
-from .ours import on_device
-from .peers import as_tensor, on_torch
+from .peers import as_tensor
+from .programs import programs
 
-SMALL_SHAPES = (32, 128), (1, 131072)
 FIRST_LENGTHS = 1024, 131072
 HOST_ROW_LENGTH = 1024
 
@@ -37,30 +37,18 @@ def measure_timings(setup: Setup, suites: list[str]) -> list[Figures]:
     for suite in suites:
         for number, figures in enumerate(TIMED_SUITES[suite](setup)):
             if number == 0:
+                names = [*figures["seconds"]]
                 print()
-                print_row(f"{suite}, in us", *figures["seconds"])
-            texts = [
-                "wrong" if name in figures["wrong"] else f"{seconds * 1e6:.1f}"
-                for name, seconds in figures["seconds"].items()
-            ]
-            print_row(figures["name"], *texts)
+                print_row(f"{suite}, in us", *names)
+            print_row(figures["name"], *(_time_text(figures, name) for name in names))
             timings.append({"suite": suite, **figures})
     return timings
 
 
-def calls(setup: Setup) -> Iterator[Figures]:
-    """Small calls in a loop, on arrays that are on the device, each with a new result."""
-    for shape in SMALL_SHAPES:
-        x, runs = logits(shape), {}
-        for name, device in setup.devices.items():
-            runs[name] = on_device(partial(cs.softmax, cs.to_device(x, device)), device)
-        if "torch" in setup.peers:
-            import torch
-
-            tensor = as_tensor(x, setup.gpu)
-            runs["on tensors"] = on_torch(partial(cs.softmax, tensor), setup.gpu)
-            runs["torch"] = on_torch(partial(torch.softmax, tensor, 1), setup.gpu)
-        yield _timed(setup, softmax_of(shape), x, runs)
+def _time_text(figures: Figures, name: str) -> str:
+    if name in figures["wrong"]:
+        return "wrong"
+    return f"{figures['seconds'][name] * 1e6:.1f}" if name in figures["seconds"] else "-"
 
 
 def host(setup: Setup) -> Iterator[Figures]:
@@ -104,4 +92,4 @@ def _through_torch(x: Any, gpu: bool) -> Any:
     return as_tensor(x, gpu).softmax(1).cpu().numpy()
 
 
-TIMED_SUITES = {suite.__name__: suite for suite in (calls, host, first)}
+TIMED_SUITES = {suite.__name__: suite for suite in (calls, new_lengths, programs, host, first)}

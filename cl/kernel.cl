@@ -6,36 +6,35 @@
 <%include file="/common/exponential.cl"/>
 <%include file="/common/operands.cl"/>
 <%include file="/common/temperature.cl"/>
-% if operation.of_loss:
+% if "label" in named or "labels" in named:
 <%include file="/common/labels.cl"/>
 % endif
-% if marked:
-<%include file="/common/marks.cl"/>
+% if bounded:
+<%include file="/common/bounds.cl"/>
 % endif
 <%include file="/common/adjustments.cl"/>
-% if operation.stage:
-<%include file="/stages/${operation.stage}.cl"/>
+% if operation.phase:
+<%include file="/phases/${operation.phase}.cl"/>
 % else:
-<%include file="/ops/${operation.name}.cl"/>
+<%include file="/ops/${operation.template}.cl"/>
 % endif
 <%include file="/strategies/${'cpu' if target.cpu else 'gpu'}/${geometry.strategy}.cl"/>
 
-// As _kernels/launch.py packs them. One argument is quicker to pass than many.
+// One argument is quicker to pass than many. Shapes settle the sizes, and each call brings the rest.
 typedef struct {
 % for size in sizes:
     index ${size};
 % endfor
-    index temperature_exponent;
-% for name in reals:
-    scalar ${name};
+% for parameter in parameters:
+    ${"index" if parameter.is_integer else "scalar"} ${parameter.name};
 % endfor
-} scalars;
+} arguments;
 
 KERNEL(${geometry.group_size}) ${kernel_name}(
 % for array in arrays:
     ${array.pointer} ${array.name}, index ${array.name}_offset,
 % endfor
-    const scalars given)
+    const arguments given)
 {
     SHARED local_memory shared;
 
@@ -43,10 +42,10 @@ KERNEL(${geometry.group_size}) ${kernel_name}(
 % for array in arrays:
     all.${array.name} = (${array.pointer})((GLOBAL char*)${array.name} + ${array.name}_offset);
 % endfor
-% for size in sizes:
-    all.${size} = given.${size};
+% for name in integers:
+    all.${name} = given.${name};
 % endfor
-% if marked and "skipped" not in ramps:
+% if bounded and "skipped" not in affine:
     all.skipped = 0;
 % endif
 

@@ -1,17 +1,17 @@
 """Softmax, its relatives, activations and their gradients, on OpenCL, CUDA and NumPy."""
 
-from ._activations import (
+from ._core.errors import DeviceError, FallbackWarning
+from ._ops.activations import (
     ACTIVATIONS,
     activate,
     activate_array,
     activate_backward,
     gradient_array,
 )
-from ._cross_entropy import cross_entropy, cross_entropy_backward, cross_entropy_with_grad
-from ._devices import Device, devices, get_device
-from ._errors import DeviceError, FallbackWarning
-from ._normalize import normalize, normalize_backward
-from ._softmax import (
+from ._ops.cross_entropy import cross_entropy, cross_entropy_backward, cross_entropy_with_grad
+from ._ops.entropy import entropy, entropy_backward
+from ._ops.normalize import normalize, normalize_backward
+from ._ops.softmax import (
     log_softmax,
     log_softmax_backward,
     logsumexp,
@@ -21,7 +21,9 @@ from ._softmax import (
     softmax,
     softmax_backward,
 )
-from ._transfer import synchronize, to_device, to_numpy
+from ._runtime.devices import Device, devices, get_device
+from ._runtime.recording import record
+from ._runtime.transfer import synchronize, to_device, to_numpy
 
 __version__ = "0.1.0"
 
@@ -37,6 +39,8 @@ __all__ = [
     "cross_entropy_backward",
     "cross_entropy_with_grad",
     "devices",
+    "entropy",
+    "entropy_backward",
     "get_device",
     "gradient_array",
     "log_softmax",
@@ -45,6 +49,7 @@ __all__ = [
     "logsumexp_backward",
     "normalize",
     "normalize_backward",
+    "record",
     "segment_softmax",
     "segment_softmax_backward",
     "softmax",

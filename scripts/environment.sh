@@ -45,7 +45,7 @@ make_environment() {
 opencl_works() {
     "$venv/bin/python" -c '
 import sys
-from clsoftmax._devices import devices, fault_of
+from clsoftmax._runtime.devices import devices, fault_of
 sys.exit(not any(device.backend == "opencl" and not fault_of(device) for device in devices()))
 ' </dev/null
 }

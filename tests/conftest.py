@@ -4,6 +4,8 @@ import pytest
 from engines import DEVICES, ENGINES, OPENCL
 from walks import EVERY_WALK
 
+import clsoftmax as cs
+
 pytest_plugins = ["command"]
 
 os.environ.pop("CLSOFTMAX_DEVICE", None)
@@ -41,13 +43,12 @@ def walk(request):
 
 
 @pytest.fixture
-def ran(caplog):
-    """Gives the geometry of each launch since it was last asked."""
+def ran():
+    """Gives the launches since it was last asked."""
 
     def since_last():
-        steps = [record.args[0] for record in caplog.records if record.msg.startswith("plan:")]
-        caplog.clear()
-        return [step.geometry for step in steps]
+        new, launches[:] = [*launches], []
+        return new
 
-    with caplog.at_level("DEBUG", "clsoftmax"):
+    with cs.record() as launches:
         yield since_last

@@ -1,17 +1,17 @@
 ## Strategies pass every element through `adjusted`. So operations see only logits, and padding in place of
 ## what is removed.
-% if operation.name == "cross_entropy":
+% if "label" in named or "target" in named:
 <%include file="targets.cl"/>
 % endif
-#define REMOVED ((real)(${"-INFINITY" if operation.removed else 0}))
+#define REMOVED ((real)(${{"nan": "NAN", "-inf": "-INFINITY"}.get(str(operation.removed), 0)}))
 
 % if "mask" in named:
 ## PyOpenCL's comparisons give int8, and its ~ turns their 1 and 0 into -2 and -1.
 #define IS_TRUE(flag) (${"(flag != 0) & (flag != -2)" if named["mask"].dtype.name == "int8" else "flag != 0"})
 % endif
-% if marked and "mask" in named:
+% if bounded and "mask" in named:
 #define IF_KEPT(e, value, otherwise) ((e.within & IS_TRUE(e.mask)) ? (value) : (otherwise))
-% elif marked:
+% elif bounded:
 #define IF_KEPT(e, value, otherwise) (e.within ? (value) : (otherwise))
 % elif "mask" in named:
 #define IF_KEPT(e, value, otherwise) (IS_TRUE(e.mask) ? (value) : (otherwise))
@@ -21,7 +21,7 @@
 
 FUNCTION element adjusted(element e, constants c)
 {
-% if operation.name == "cross_entropy":
+% if "label" in named or "target" in named:
     return with_targets(e, c);  // Only whole rows are removed, and their statistics do not matter.
 % else:
 % if "bias" in named:

@@ -19,7 +19,7 @@ FUNCTION real divide(real dividend, real power, real divisor)
     dividend *= power * scale;
     divisor *= scale;
     const real inverse = quick_divide(1, divisor), rough = dividend * inverse;
-% if out.dtype.is_16_bit_float:
+% if rounds_to_16_bits:
     return rough;
 % else:
     const real exact = fma(fma(-rough, divisor, dividend), inverse, rough);

@@ -5,7 +5,7 @@
 ##   exp_weight(a, scale) e^(a scale) for a <= 0; may flush subnormal results, and is faster for it
 ##   exp_raised(a, scale) the same times RAISED_BY, which keeps them on a device that flushes all
 <%! from math import factorial %>\
-<% loss_of_16_bit_logits = operation.name == "cross_entropy" and scalar == "float" and named["x"].dtype.is_16_bit_float %>\
+<% coarse = rounds_to_16_bits or (operation.allows_coarse_exp and scalar == "float" and named["x"].dtype.is_16_bit_float) %>\
 #define LOG2_E 1.44269504f
 
 % if scalar == "float" and vector:
@@ -19,7 +19,7 @@ FUNCTION real shifted_exp(real d, real shift)
     const real n = rounded - (ROUNDER + shift);
     const real power = as_float${vector}(as_uint${vector}(rounded) << 23);
 
-% if out.dtype.is_16_bit_float:
+% if rounds_to_16_bits:
     const real r = d - n * 0.693147181f;
 % else:
     // The first part of ln 2 is short enough for its product with n to be exact.
@@ -32,7 +32,7 @@ FUNCTION real shifted_exp(real d, real shift)
     return (p * square + r) * power + power;
 }
 
-FUNCTION real exp_weight(real a, scalar scale)
+FUNCTION real exp_weight(real a, real scale)
 {
     return shifted_exp(larger(a * scale, -88.0f), 0);
 }
@@ -44,17 +44,17 @@ FUNCTION real exp_full(real d)
     return shifted_exp(d, d < 0 ? (real)(24) : (real)(-24)) * (d < 0 ? (real)(0x1p-24f) : (real)(0x1p24f));
 }
 
-FUNCTION real exp_scaled(real a, scalar scale) { return exp_full(a * scale); }
+FUNCTION real exp_scaled(real a, real scale) { return exp_full(a * scale); }
 
 FUNCTION real exp_decay(real a)
 {
     return shifted_exp(larger(-fabs(a), -104.6f), 24) * 0x1p-24f;
 }
-% elif out.dtype.is_16_bit_float or loss_of_16_bit_logits:
-// Rounding d * log2(e) costs |d| / 2 float32 ulps, which a 16-bit result cannot show, and a loss's bound allows.
-FUNCTION real exp_weight(real a, scalar scale) { return EXP2_FLUSHING(a * (scale * LOG2_E)); }
+% elif coarse:
+// Rounding d * log2(e) costs |d| / 2 float32 ulps, which a 16-bit result cannot show, and some bounds allow.
+FUNCTION real exp_weight(real a, real scale) { return EXP2_FLUSHING(a * (scale * LOG2_E)); }
 
-FUNCTION real exp_scaled(real a, scalar scale)
+FUNCTION real exp_scaled(real a, real scale)
 {
     const real root = exp_weight(a, scale / 2);
     return root * root;
@@ -64,7 +64,7 @@ FUNCTION real exp_full(real d) { return exp_scaled(d, 1); }
 % else:
 % if vector:
 // As shifted_exp above, with Taylor's series to within 0.02 eps. PoCL's own exp takes several times as long.
-FUNCTION real exp_weight(real a, scalar scale)
+FUNCTION real exp_weight(real a, real scale)
 {
     const real d = larger(a * scale, -709.0), rounder = 0x1.8p52 + 1023;
     const real rounded = d * 1.4426950408889634 + rounder, n = rounded - rounder;
@@ -78,9 +78,9 @@ FUNCTION real exp_weight(real a, scalar scale)
 }
 
 % else:
-FUNCTION real exp_weight(real a, scalar scale) { return exp(a * scale); }
+FUNCTION real exp_weight(real a, real scale) { return exp(a * scale); }
 % endif
-FUNCTION real exp_scaled(real a, scalar scale) { return exp(a * scale); }
+FUNCTION real exp_scaled(real a, real scale) { return exp(a * scale); }
 FUNCTION real exp_full(real d) { return exp(d); }
 % endif
 % if not (scalar == "float" and vector):
@@ -90,7 +90,7 @@ FUNCTION real exp_decay(real a) { return exp_full(-fabs(a)); }
 % if target.flushes:
 #define RAISED_BY 0x1p40f
 
-FUNCTION real exp_raised(real a, scalar scale)
+FUNCTION real exp_raised(real a, real scale)
 {
     const real root = exp_weight(a, scale / 2);
     return root * RAISED_BY * root;

@@ -5,8 +5,8 @@ typedef struct {
 % for operand in element_inputs:
     real ${operand.name};
 % endfor
-% if marked:
-    flag within;  // Before its row's limit.
+% if bounded:
+    flag within;  // Within its row's valid length.
 % endif
 % if "label" in named:
     flag at_label;
@@ -27,10 +27,10 @@ typedef struct {
 % for array in arrays:
     ${array.pointer} ${array.name};
 % endfor
-% for size in sizes:
-    index ${size};
+% for name in integers:
+    index ${name};
 % endfor
-% if marked and "skipped" not in ramps:
+% if bounded and "skipped" not in affine:
     index skipped;
 % endif
 } arrays;
@@ -38,8 +38,11 @@ typedef struct {
 // What holds for a whole row.
 typedef struct {
 % for name in reals:
-    scalar ${name};
+    ${"real" if name == "inverse_temperature" and "temperature" in named else "scalar"} ${name};
 % endfor
+% if "temperature" in named:
+    real boost;
+% endif
     int temperature_exponent;
 % for name in [operand.name for operand in row_inputs] + label_values:
     real ${name};
@@ -100,7 +103,7 @@ FUNCTION arrays between(arrays a, index begin, index end)
     a.${operand.name} += ${operand.name}_column(a, begin);
 % endfor
     a.length = end - begin;
-% if marked:
+% if bounded:
     a.skipped += begin;
 % endif
     return a;

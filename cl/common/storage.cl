@@ -47,9 +47,9 @@ FUNCTION ${bits} to_bfloat16(${floats} value)
 % for operand in named.values():
 % if operand.dtype.is_16_bit_float:
 #define DECODE_${operand.name}(stored) convert_${scalar}${vector}(from_${operand.dtype.name}(stored))
-#define ENCODE_${operand.name}(value) to_${operand.dtype.name}(value)
+#define ENCODE_${operand.name}(value) to_${operand.dtype.name}(convert_${floats}(value))
 % else:
 #define DECODE_${operand.name}(stored) convert_${scalar}${vector}(stored)
-#define ENCODE_${operand.name}(value) (value)
+#define ENCODE_${operand.name}(value) ${f"convert_{floats}" if operand.dtype.name == "float32" else ""}(value)
 % endif
 % endfor

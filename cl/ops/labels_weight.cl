@@ -11,7 +11,7 @@ FUNCTION scalar weight_of(scalar label, arrays all)
     return counted ? looked_up_weight(fabs(label) < 0x1p62f ? (index)label : -1, all, 1) : 0;
 }
 
-FUNCTION real term_of(element e, real peak, constants c)
+FUNCTION real term_of(element e, real maximum, constants c)
 {
     union { real whole; scalar at[sizeof(real) / sizeof(scalar)]; } each = {e.labels};
     for (int i = 0; i < sizeof(real) / sizeof(scalar); i++) each.at[i] = weight_of(each.at[i], c.all);

@@ -2,19 +2,19 @@
 <%include file="/statistics/log_weights.cl"/>
 
 typedef struct {
-    real peak;
+    real maximum;
     real log_sum;
 } summary;
 
 FUNCTION summary summarize(statistic row, real term_scale, constants c)
 {
     summary s;
-    s.peak = row.peak;
-    s.log_sum = log_of_weights(row) + (row.peak - row.peak);  // A +inf makes the whole row NaN.
+    s.maximum = row.maximum;
+    s.log_sum = log_of_weights(row) + (row.maximum - row.maximum);  // A +inf makes the whole row NaN.
     return s;
 }
 
 FUNCTION real result(element e, real term, summary s, constants c)
 {
-    return if_kept(e, below_peak(e.x, s.peak, c) - s.log_sum);
+    return if_kept(e, below_max(e.x, s.maximum, c) - s.log_sum);
 }

@@ -3,7 +3,7 @@
 
 typedef real summary;
 
-FUNCTION real term_of(element e, real peak, constants c)
+FUNCTION real term_of(element e, real maximum, constants c)
 {
     return e.dy;
 }

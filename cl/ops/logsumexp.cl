@@ -7,6 +7,6 @@ typedef struct {
 
 FUNCTION summary summarize(statistic row, real term_scale, constants c)
 {
-    const summary s = {as_logit(row.peak, c) + log_of_weights(row)};
+    const summary s = {as_logit(row.maximum, c) + log_of_weights(row)};
     return s;
 }

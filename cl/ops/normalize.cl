@@ -8,11 +8,11 @@ typedef struct {
 
 FUNCTION summary summarize(statistic row, real term_scale, constants c)
 {
-    const summary s = {sum_of_terms(row) * unscale_for(row.peak), scale_for(row.peak), sum_of_terms(row)};
+    const summary s = {sum_of_terms(row) * unscale_for(row.maximum), scale_for(row.maximum), sum_of_terms(row)};
     return s;
 }
 
 FUNCTION real result(element e, real term, summary s, constants c)
 {
-    return divide(SCALED(e.x, s.scale), s.scaled_sum);
+    return if_kept(e, divide(SCALED(e.x, s.scale), s.scaled_sum));
 }

@@ -3,7 +3,7 @@
 
 typedef real summary;
 
-FUNCTION real term_of(element e, real peak, constants c)
+FUNCTION real term_of(element e, real maximum, constants c)
 {
     return e.dy * e.y;
 }
@@ -15,5 +15,5 @@ FUNCTION summary summarize(statistic row, real term_scale, constants c)
 
 FUNCTION real result(element e, real term, summary mean_dy, constants c)
 {
-    return divide(e.dy - mean_dy, 1, finite_or_nan(c.sums));
+    return if_kept(e, divide(e.dy - mean_dy, 1, finite_or_nan(c.sums)));
 }

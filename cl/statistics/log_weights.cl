@@ -1,56 +1,39 @@
-## The logarithm of the sum of the weights e^((x - peak) / temperature). The peak's own weight of 1 would
-## swamp tiny ones, so values at the peak are counted apart from the rest.
+## The logarithm of the sum of the weights e^((x - maximum) / temperature). The maximum's own weight of 1 would
+## swamp tiny ones, so values at the maximum are counted apart from the rest.
 ##
-## A loss also sums its targets q, as the MASS, and q (peak - x) / 2, as the SHORTFALL. No term of either cancels.
-<%page args="with_targets=False"/>\
-#define HAS_PEAK 1
-enum { AT_PEAK, REST, ${"MASS, SHORTFALL, " if with_targets else ""}SUM_COUNT };
+## An operation's statistic may have more sums than these two. Its template then defines `fold_more` and `rebase_more`.
+<% has_more = len(operation.statistic.sums) > 2 %>\
+#define HAS_MAX 1
 <%include file="statistic.cl"/>
 
-FUNCTION real peak_candidate(element e)
+FUNCTION real max_candidate(element e)
 {
     return e.x;
 }
 
 // Many subnormal weights add up to a normal number, so the terms and their sum REST are raised.
-FUNCTION real raised_weight(real x, real peak, constants c)
+FUNCTION real raised_weight(real x, real maximum, constants c)
 {
-    return exp_raised(gap(x, peak, c), gap_scale(c));
+    return exp_raised(gap(x, maximum, c), gap_scale(c));
 }
 
-FUNCTION real term_of(element e, real peak, constants c)
+FUNCTION real term_of(element e, real maximum, constants c)
 {
-    return raised_weight(e.x, peak, c);
+    return raised_weight(e.x, maximum, c);
 }
 
-% if with_targets:
-// A probability of 0 adds nothing, even on -inf. Choosing between two sums here makes Intel's CPU runtime mix up
-// work-items' tiles, so it is the term that is chosen.
-FUNCTION statistic fold_target(statistic s, real x, real q)
-{
-    s.sums[MASS] += q;
-    s.sums[SHORTFALL] -= q != 0 ? q * (x * 0.5f - s.peak * 0.5f) : (real)(0);
-    return s;
-}
+% if has_more:
+FUNCTION statistic fold_more(statistic s, element e, real term, constants c);
+
+// It is given the statistic before any of that has changed.
+FUNCTION statistic rebase_more(statistic s, real maximum, constants c);
 
 % endif
-% if "label" in named:
-FUNCTION statistic fold_label(statistic s, element e)
+FUNCTION statistic fold(statistic s, element e, real term, constants c)
 {
-    const statistic labelled = fold_target(s, e.x, e.extra_target);
-    UNROLL for (int i = MASS; i < SUM_COUNT; i++) s.sums[i] = e.at_label ? labelled.sums[i] : s.sums[i];
-    return s;
-}
-
-% endif
-FUNCTION statistic fold(statistic s, element e, real term)
-{
-    s.sums[AT_PEAK] = e.x == s.peak ? s.sums[AT_PEAK] + 1 : s.sums[AT_PEAK];
-    s.sums[REST] = e.x == s.peak ? s.sums[REST] : s.sums[REST] + term;
-% if "target" in named or operation.smoothed:
-    s = fold_target(s, e.x, e.target);
-% endif
-    return ${"fold_label(s, e)" if "label" in named else "s"};
+    s.sums[AT_MAX] = e.x == s.maximum ? s.sums[AT_MAX] + 1 : s.sums[AT_MAX];
+    s.sums[REST] = e.x == s.maximum ? s.sums[REST] : s.sums[REST] + term;
+    return ${"fold_more(s, e, term, c)" if has_more else "s"};
 }
 
 FUNCTION statistic add(statistic a, statistic b)
@@ -59,22 +42,22 @@ FUNCTION statistic add(statistic a, statistic b)
     return a;
 }
 
-FUNCTION statistic rebase(statistic s, real peak, constants c)
+FUNCTION statistic rebase(statistic s, real maximum, constants c)
 {
-    const real all_below = (s.sums[AT_PEAK] + lowered(s.sums[REST])) * raised_weight(s.peak, peak, c);
-    s.sums[AT_PEAK] = s.peak == peak ? s.sums[AT_PEAK] : (real)(0);
-    s.sums[REST] = s.peak == peak ? s.sums[REST] : all_below;
-% if with_targets:
-    s.sums[SHORTFALL] -= s.sums[MASS] * gap(s.peak, peak, c);
+% if has_more:
+    s = rebase_more(s, maximum, c);
 % endif
-    s.peak = peak;
+    const real all_below = (s.sums[AT_MAX] + lowered(s.sums[REST])) * raised_weight(s.maximum, maximum, c);
+    s.sums[AT_MAX] = s.maximum == maximum ? s.sums[AT_MAX] : (real)(0);
+    s.sums[REST] = s.maximum == maximum ? s.sums[REST] : all_below;
+    s.maximum = maximum;
     return s;
 }
 
 // The sum less 1. NaN if the row holds a NaN, -1 if it holds only -inf, and finite otherwise: with a +inf too.
 FUNCTION real rest_of_weights(statistic row)
 {
-    return (row.sums[AT_PEAK] - 1) + lowered(row.sums[REST]);
+    return (row.sums[AT_MAX] - 1) + lowered(row.sums[REST]);
 }
 
 FUNCTION real log_of_weights(statistic row)

@@ -1,20 +1,20 @@
 ## A sum of signed terms, scaled by a power of two so that it neither overflows nor meets a subnormal number.
-## The peak is the largest magnitude, and chooses the scale as `scale_for` in _statistics.py does.
+## The maximum is the largest magnitude, and chooses the scale as `scale_for` in _host/numpy/rows.py does.
 % if target.cpu and not target.flushes:
-#define USUAL_PEAK ((real)(0x1p48f))
-#define USUAL_PEAK_MAY_SERVE true
-#define usual_peak_has_served(s) all_of(fabs((s).sums[ROUNDED]) < 0x1p88f)
+#define USUAL_MAX ((real)(0x1p48f))
+#define USUAL_MAX_MAY_SERVE true
+#define usual_max_has_served(s) all_of(fabs((s).sums[ROUNDED]) < 0x1p88f)
 % endif
 <%include file="sum.cl" args="scaled=True"/>
 
-FUNCTION real scale_for(real peak)
+FUNCTION real scale_for(real maximum)
 {
-    return peak < 0x1p48f ? (real)(0x1p40f) : peak < 0x1p88f ? (real)(1) : (real)(0x1p-40f);
+    return maximum < 0x1p48f ? (real)(0x1p40f) : maximum < 0x1p88f ? (real)(1) : (real)(0x1p-40f);
 }
 
-FUNCTION real unscale_for(real peak)
+FUNCTION real unscale_for(real maximum)
 {
-    return peak < 0x1p48f ? (real)(0x1p-40f) : peak < 0x1p88f ? (real)(1) : (real)(0x1p40f);
+    return maximum < 0x1p48f ? (real)(0x1p-40f) : maximum < 0x1p88f ? (real)(1) : (real)(0x1p40f);
 }
 
 % if target.flushes:
@@ -32,25 +32,25 @@ FUNCTION real scaled(real value, real scale)
 #define SCALED(value, scale) value, scale  // A scale is left for `plus` or `divide`, where it is free.
 % endif
 
-FUNCTION real peak_candidate(element e)
+FUNCTION real max_candidate(element e)
 {
     return fabs(e.${element_inputs[0].name});
 }
 
-FUNCTION real term_of(element e, real peak, constants c)
+FUNCTION real term_of(element e, real maximum, constants c)
 {
     return e.${element_inputs[0].name};
 }
 
-FUNCTION statistic fold(statistic s, element e, real term)
+FUNCTION statistic fold(statistic s, element e, real term, constants c)
 {
-    return plus(s, SCALED(term, scale_for(s.peak)));
+    return plus(s, SCALED(term, scale_for(s.maximum)));
 }
 
-FUNCTION statistic rebase(statistic s, real peak, constants c)
+FUNCTION statistic rebase(statistic s, real maximum, constants c)
 {
-    const real factor = unscale_for(s.peak) * scale_for(peak);
+    const real factor = unscale_for(s.maximum) * scale_for(maximum);
     UNROLL for (int i = 0; i < SUM_COUNT; i++) s.sums[i] *= factor;
-    s.peak = peak;
+    s.maximum = maximum;
     return s;
 }

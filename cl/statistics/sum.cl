@@ -1,9 +1,8 @@
 ## A sum of signed terms, which the operation defines in `term_of`. They may cancel, so what each addition
 ## rounds away is summed too.
 <%page args="scaled=False"/>\
-#define HAS_PEAK ${int(scaled)}
+#define HAS_MAX ${int(scaled)}
 #define RUN_LENGTH 1024  // Nothing is lost, so one run will do.
-enum { ROUNDED, LOST, SUM_COUNT };
 <%include file="statistic.cl"/>
 
 // Knuth's two-sum, which finds the rounding error exactly. The scale is a power of two, and fuses with the additions.
@@ -22,17 +21,17 @@ FUNCTION statistic add(statistic a, statistic b)
 }
 
 % if not scaled:
-FUNCTION real peak_candidate(element e)
+FUNCTION real max_candidate(element e)
 {
     return LOWEST;
 }
 
-FUNCTION statistic fold(statistic s, element e, real term)
+FUNCTION statistic fold(statistic s, element e, real term, constants c)
 {
     return plus(s, term, 1);
 }
 
-FUNCTION statistic rebase(statistic s, real peak, constants c)
+FUNCTION statistic rebase(statistic s, real maximum, constants c)
 {
     return s;
 }

@@ -1,19 +1,18 @@
-## The sum of the weights e^((x - peak) / temperature). A NaN or +inf makes it NaN; only -inf makes it 0.
-#define HAS_PEAK 1
-enum { WEIGHTS, SUM_COUNT };
+## The sum of the weights e^((x - maximum) / temperature). A NaN or +inf makes it NaN; only -inf makes it 0.
+#define HAS_MAX 1
 <%include file="statistic.cl"/>
 
-FUNCTION real peak_candidate(element e)
+FUNCTION real max_candidate(element e)
 {
     return e.x;
 }
 
-FUNCTION real term_of(element e, real peak, constants c)
+FUNCTION real term_of(element e, real maximum, constants c)
 {
-    return weight(e.x, peak, c);
+    return weight(e.x, maximum, c);
 }
 
-FUNCTION statistic fold(statistic s, element e, real term)
+FUNCTION statistic fold(statistic s, element e, real term, constants c)
 {
     s.sums[WEIGHTS] += term;
     return s;
@@ -25,10 +24,10 @@ FUNCTION statistic add(statistic a, statistic b)
     return a;
 }
 
-FUNCTION statistic rebase(statistic s, real peak, constants c)
+FUNCTION statistic rebase(statistic s, real maximum, constants c)
 {
-    s.sums[WEIGHTS] *= weight(s.peak, peak, c);
-    s.peak = peak;
+    s.sums[WEIGHTS] *= weight(s.maximum, maximum, c);
+    s.maximum = maximum;
     return s;
 }
 

@@ -1,20 +1,25 @@
 """Who owns an array, how to see its memory, and how to give the same kind back."""
 
 import sys
+from collections.abc import Callable
 from functools import cache
 from importlib import import_module
 from typing import Any
 
 import numpy as np
 
+from .._core.dtypes import DType, dtype_of
+from .._core.views import WIDEST_ACCESS, DeviceView, Shape, View
 from . import dlpack
 from .cuda import CudaArray, CudaKind
-from .kind import Kind, View
+from .kind import Kind, Signature
 from .numpy import NumPyKind
 
-NUMPY = NumPyKind()
-_CUDA = CudaKind()
-KNOWN_KINDS: dict[type, Kind] = {np.ndarray: NUMPY, CudaArray: _CUDA}
+NUMPY, _CUDA = NumPyKind(), CudaKind()
+_KINDS: dict[type, Kind] = {np.ndarray: NUMPY, CudaArray: _CUDA}
+
+# The types that have a quick signature. A library's joins when the first of its arrays is viewed.
+SIGNERS: dict[type, Callable[[Any], Signature]] = {t: kind.signature for t, kind in _KINDS.items()}
 
 # (a library's module, its array class, our module, our class). None is imported to find out.
 _LIBRARIES = (
@@ -25,13 +30,16 @@ _LIBRARIES = (
 
 
 def kind_of(array: Any) -> Kind:
-    if known := KNOWN_KINDS.get(type(array)):
+    if known := _KINDS.get(type(array)):
         return known
     if isinstance(array, np.ndarray):
         return NUMPY
     for library, array_class, module, kind_class in _LIBRARIES:
-        if isinstance(array, getattr(sys.modules.get(library), array_class, ())):
-            return KNOWN_KINDS.setdefault(type(array), _load(module, kind_class))
+        plain: Any = getattr(sys.modules.get(library), array_class, ())
+        if isinstance(array, plain):
+            kind = _KINDS[type(array)] = _load(module, kind_class)
+            SIGNERS[plain] = kind.signature  # A subclass may mean anything by its attributes.
+            return kind
     # The host could read managed memory, but would not wait for the stream that is writing it.
     return _CUDA if dlpack.device_type(array) in (dlpack.CUDA, dlpack.CUDA_MANAGED) else NUMPY
 
@@ -40,9 +48,28 @@ def view_of(name: str, array: Any) -> View:
     return kind_of(array).view(name, array)
 
 
+def signature_of(array: Any, view: View) -> Signature:
+    """For an array that has no quick one."""
+    misalignment = view.address % WIDEST_ACCESS if isinstance(view, DeviceView) else 0
+    traits = view.dtype, misalignment, view.writable, view.from_python, 0 in view.shape
+    return view.queue, view.shape, view.strides, kind_of(array), *traits
+
+
+def outline_of(name: str, array: Any) -> tuple[Any, Shape, DType, bool]:
+    """Its queue, shape and type, and whether it is from Python. A view would take longer."""
+    try:
+        queue, shape, _, dtype, _ = SIGNERS[type(array)](array)
+    except KeyError:
+        dtype = None
+    if dtype is None:
+        view = view_of(name, array)
+        return view.queue, view.shape, view.dtype, view.from_python
+    return queue, (*shape,), dtype if type(dtype) is DType else dtype_of(name, dtype), False
+
+
 def is_dask(array: Any) -> bool:
     """Such an array has no kind, since it has no memory."""
-    if type(array) in KNOWN_KINDS:
+    if type(array) in _KINDS:
         return False
     return isinstance(array, getattr(sys.modules.get("dask.array"), "Array", ()))
 

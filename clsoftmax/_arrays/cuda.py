@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable
 from functools import cache
 from math import prod
 from operator import attrgetter
@@ -10,11 +9,11 @@ from typing import TYPE_CHECKING, Any, cast
 
 import numpy as np
 
-from .._backends.base import WIDEST_ACCESS, DeviceView, Memory, Queue
-from .._dtypes import DType, dtype_of
-from .._errors import DeviceError
+from .._core.dtypes import DType, dtype_of
+from .._core.errors import DeviceError
+from .._core.views import WIDEST_ACCESS, DeviceView, Memory, Shape, contiguous_strides
 from . import dlpack
-from .kind import DeviceKind, Form, contiguous_strides, type_name
+from .kind import DeviceKind, Lead, Maker, Signature, type_name
 
 if TYPE_CHECKING:
     from .._backends.cuda.queue import CudaQueue
@@ -38,7 +37,7 @@ class CudaArray:
     """A contiguous array on a CUDA device. Other libraries take it with their `from_dlpack`."""
 
     def __init__(self, view: DeviceView) -> None:
-        self._view = view
+        self._view, self._address = view, view.memory.address + view.offset
 
     @property
     def _queue(self) -> CudaQueue:
@@ -65,12 +64,8 @@ class CudaArray:
         return f"<{self._view.dtype.name} array of shape {self.shape} on cuda:{ordinal}>"
 
 
-def array_in(queue: Queue, memory: Memory, shape: tuple[int, ...], dtype: DType) -> CudaArray:
-    return CudaArray(DeviceView(queue, memory, 0, shape, contiguous_strides(shape), dtype))
-
-
 class CudaKind(DeviceKind):
-    place = attrgetter("_view.address")
+    place = attrgetter("_address")
 
     def view(self, name: str, array: Any) -> DeviceView:
         if isinstance(array, CudaArray):
@@ -89,25 +84,20 @@ class CudaKind(DeviceKind):
             tracker=loan,
         )
 
-    def view_to_write(self, name: str, array: Any) -> DeviceView:
+    def check_writable(self, name: str, array: Any) -> None:
         if type_name(array).startswith(_IMMUTABLE):
             raise TypeError(
                 f"{name} must be an array to write into, but {type_name(array)} is immutable"
             )
-        return self.view(name, array)
 
-    def form(self, array: Any) -> Form:
-        if type(array) is not CudaArray:
-            raise TypeError
+    def signature(self, array: Any) -> Signature:
         view = array._view
-        return view.queue, view.shape, view.strides, view.dtype, view.address % WIDEST_ACCESS
+        return view.queue, view.shape, view.strides, view.dtype, array._address % WIDEST_ACCESS
 
-    def maker(self, model: Any, like: Any) -> Callable[[Any], Any]:
-        view = model._view
-        queue, layout = view.queue, (0, view.shape, view.strides, view.dtype)
-        size = prod(view.shape) * view.dtype.itemsize
-        return lambda _: CudaArray(DeviceView(queue, queue.allocate(size), *layout))
+    def maker(self, queue: Any, shape: Shape, dtype: DType, like: Lead, alike: bool) -> Maker:
+        strides, size = contiguous_strides(shape), prod(shape) * dtype.itemsize
 
-    def empty(self, like: Any, view: DeviceView, shape: tuple[int, ...], dtype: DType) -> Any:
-        memory = view.queue.allocate(prod(shape) * dtype.itemsize)
-        return array_in(view.queue, memory, shape, dtype)
+        def make(_: Any) -> CudaArray:
+            return CudaArray(DeviceView(queue, queue.allocate(size), 0, shape, strides, dtype))
+
+        return strides, make

@@ -1,6 +1,5 @@
 """PyTorch tensors, on the CPU or on CUDA."""
 
-from collections.abc import Callable
 from types import SimpleNamespace
 from typing import Any
 
@@ -8,16 +7,28 @@ import numpy as np
 import torch
 from torch.autograd import forward_ad
 
-from .._backends.base import WIDEST_ACCESS, DeviceView, Memory
-from .._dtypes import DType, dtype_of
+from .._core.dtypes import DType, dtype_of
+from .._core.views import (
+    WIDEST_ACCESS,
+    DeviceView,
+    HostView,
+    Memory,
+    Shape,
+    View,
+    contiguous_strides,
+)
 from .cuda import cuda_queue
-from .host import HostView
-from .kind import DeviceKind, Form, View
+from .kind import DeviceKind, Lead, Maker, NeedsView, Signature
 
 # As Triton finds it: torch.cuda.current_stream takes as long as a launch. CPU builds lack it.
 _current_stream: Any = getattr(torch._C, "_cuda_getCurrentRawStream", None)
-_empty_like: Callable[[Any], Any] = torch.empty_like
+_current_device: Any = getattr(torch._C, "_cuda_getDevice", None)
 
+_modes_are_on, _dispatch_modes = (
+    torch._C._is_torch_function_mode_enabled,
+    torch._C._len_torch_dispatch_stack,
+)
+_is_jit_tracing, _HAS_ROCM = torch._C._is_tracing, bool(torch.version.hip)
 _PRE_DISPATCH, _PROXY = torch._C.DispatchKey.PreDispatch, torch._C._TorchDispatchModeKey.PROXY
 _INTEGERS = {1: torch.int8, 2: torch.int16, 4: torch.int32, 8: torch.int64}
 
@@ -40,28 +51,45 @@ class TorchKind(DeviceKind):
             return DeviceView(queue, memory, 0, tuple(array.shape), array.stride(), dtype)
         return HostView(_as_ndarray(array, dtype), dtype)
 
-    def form(self, array: Any) -> Form:
-        if type(array) is not torch.Tensor or array.layout is not torch.strided or array.is_nested:
-            raise TypeError
-        if why_not_constant(array) or array.is_neg() or not (at := _address(array)):
-            raise TypeError
-        if not array.is_cuda or torch.version.hip:
-            return None, array.shape, array.stride(), array.dtype, array.is_cpu
+    def signature(self, array: Any) -> Signature:
+        try:
+            address, shape, strides = array.data_ptr(), array.shape, array.stride()
+        except RuntimeError:  # It is sparse, nested, or a wrapper with no storage.
+            raise NeedsView from None
+        if array.is_neg() or address <= 8 * array.storage_offset():
+            raise NeedsView
+        may_be_watched = _modes_are_on() or _dispatch_modes() or _is_jit_tracing()
+        suspect = may_be_watched or array.requires_grad or forward_ad._current_level >= 0
+        if suspect and why_not_constant(array):
+            raise NeedsView
+        if not array.is_cuda or _HAS_ROCM:
+            return None, shape, strides, array.dtype, array.is_cpu
         ordinal = array.get_device()
         queue = cuda_queue("a tensor", ordinal, _current_stream(ordinal))
-        return queue, array.shape, array.stride(), array.dtype, at % WIDEST_ACCESS
+        return queue, shape, strides, array.dtype, address % WIDEST_ACCESS
 
-    def maker(self, model: Any, like: Any) -> Callable[[Any], Any]:
-        shape, strides, options = model.shape, model.stride(), {"dtype": model.dtype}
-        if (like.shape, like.stride(), like.dtype) == (shape, strides, model.dtype):
-            return _empty_like  # It is quicker.
-        return lambda like: like.new_empty_strided(shape, strides, **options)
+    def maker(self, queue: Any, shape: Shape, dtype: DType, like: Lead, alike: bool) -> Maker:
+        strides, stored = contiguous_strides(shape), getattr(torch, dtype.name)
+        if alike and like[1] != strides:
+            strides = torch.empty_like(torch.empty_strided(*like, device="meta")).stride()
+        # As compiled graphs allocate, on the current device, in half the time of `torch.empty`.
+        ordinal = queue.context.adapter.ordinal
+        allocate = torch._C._dynamo.guards._empty_strided_cuda
 
-    def empty(self, like: Any, view: View, shape: tuple[int, ...], dtype: DType) -> Any:
-        return like.new_empty(shape, dtype=getattr(torch, dtype.name))
+        def make(like: Any) -> Any:
+            if _current_device() == ordinal:
+                return allocate(shape, strides, stored)
+            return like.new_empty_strided(shape, strides, dtype=stored)
 
-    def empty_like(self, like: Any, view: View, shape: tuple[int, ...], dtype: DType) -> Any:
-        return torch.empty_like(like, dtype=getattr(torch, dtype.name))
+        return strides, make
+
+    def empty(self, like: Any, view: Any, shape: Shape, dtype: DType, elementwise: bool) -> Any:
+        stored = getattr(torch, dtype.name)
+        return (
+            torch.empty_like(like, dtype=stored)
+            if elementwise
+            else like.new_empty(shape, dtype=stored)
+        )
 
     def why_not_constant(self, array: Any) -> str | None:
         return why_not_constant(array)
@@ -69,7 +97,7 @@ class TorchKind(DeviceKind):
     def pin(self, array: Any) -> None:
         array.detach().view(_INTEGERS[array.element_size()]).numpy()  # It forbids resizing.
 
-    def note_written(self, array: Any) -> None:
+    def before_writing(self, name: str, array: Any) -> None:
         # Autograd then notices if it had saved the old values.
         torch.autograd.graph.increment_version(array)
 
@@ -96,10 +124,9 @@ def _check_memory(name: str, tensor: Any) -> None:
 
 def _is_traced() -> bool:
     """By torch.jit.trace or make_fx."""
-    core = torch._C
-    if core._is_tracing() or core._dispatch_tls_is_dispatch_key_included(_PRE_DISPATCH):
+    if _is_jit_tracing() or torch._C._dispatch_tls_is_dispatch_key_included(_PRE_DISPATCH):
         return True
-    return core._len_torch_dispatch_stack() > 0 and core._get_dispatch_mode(_PROXY) is not None
+    return _dispatch_modes() > 0 and torch._C._get_dispatch_mode(_PROXY) is not None
 
 
 def _address(tensor: Any) -> int:

@@ -6,17 +6,11 @@ import threading
 from abc import ABC, abstractmethod
 from collections.abc import Hashable
 from contextlib import AbstractContextManager
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from typing import Any, NamedTuple, Protocol
 
-import numpy as np
-from numpy.typing import NDArray
-
-from .._dtypes import UINT8, DType
-
-Bytes = NDArray[np.uint8]
-
-WIDEST_ACCESS = 16  # In bytes. No kernel depends on an alignment beyond it.
+from .._core.cache import Cache
+from .._core.views import Bytes, DeviceView, Memory
 
 
 @dataclass(frozen=True)
@@ -54,86 +48,16 @@ class Target(NamedTuple):
         return self._replace(max_group_size=size, wave=1)
 
 
-@dataclass(slots=True)
-class Memory:
-    """An allocation. Holding it keeps it alive."""
-
-    handle: Any
-    address: int  # Its real address where that is known. Otherwise 0: it is then well aligned.
-    space: Hashable = None  # Addresses can be compared only within one space.
-
-
-@dataclass(slots=True)
-class DeviceView:
-    """An array in device memory, and the queue that orders work on it."""
-
-    queue: Queue
-    memory: Memory
-    offset: int  # In bytes.
-    shape: tuple[int, ...]
-    strides: tuple[int, ...]  # In elements.
-    dtype: DType
-    writable: bool = True
-    tracker: Any = None  # What the backend must consult or hold while work is in flight.
-
-    @staticmethod
-    def like(
-        data: NDArray[Any], dtype: DType, queue: Queue, memory: Memory, offset: int = 0
-    ) -> DeviceView:
-        """A view of `memory` that is laid out as a host array without gaps is."""
-        strides = tuple([stride // dtype.itemsize for stride in data.strides])
-        return DeviceView(queue, memory, offset, data.shape, strides, dtype)
-
-    @staticmethod
-    def flat(queue: Queue, memory: Memory, size: int, tracker: Any = None) -> DeviceView:
-        return DeviceView(queue, memory, 0, (size,), (1,), UINT8, True, tracker)
-
-    @property
-    def address(self) -> int:
-        return self.memory.address + self.offset
-
-    @property
-    def byte_strides(self) -> tuple[int, ...]:
-        return tuple([stride * self.dtype.itemsize for stride in self.strides])
-
-    @property
-    def in_fortran_order(self) -> bool:
-        """And not in C's as well."""
-        steps = [abs(s) for s, n in zip(self.strides, self.shape, strict=True) if n > 1 and s]
-        return len(steps) > 1 and steps == sorted(steps)
-
-    def is_at(self, other: DeviceView) -> bool:
-        return (self.memory.space, self.address) == (other.memory.space, other.address)
-
-    def split(self, axis: int, pieces: int) -> DeviceView:
-        """With `axis` as two: the pieces, and what is in each."""
-        each = self.shape[axis] // pieces
-        shape = (*self.shape[:axis], pieces, each, *self.shape[axis + 1 :])
-        strides = (*self.strides[:axis], each * self.strides[axis], *self.strides[axis:])
-        return replace(self, shape=shape, strides=strides)
-
-    def sliced(self, axis: int, start: int, stop: int) -> DeviceView:
-        offset = self.offset + start * self.strides[axis] * self.dtype.itemsize
-        shape = (*self.shape[:axis], stop - start, *self.shape[axis + 1 :])
-        return replace(self, offset=offset, shape=shape)
-
-    def expanded(self, axes: tuple[int, ...]) -> DeviceView:
-        shape, strides = [*self.shape], [*self.strides]
-        for axis in sorted(axes):
-            shape.insert(axis, 1)
-            strides.insert(axis, 0)
-        return replace(self, shape=tuple(shape), strides=tuple(strides))
-
-
 class Kernel(Protocol):
     max_group_size: int
+    source: str
 
 
 class Launch(NamedTuple):
     kernel: Any
     groups: int
     group_size: int
-    scalars: bytes
+    sizes: bytes  # The start of the kernel's last argument.
     first_written: int  # The arrays before this one are only read.
 
 
@@ -145,8 +69,8 @@ class Context(ABC):
         self.target = adapter.target
         self.kernels: dict[Hashable, Kernel] = {}
         self.build_lock = threading.Lock()
-        self.replays: dict[Hashable, Any] = {}
-        self.idle_stages: list[Any] = []
+        self.prepared = Cache()  # Calls on arrays in this context, and their programs.
+        self.idle_staging: list[Any] = []
 
     @abstractmethod
     def build(self, source: str, name: str) -> Kernel: ...
@@ -193,8 +117,8 @@ class Queue(ABC):
     def clear(self, view: DeviceView) -> None: ...
 
     @abstractmethod
-    def sent(self, data: Bytes) -> AbstractContextManager[Memory]:
-        """A copy of `data` for the launches in the `with` block. It waits for no earlier work."""
+    def send(self, data: Bytes) -> Memory:
+        """A copy of `data`, to hold until its launches are enqueued. It waits for no work."""
 
     @abstractmethod
     def download(self, view: DeviceView, offset: int, data: Bytes) -> None:
@@ -213,8 +137,10 @@ class Queue(ABC):
         """The little that `enqueue` needs of an array."""
 
     @abstractmethod
-    def enqueue(self, launch: Launch, places: list[Any]) -> None:
-        """Passes each array as a pointer and an offset in bytes, then the scalars as a struct."""
+    def enqueue(self, launch: Launch, places: list[Any], scalars: bytes) -> Any:
+        """Passes each array as a pointer and an offset in bytes, and then the sizes and scalars as
+        one struct. It gives the launch's event, where the backend has them.
+        """
 
 
 class Adapter(ABC):

@@ -4,7 +4,7 @@ import os
 import re
 import sys
 
-from .._errors import DeviceError
+from .._core.errors import DeviceError
 
 # The libraries of PoCL's devices, and of NVIDIA's, Intel's, AMD's and Mesa's drivers.
 _OPENCL_DRIVER = rb"lib(pocl-devices|nvidia-opencl|intelocl|igdrcl|amdocl|Rusticl)"

@@ -1,7 +1,8 @@
 """Scratch memory that a queue keeps, since a new allocation can cost more than a kernel."""
 
-from .._dtypes import UINT8
-from .base import WIDEST_ACCESS, DeviceView, Queue
+from .._core.dtypes import UINT8
+from .._core.views import WIDEST_ACCESS, DeviceView
+from .base import Queue
 
 _LEAST_BYTES = 2**16
 

@@ -12,9 +12,9 @@ from functools import partial
 from typing import IO
 
 from .. import DeviceError, devices
-from .._errors import BuildError, first_line
+from .._core.errors import BuildError, first_line
 from .arguments import parse
-from .computing import compute
+from .computing import REDUCING, compute
 from .converting import convert
 from .formats import DELIMITERS
 from .listing import devices_as_json, format_devices
@@ -76,7 +76,7 @@ def _transform(options: Namespace, file: IO[bytes], progress: Progress) -> None:
 
     table = convert(table, from_text, options, progress)
     size, dtype, as_npy = table.values.size, table.values.dtype, options.format == "npy"
-    if as_npy and table.lengths is not None and options.op != "logsumexp":
+    if as_npy and table.lengths is not None and options.op not in REDUCING:
         raise ValueError("the rows differ in length, which a .npy file cannot hold")
     if as_npy and not file.readable():  # A memory map needs that.
         raise ValueError(f"{options.output} is not a regular file, which a .npy must be")

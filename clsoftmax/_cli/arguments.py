@@ -28,6 +28,7 @@ _ROW_OPERATIONS = {
     "softmax": ("temperature", "groups", "axis"),
     "log_softmax": ("temperature", "groups", "axis"),
     "logsumexp": ("temperature", "axis"),
+    "entropy": ("temperature", "axis"),
     "normalize": ("axis",),
 }
 
@@ -78,10 +79,10 @@ def _make_parser() -> ArgumentParser:
     add("--rows", action="store_true", help="each line is a vector of its own")
     add("--header", action=BooleanOptionalAction, help="whether the first row names the columns")
     add("--columns", type=_columns, metavar="LIST", help="to compute on, such as cat,dog or 2-5")
-    operations = "log_softmax, logsumexp, normalize, or an activation"
+    operations = "log_softmax, logsumexp, entropy, normalize, relu, ..."
     add("--op", type=_operation, default="softmax", metavar="NAME", help=operations)
     add("-t", "--temperature", type=_real, metavar="T", default=1.0, help="divides the numbers")
-    add("--groups", type=_integer, metavar="G", default=1, help="equal pieces, each with a softmax")
+    add("--groups", type=_integer, metavar="G", default=1, help="equal parts, each with a softmax")
     add("--axis", type=_axis, metavar="A", default=-1, help="-1 (the default), 0, 1,2 or all")
     add("--dtype", type=_dtype, metavar="D", help="float16, bfloat16, float32 or float64")
     add("-p", "--precision", type=_precision, metavar="N", help="decimals, or full, as in a file")

@@ -10,10 +10,12 @@ from numpy.typing import NDArray
 
 import clsoftmax as cs
 
-from .._arguments import checked_axes
+from .._runtime.arguments import checked_axes
 from .progress import STEP_VALUES, Progress
 from .storage import Allocate
 from .table import Labels, Table
+
+REDUCING = "logsumexp", "entropy"
 
 
 def compute(
@@ -22,12 +24,12 @@ def compute(
     x, elementwise = table.values, options.op in cs.ACTIVATIONS
     if table.is_one_vector:
         y = compute(Table(x.ravel()), options, keepdims, allocate, progress).values
-        return Table(y) if options.op == "logsumexp" else table._replace(values=y.reshape(x.shape))
+        return Table(y) if options.op in REDUCING else table._replace(values=y.reshape(x.shape))
     if table.lengths is not None and not elementwise:
         return _of_ragged_rows(x, table.lengths, options, keepdims, allocate, progress)
 
     axes = () if elementwise or not x.ndim else checked_axes(options.axis, x.ndim)
-    reduced = axes if options.op == "logsumexp" else ()
+    reduced = axes if options.op in REDUCING else ()
     kept = [1 if axis in reduced else extent for axis, extent in enumerate(x.shape)]
     shape = kept if keepdims else [n for axis, n in enumerate(x.shape) if axis not in reduced]
     out = allocate(tuple(shape), x.dtype.newbyteorder("="), x.flags.fnc)
@@ -38,15 +40,17 @@ def compute(
     for share, step in _steps(x, axes):
         progress.show("computing", share)
         function(x[step], out=whole_out[step])
-    return table._replace(values=out, labels=table.labels and _left_of(table.labels, reduced))
+    return table._replace(
+        values=out, labels=table.labels and _left_of(table.labels, reduced, options.op)
+    )
 
 
-def _left_of(labels: Labels, reduced: tuple[int, ...]) -> Labels:
-    """A logsumexp leaves one column of the numbers, or one row, to which no label belongs."""
+def _left_of(labels: Labels, reduced: tuple[int, ...], name: str) -> Labels:
+    """A reduction leaves one column of the numbers, or one row, to which no label belongs."""
     header, computed, carried, cells = labels
     if 1 in reduced:
         computed = computed[:1]
-        header = [[*row[: computed[0]], "logsumexp", *row[computed[0] + 1 :]] for row in header]
+        header = [[*row[: computed[0]], name, *row[computed[0] + 1 :]] for row in header]
     if 0 in reduced:
         carried, cells = [], cells[:1, :0]
     return Labels(header, computed, carried, cells)
@@ -74,7 +78,7 @@ def _of_ragged_rows(
     """Rows of one length are taken together."""
     if checked_axes(options.axis, 2) != (1,):
         raise ValueError("the rows differ in length or in depth, so --axis can only be -1")
-    reduces, function = options.op == "logsumexp", _function(options, (1,))
+    reduces, function = options.op in REDUCING, _function(options, (1,))
     out = allocate(lengths.shape if reduces else x.shape, x.dtype, False)
     order, starts, done = np.argsort(lengths), np.cumsum(lengths) - lengths, 0
     for rows in np.split(order, np.flatnonzero(np.diff(lengths[order])) + 1):
@@ -92,7 +96,7 @@ def _function(options: Namespace, axes: tuple[int, ...]) -> Callable[..., Any]:
     axis = axes[0] if len(axes) == 1 else axes
     if options.op == "normalize":
         return lambda x, out=None: cs.normalize(x, axis, out=out, device=options.device).y
-    own = {"keepdims": True} if options.op == "logsumexp" else {"groups": options.groups}
+    own = {"keepdims": True} if options.op in REDUCING else {"groups": options.groups}
     return partial(
         getattr(cs, options.op),
         axis=axis,

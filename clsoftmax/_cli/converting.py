@@ -6,7 +6,7 @@ import numpy as np
 
 import clsoftmax as cs
 
-from .._devices import spec_or_default
+from .._runtime.devices import spec_or_default
 from .progress import STEP_VALUES, Progress
 from .storage import scratch_array
 from .table import Table

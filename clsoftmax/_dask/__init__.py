@@ -1,5 +1,183 @@
-"""Dask arrays. A graph's tasks are ordinary calls on chunks, each on its worker's own device."""
+"""Builds Dask's graphs. Their tasks are ordinary calls on chunks, each on its worker's own device.
 
-from .graphs import activated, along_rows
+Where rows span chunks, only the chunks' statistics are brought together.
+"""
 
-__all__ = ["activated", "along_rows"]
+import math
+from collections.abc import Callable
+from dataclasses import replace
+from functools import partial
+from typing import Any
+
+import dask.array as da
+import numpy as np
+
+from .._arrays import is_dask, view_of
+from .._core.dtypes import FLOAT64
+from .._core.operands import LENGTHS, Operand
+from .._core.operation import OPERATIONS, Operation
+from .._core.views import Axes, contiguous_strides
+from .._runtime.arguments import Options, checked_axes, options_of
+from .._runtime.shapes import Affine, fit, shape_of
+from .._runtime.spec import CallSpec, views_of
+from .._runtime.temperature import with_temperature
+from .._runtime.transfer import to_numpy
+from .._runtime.values import check_values
+from . import tasks
+
+_UNKNOWN = "chunks of unknown size; call compute_chunk_sizes()"
+
+Inputs = dict[Operand, Any]
+
+
+def on_each_chunk(operation: Operation, function: Callable[[Any], Any], x: Any, out: Any) -> Any:
+    """For an operation without rows, which `function` computes."""
+    spec, _ = _checked(operation, [x.dtype.type(0)], out, options_of(None, None))
+    dtype = spec.types_on(None)[1][0].numpy
+    return x.map_blocks(partial(tasks.converted, function, dtype), meta=x._meta.astype(dtype))
+
+
+def lazily(
+    operation: Operation, arrays: list[Any], out: Any, options: Options, temperature: Any
+) -> Any:
+    """Takes the arguments of `dispatch`."""
+    operation, temperature = with_temperature(operation, arrays, temperature)
+    x, given = arrays[operation.lead], dict(zip(operation.inputs, arrays, strict=True))
+    if math.isnan(x.size):
+        _check_unknown_extents(x, given, checked_axes(options.axis, x.ndim), bool(options.causal))
+    spec, affine = _checked(operation, arrays, out, options)
+    axes, (real, (result,)) = spec.axes, spec.types_on(None)
+
+    inputs = {operand: _beside(x, array, operand, axes) for operand, array in given.items()}
+    for operand, array in inputs.items():
+        if array.dtype == np.float64 and real is not FLOAT64:  # Such as a list, which is narrowed.
+            inputs[operand] = array.astype(np.float32)
+    if operation.shortens_rows:
+        inputs[LENGTHS] = _valid_lengths(x, inputs.pop(LENGTHS, None), affine, axes)
+
+    added = tuple(inputs)[len(OPERATIONS[operation.name].inputs) :]
+    types = options.dtype.name if options.dtype else None, real.storage, result.numpy
+    work = tasks.RowTasks(operation.name, added, axes, temperature, options.device, *types)
+    if options.groups > 1 and x.numblocks[axes[0]] > 1:
+        return _group_by_group(work, options.groups, inputs)
+    graph = _graph(work, options.groups, inputs)
+    if operation.outputs[0].per_row and not options.keepdims:  # Query planning has no squeeze.
+        return graph[tuple([0 if i in axes else slice(None) for i in range(x.ndim)])]
+    return graph
+
+
+def _checked(
+    operation: Operation, arrays: list[Any], out: Any, options: Options
+) -> tuple[CallSpec, Affine]:
+    """Checks the arguments now, on stand-ins that take no memory."""
+    if out is not None:
+        raise TypeError("x is a Dask array, whose result is lazy and cannot go to out")
+    stand_ins = [_stand_in(array) if is_dask(array) else array for array in arrays]
+    views = views_of(operation, options, stand_ins)
+    spec, shape = CallSpec(operation, options, stand_ins, views), views[operation.lead].shape
+    for groups in options.groups, 1:  # A graph needs the indices as they are without groups.
+        spec.options = replace(options, groups=groups)
+        shapes = [*(view.shape for view in views), shape_of(operation.outputs[0], spec, shape)]
+        strides = [*map(contiguous_strides, shapes)]
+        for i, array in enumerate(arrays):
+            strides[i] = strides[i] if is_dask(array) else views[i].strides
+        _, affine = fit(spec, shapes, strides)
+    for i in spec.fitted:
+        if i < len(arrays) and not is_dask(arrays[i]):
+            values = views[i].reshaped(shapes[i])
+            check_values(spec.names[i], values, shape, spec.axes, spec.types_on(None)[0])
+    return spec, affine
+
+
+def _check_unknown_extents(x: Any, given: Inputs, axes: Axes, causal: bool) -> None:
+    """Only the number of rows may be unknown, and no option may depend on it."""
+    needed = {*axes, x.ndim - 2} if causal else {*axes}
+    for operand, array in given.items():
+        shape = array.shape if is_dask(array) else view_of(operand.name, array).shape
+        lacks_the_axis = operand.per_row and len(shape) < x.ndim
+        own = [i for i in range(x.ndim) if not (lacks_the_axis and i in axes)]
+        needed |= {i for i, extent in zip(own[::-1], shape[::-1], strict=False) if extent > 1}
+        if lacks_the_axis:  # It might fit from the left too.
+            needed |= {i for i, extent in zip(own, shape, strict=False) if extent > 1}
+    if any(math.isnan(x.shape[i]) for i in needed):
+        raise ValueError(f"x has {_UNKNOWN}")
+
+
+def _stand_in(array: Any) -> Any:
+    """An unknown extent counts as 1."""
+    shape = [1 if math.isnan(extent) else extent for extent in array.shape]
+    return np.broadcast_to(np.zeros((), array.dtype), shape)
+
+
+def _graph(work: tasks.RowTasks, groups: int, inputs: Inputs) -> Any:
+    x, per_row = [*inputs.values()][work.operation.lead], work.operation.outputs[0].per_row
+    if LENGTHS in inputs:
+        inputs = inputs | {LENGTHS: _within_chunks(inputs[LENGTHS], x, work.axes[0])}
+    of_chunks = [(1,) * len(c) if i in work.axes else c for i, c in enumerate(x.chunks)]
+    meta, sizes = x._meta.astype(work.result), of_chunks if per_row else x.chunks
+    if all(x.numblocks[axis] == 1 for axis in work.axes):
+        return da.map_blocks(
+            partial(work.whole_rows, groups), *inputs.values(), chunks=sizes, meta=meta
+        )
+
+    records = np.empty((0,) * x.ndim, work.record)
+    partials = da.map_blocks(work.statistic, *inputs.values(), chunks=of_chunks, meta=records)
+    of_rows = [(1,) if i in work.axes else c for i, c in enumerate(x.chunks)]
+    temperatures = [array for operand, array in inputs.items() if operand.name == "temperature"]
+    partials = partials.rechunk(dict.fromkeys(work.axes, -1))
+    whole = da.map_blocks(work.merged, partials, *temperatures, chunks=of_rows, meta=records)
+    if per_row:
+        meta = np.empty(records.shape, work.result)
+        return da.map_blocks(work.of_statistic, whole, *temperatures, chunks=of_rows, meta=meta)
+    return da.map_blocks(work.chunk_of_rows, whole, *inputs.values(), chunks=x.chunks, meta=meta)
+
+
+def _group_by_group(work: tasks.RowTasks, groups: int, inputs: Inputs) -> Any:
+    (axis,), x = work.axes, [*inputs.values()][work.operation.lead]
+    length, results = x.shape[axis], []
+    for group in range(groups):
+        start, stop = group * length // groups, (group + 1) * length // groups
+        columns = (slice(None),) * axis + (slice(start, stop),)
+        own = {each: a if a.shape[axis] < length else a[columns] for each, a in inputs.items()}
+        if LENGTHS in own:
+            own[LENGTHS] = own[LENGTHS] - start
+        results.append(_graph(work, 1, own))
+    joined = da.concatenate(results, axis, allow_unknown_chunksizes=True)
+    return joined.rechunk({axis: x.chunks[axis]})
+
+
+def _beside(x: Any, array: Any, operand: Operand, axes: Axes) -> Any:
+    """With the axes and the chunks of `x`, wherever it does not repeat."""
+    if not is_dask(array):
+        array = to_numpy(array)
+        repeats = [slice(1 if operand.broadcasts and not s else None) for s in array.strides]
+        array = da.asarray(array[tuple(repeats)])
+    if operand.per_row and array.ndim < x.ndim:
+        array = array[(None,) * (x.ndim - len(axes) - array.ndim)]
+        array = array[tuple([None if axis in axes else slice(None) for axis in range(x.ndim)])]
+    array, chunks = array[(None,) * (x.ndim - array.ndim)], {}
+    for axis, (extent, whole) in enumerate(zip(array.shape, x.shape, strict=True)):
+        if not math.isnan(extent):
+            chunks[axis] = x.chunks[axis] if extent == whole else -1
+        elif not math.isnan(whole) or array.numblocks[axis] != x.numblocks[axis]:
+            raise ValueError(f"an operand is not chunked as x is, and has {_UNKNOWN}")
+    return array.rechunk(chunks)
+
+
+def _valid_lengths(x: Any, lengths: Any, affine: Affine, axes: Axes) -> Any:
+    """How many columns each row keeps. A chunk's own diagonal is not the array's."""
+    if lengths is not None:
+        lengths = lengths.map_blocks(tasks.checked_lengths, x.shape[axes[0]], dtype=np.int64)
+    causal = {index.name: _beside(x, index.values(x.shape), LENGTHS, axes) for index in affine}
+    if "lag" in causal:
+        return lengths - causal["lag"]
+    if "cap" in causal:
+        return causal["cap"] if lengths is None else da.minimum(lengths, causal["cap"])
+    return lengths
+
+
+def _within_chunks(lengths: Any, x: Any, axis: int) -> Any:
+    """A length for each row in each chunk."""
+    sizes = np.reshape(x.chunks[axis], [-1 if i == axis else 1 for i in range(x.ndim)])
+    starts = da.from_array(sizes.cumsum(axis) - sizes, chunks=1)
+    return da.clip(lengths - starts, 0, da.from_array(sizes, chunks=1))

@@ -1,86 +1,81 @@
-"""What a worker does with a chunk.
+"""What a worker does with a chunk."""
 
-Operations are told apart by identity, which pickling loses, so they travel by name.
-"""
-
+from collections.abc import Callable
 from typing import Any, NamedTuple
 
 import numpy as np
 
-from .. import _operations as operations
-from .._backends.numpy.rows import Along
-from .._devices import DeviceSpec
-from .._dispatch import dispatch
-from .._fitting import check_lengths
-from .._masking import masked
-from .._operations import Operation
-from .._statistics import merged
-from .._transfer import to_numpy
-
-Arrays = dict[str, Any]
-
-_OPERATIONS = {
-    "softmax": operations.SOFTMAX,
-    "log_softmax": operations.LOG_SOFTMAX,
-    "logsumexp": operations.LOGSUMEXP,
-}
+from .._core.operands import BIAS, TEMPERATURE, Operand
+from .._core.operation import OPERATIONS, Operation, extended, finishing, gathering
+from .._host.numpy.rows import Rows
+from .._runtime.arguments import options_of
+from .._runtime.devices import DeviceSpec
+from .._runtime.dispatch import dispatch
+from .._runtime.transfer import to_numpy
+from .._runtime.values import check_lengths
 
 
 class RowTasks(NamedTuple):
-    """A task takes `x`, `bias`, `mask` and `lengths`, each None or with all the axes."""
+    """A task takes a chunk of each input, with all the axes.
+
+    Operations are told apart by identity, which pickling loses, so they travel by name.
+    """
 
     name: str
+    added: tuple[Operand, ...]
     axes: tuple[int, ...]
     temperature: float
-    biased: bool
-    dtype: Any
     device: DeviceSpec
+    dtype: str | None  # What the caller asked for.
+    real: Any
+    result: Any
+
+    @property
+    def operation(self) -> Operation:
+        return extended(OPERATIONS[self.name], *self.added)
 
     @property
     def record(self) -> Any:
         """The type of a row's statistic."""
-        real = np.float64 if self.dtype == np.float64 else np.float32
-        return _OPERATIONS[self.name].statistic.record(real)
+        return self.operation.statistic.record(self.real)
 
-    def whole_rows(self, *chunks: Any, groups: int) -> Any:
-        return self._run(*self._masked(*chunks), groups).astype(self.dtype, copy=False)
+    def whole_rows(self, groups: int, *chunks: Any) -> Any:
+        return self._run(self.operation, chunks, groups).astype(self.result, copy=False)
 
     def statistic(self, *chunks: Any) -> Any:
-        operation, arrays = self._masked(*chunks)
-        fields = self._run(operations.gathering(operation), arrays)
+        wide = self._replace(dtype=self.dtype if self.dtype == "float64" else None)
+        fields = wide._run(gathering(self.operation), chunks)
         return np.rec.fromarrays([*map(to_numpy, fields)], self.record).view(np.ndarray)
 
-    def merged(self, parts: Any) -> Any:
-        return merged(parts, self.axes, self._along.below_peak)
+    def merged(self, partials: Any, temperatures: Any = None) -> Any:
+        own = self.temperature if temperatures is None else temperatures.astype(np.float64)
+        return Rows(self.operation, own).merged(partials, self.axes)
 
-    def logsumexp(self, whole: Any) -> Any:
-        peak, at_peak, rest = (whole[name].astype(np.float64) for name in self.record.names)
-        with np.errstate(all="ignore"):
-            return (self._along.as_logit(peak) + np.log1p((at_peak - 1) + rest)).astype(self.dtype)
+    def chunk_of_rows(self, whole: Any, *chunks: Any) -> Any:
+        fields = [whole[name] for name in self.record.names]
+        return self._run(finishing(self.operation), [*chunks, *fields]).astype(
+            self.result, copy=False
+        )
 
-    def part_of_rows(self, whole: Any, *chunks: Any) -> Any:
-        operation, arrays = self._masked(*chunks)
-        arrays |= {name: whole[name] for name in self.record.names}
-        return self._run(operations.finishing(operation), arrays).astype(self.dtype, copy=False)
+    def of_statistic(self, whole: Any, *temperatures: Any) -> Any:
+        """A result for each row needs no logits, so a column of zeros stands in for them."""
+        zeros = [np.zeros(whole.shape, self.real)] * (1 + (BIAS in self.added))
+        added = tuple([operand for operand in self.added if operand in (BIAS, TEMPERATURE)])
+        return self._replace(added=added, device="numpy").chunk_of_rows(
+            whole, *zeros, *temperatures
+        )
 
-    @property
-    def _along(self) -> Along:
-        return Along(self.temperature, biased=self.biased)
-
-    def _masked(self, x: Any, bias: Any, mask: Any, lengths: Any) -> tuple[Operation, Arrays]:
-        return masked(_OPERATIONS[self.name], {"x": x}, bias, mask, False, lengths)
-
-    def _run(self, operation: Operation, arrays: Arrays, groups: int = 1) -> Any:
-        options = self.axes, self.temperature, groups
-        return dispatch(operation, arrays, None, self.device, *options, keepdims=True)
+    def _run(self, operation: Operation, arrays: Any, groups: int = 1) -> Any:
+        options = options_of(self.axes, self.device, self.dtype, groups, keepdims=True)
+        return dispatch(operation, [*arrays], None, options, self.temperature)
 
 
-def activate(x: Any, activation: str, result_type: Any, device: DeviceSpec) -> Any:
-    y = dispatch(operations.activate(activation), {"x": x}, None, device)
-    return y.astype(result_type, copy=False)
+def converted(function: Callable[[Any], Any], dtype: Any, chunk: Any) -> Any:
+    """A worker's device may lack float64."""
+    return function(chunk).astype(dtype, copy=False)
 
 
 def checked_lengths(chunk: Any, longest: int) -> Any:
     lengths = to_numpy(chunk)
-    check_lengths("lengths", lengths, longest)
+    check_lengths(lengths, longest)
     return lengths.astype(np.int64)

@@ -1,1 +1,1 @@
-"""From a call to a running kernel: layout, plan, render, launch. Only the last touches a device."""
+"""From shapes to launches: layout, plan, render and program. Only the last touches a device."""

@@ -1,38 +1,36 @@
 """Sees arrays of any rank and strides as rows and columns, in as few dimensions as possible."""
 
 from collections.abc import Sequence
-from math import prod
-from typing import NamedTuple
+from dataclasses import dataclass
+
+from .._core.views import Axes, Shape, Strides
 
 
-class Dimension(NamedTuple):
+@dataclass(slots=True)
+class Dimension:
     extent: int
-    strides: tuple[int, ...]  # In elements, one for each operand and then each ramp.
+    strides: Strides  # In elements, one for each operand and then each affine index.
 
 
-class Layout(NamedTuple):
+@dataclass(slots=True)
+class Layout:
     """The dimensions that number the rows, and those within a row. Both end with the fastest."""
 
-    row_dims: tuple[Dimension, ...]
-    column_dims: tuple[Dimension, ...]
+    rows: int
+    length: int
+    row_dims: list[Dimension]
+    column_dims: list[Dimension]
 
-    @property
-    def rows(self) -> int:
-        return prod(dim.extent for dim in self.row_dims)
-
-    @property
-    def length(self) -> int:
-        return prod(dim.extent for dim in self.column_dims)
-
-    @property
-    def sizes(self) -> tuple[int, ...]:
+    def sizes(self) -> list[int]:
         """Every number that a kernel needs, in the order of `size_names`."""
-        dims = self.row_dims + self.column_dims
-        return (self.rows, self.length, *(n for dim in dims for n in (dim.extent, *dim.strides)))
+        sizes = [self.rows, self.length]
+        for dim in self.row_dims + self.column_dims:
+            sizes += dim.extent, *dim.strides
+        return sizes
 
 
 def size_names(strided: Sequence[str], row_rank: int, column_rank: int) -> list[str]:
-    """`strided` names the operands and the ramps."""
+    """`strided` names the operands and the affine indices."""
     names = ["rows", "length"]
     for kind, rank in ("row", row_rank), ("column", column_rank):
         for dim in range(rank):
@@ -41,37 +39,28 @@ def size_names(strided: Sequence[str], row_rank: int, column_rank: int) -> list[
     return names
 
 
-def lay_out(
-    shape: tuple[int, ...], axes: tuple[int, ...], strides: Sequence[tuple[int, ...]], lead: int
-) -> Layout:
-    """`strides` has each operand's strides. A per-row operand may lack `axes`."""
-    full = [_with_axes(own, axes, len(shape)) for own in strides]
-    dims = [Dimension(extent, tuple(own[i] for own in full)) for i, extent in enumerate(shape)]
-    in_memory_order = sorted(enumerate(dims), key=lambda entry: -abs(entry[1].strides[lead]))
-    return Layout(
-        _collapse([dim for i, dim in in_memory_order if i not in axes], len(strides)),
-        _collapse([dim for i, dim in in_memory_order if i in axes], len(strides)),
-    )
-
-
-def lay_out_elements(shape: tuple[int, ...], strides: Sequence[tuple[int, ...]]) -> Layout:
-    """Where elements stand alone, a row is the longest even run of the last operand's."""
-    no_rows, dims = lay_out(shape, tuple(range(len(shape))), strides, lead=-1)
-    return Layout(dims[:-1] or no_rows, dims[-1:])
-
-
-def _with_axes(strides: tuple[int, ...], axes: tuple[int, ...], rank: int) -> list[int]:
-    kept = iter(strides)
-    return [0 if i in axes and len(strides) < rank else next(kept) for i in range(rank)]
-
-
-def _collapse(dims: list[Dimension], operands: int) -> tuple[Dimension, ...]:
-    """Joins the dimensions that run on evenly in every operand."""
-    joined: list[Dimension] = []
-    for dim in dims:
-        if dim.extent == 1:
+def lay_out(shape: Shape, axes: Axes, strides: Sequence[Strides], lead: int) -> Layout:
+    """Orders the axes as operand `lead` has them, and joins those that run on evenly in all."""
+    layout, of_axis, slowness = Layout(1, 1, [], []), [*zip(*strides, strict=True)], strides[lead]
+    for axis in sorted(range(len(shape)), key=[*map(abs, slowness)].__getitem__, reverse=True):
+        extent, steps = shape[axis], of_axis[axis]
+        if extent == 1:
             continue
-        if joined and joined[-1].strides == tuple(dim.extent * step for step in dim.strides):
-            dim = Dimension(joined.pop().extent * dim.extent, dim.strides)
-        joined.append(dim)
-    return tuple(joined) or (Dimension(1, (0,) * operands),)
+        if axis in axes:
+            dims, layout.length = layout.column_dims, layout.length * extent
+        else:
+            dims, layout.rows = layout.row_dims, layout.rows * extent
+        if dims and dims[-1].strides == tuple([extent * step for step in steps]):
+            extent *= dims.pop().extent
+        dims.append(Dimension(extent, steps))
+    for dims in layout.row_dims, layout.column_dims:
+        if not dims:
+            dims.append(Dimension(1, (0,) * len(strides)))
+    return layout
+
+
+def lay_out_elements(shape: Shape, strides: Sequence[Strides]) -> Layout:
+    """Where elements stand alone, a row is the longest even run of the last operand's."""
+    whole = lay_out(shape, tuple(range(len(shape))), strides, lead=-1)
+    *outer, run = whole.column_dims
+    return Layout(whole.length // run.extent, run.extent, outer or whole.row_dims, [run])

@@ -4,35 +4,29 @@ from functools import cache
 from typing import Any, NamedTuple
 
 from .._backends.base import Target
-from .._dtypes import FLOAT64, UINT8, DType
-from .._operands import Holds, Operand
-from .._operations import Operation
+from .._core.dtypes import FLOAT32, UINT8, DType
+from .._core.operands import Holds, Operand, Parameter
+from .._core.operation import Operation
 from .layout import size_names
 from .plan import model
-from .plan.model import Geometry
-
-_LOSS_REALS = "on_target", "off_target", "z_loss", "loss_scale"
+from .plan.model import Computation, Geometry
 
 
 class Variant(NamedTuple):
     """All that is compiled into a kernel. None of it is text from a user."""
 
     target: Target
-    operation: Operation
+    computation: Computation
     geometry: Geometry
     step_sizes: tuple[str, ...]
-    dtypes: tuple[DType, ...]
-    offsets: DType | None
-    ramps: tuple[str, ...]
     scratch: bool
+    affine: tuple[str, ...]
     row_rank: int
     column_rank: int
-    accumulate: bool
-    extreme_temperature: bool
 
     @property
     def name(self) -> str:
-        return f"{self.operation.name}_kernel"  # OpenCL C has a `normalize` of its own.
+        return f"{self.computation.operation.name}_kernel"  # OpenCL C has a `normalize`.
 
 
 class _Array(NamedTuple):
@@ -56,52 +50,55 @@ class _Array(NamedTuple):
         return {Holds.LOGITS: "-INFINITY", Holds.LABELS: "NAN"}.get(self.operand.holds, "0")
 
 
+def parameters_of(operation: Operation) -> list[Parameter]:
+    """This one list makes the end of a kernel's struct, and the packer that fills it."""
+    exponent = Parameter("temperature_exponent", is_integer=True)
+    return [exponent, Parameter("inverse_temperature"), *operation.parameters]
+
+
 def render(variant: Variant) -> str:
-    operation = variant.operation
+    operation, dtypes, real, _ = variant.computation
+    affine = variant.affine
     arrays = [
         _Array(operand, dtype, written=i >= len(operation.inputs))
-        for i, (operand, dtype) in enumerate(zip(operation.operands, variant.dtypes, strict=True))
+        for i, (operand, dtype) in enumerate(zip(operation.operands, dtypes, strict=True))
     ]
     inputs, outputs = arrays[: len(operation.inputs)], arrays[len(operation.inputs) :]
-    offsets = [_Array(Operand("offsets"), variant.offsets, False)] if variant.offsets else []
     scratch = [_Array(Operand("scratch"), UINT8, True)] if variant.scratch else []
     # Kernels move these as `real`s, and read the others one by one.
     operands = [each for each in arrays if not each.is_table and each.holds is not Holds.COLUMNS]
 
+    # In the order in which a program packs them.
+    strided = [*(array.name for array in arrays), *affine]
+    sizes = [*size_names(strided, variant.row_rank, variant.column_rank), *affine]
+    sizes += [f"{a.name}_{size}" for a in arrays if a.is_table for size in ("count", "stride")]
+    sizes += variant.step_sizes
+
     return _render(
         "/kernel.cl",
         **variant._asdict(),
+        **variant.computation._asdict(),
         kernel_name=variant.name,
-        arrays=[*inputs, *offsets, *outputs, *scratch],
+        arrays=arrays + scratch,
         named={array.name: array for array in arrays},
-        sizes=_size_names(variant),
-        reals=["inverse_temperature", *(_LOSS_REALS if operation.of_loss else [])],
-        strided=[*(array.name for array in arrays if not array.is_table), *variant.ramps],
+        sizes=sizes,
+        parameters=parameters_of(operation),
+        integers=sizes + [each.name for each in operation.parameters if each.is_integer],
+        reals=[each.name for each in parameters_of(operation) if not each.is_integer],
+        strided=[*(array.name for array in arrays if not array.is_table), *affine],
         operands=operands,
         element_operands=[each for each in operands if each.per_element],
         element_inputs=[each for each in inputs if each.per_element],
         row_inputs=[each for each in operands if each.per_row and not each.written],
         row_outputs=[each for each in outputs if each.per_row],
         label_values=["counted", "label_weight"] if operation.has("label") else [],
-        marked=operation.marked,
+        bounded=operation.bounded,
         out=outputs[0],
-        scalar="double" if outputs[0].dtype is FLOAT64 else "float",
+        scalar=real.c_name,
+        rounds_to_16_bits=real is FLOAT32 and outputs[0].dtype.is_16_bit_float,
         vector=str(variant.geometry.width) if variant.target.cpu else "",
         planned=model,
     )
-
-
-def _size_names(variant: Variant) -> list[str]:
-    """In the order in which launch.py packs them."""
-    operands = variant.operation.operands
-    strided = [*(operand.name for operand in operands), *variant.ramps]
-    names = size_names(strided, variant.row_rank, variant.column_rank)
-    names += *variant.step_sizes, *variant.ramps
-    if variant.offsets:
-        names += "offsets_count", "offsets_stride"
-    if variant.operation.of_loss:
-        names += "classes", "ignore_index"
-    return names + [f"{operand.name}_stride" for operand in operands if operand.is_table]
 
 
 def render_probe(target: Target) -> str:

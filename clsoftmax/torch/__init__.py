@@ -4,111 +4,49 @@ They take the same arguments, less `out`, and work under `torch.compile` and in 
 gradients cannot be differentiated again.
 """
 
-from typing import Any
+from collections.abc import Callable
+from inspect import Parameter, signature
+from typing import TYPE_CHECKING, Any
 
 from torch import Tensor
 
-from .._arguments import Axis, checked_flag, checked_int
-from .._devices import DeviceSpec
-from .._operations import Causal
-from . import _conversion as convert
-from . import _operators
-
-__all__ = ["activate", "cross_entropy", "log_softmax", "logsumexp", "segment_softmax", "softmax"]
+from .._core.operation import FUNCTIONS, Function
+from ._conversion import converted
+from ._operators import operator_for
 
 
-def softmax(
-    x: Tensor,
-    axis: Axis = -1,
-    *,
-    temperature: float = 1.0,
-    groups: int = 1,
-    bias: Any = None,
-    mask: Any = None,
-    causal: Causal = False,
-    lengths: Any = None,
-    device: DeviceSpec = None,
-) -> Tensor:
-    """`clsoftmax.softmax`, with gradients for `x` and `bias`."""
-    arguments = convert.masked(x, bias, mask, lengths, causal, axis, temperature, device)
-    return _operators.softmax(**arguments, groups=checked_int("groups", groups))
+def _differentiable(function: Function) -> Callable[..., Tensor]:
+    forward, operator = function.forward, operator_for(function)
+    parameters = [each for name, each in signature(forward).parameters.items() if name != "out"]
+    if function.operation.name == "cross_entropy":  # Its axis may depend on its target's shape.
+        parameters = [
+            each.replace(default=None) if each.name == "axis" else each for each in parameters
+        ]
+    declared = signature(forward).replace(parameters=parameters)
+    names = [each.name for each in parameters if each.kind is not Parameter.KEYWORD_ONLY]
+    defaults = {each.name: each.default for each in parameters if each.default is not each.empty}
+
+    def differentiable(*positional: Any, **keywords: Any) -> Tensor:
+        given = {name: value for name, value in zip(names, positional)}  # noqa: B905
+        arguments = {**defaults, **given, **keywords}
+        repeated = len({**given, **keywords}) != len(positional) + len(keywords)
+        if repeated or sorted(arguments) != sorted(names_of_all):
+            declared.bind(*positional, **keywords)  # It says what is wrong, but is slow.
+        return operator(**converted(names[0], arguments))
+
+    names_of_all, name = [each.name for each in parameters], forward.__name__
+    # `torch.compile` counts recompilations by code object, so each function gets its own.
+    differentiable.__code__ = differentiable.__code__.replace(co_name=name)
+    differentiable.__name__ = differentiable.__qualname__ = name
+    differentiable.__doc__ = f"`clsoftmax.{name}`, with gradients.\n\n{forward.__doc__}"
+    differentiable.__signature__ = declared  # type: ignore[attr-defined]
+    return differentiable
 
 
-def log_softmax(
-    x: Tensor,
-    axis: Axis = -1,
-    *,
-    temperature: float = 1.0,
-    groups: int = 1,
-    bias: Any = None,
-    mask: Any = None,
-    causal: Causal = False,
-    lengths: Any = None,
-    device: DeviceSpec = None,
-) -> Tensor:
-    """`clsoftmax.log_softmax`, with gradients for `x` and `bias`."""
-    arguments = convert.masked(x, bias, mask, lengths, causal, axis, temperature, device)
-    return _operators.log_softmax(**arguments, groups=checked_int("groups", groups))
+# An operator has one result.
+__all__ = [name for name, each in FUNCTIONS.items() if len(each.operation.outputs) == 1]
+globals().update({name: _differentiable(FUNCTIONS[name]) for name in __all__})
 
+if TYPE_CHECKING:
 
-def logsumexp(
-    x: Tensor,
-    axis: Axis = -1,
-    *,
-    keepdims: bool = False,
-    temperature: float = 1.0,
-    bias: Any = None,
-    mask: Any = None,
-    causal: Causal = False,
-    lengths: Any = None,
-    device: DeviceSpec = None,
-) -> Tensor:
-    """`clsoftmax.logsumexp`, with gradients for `x` and `bias`."""
-    arguments = convert.masked(x, bias, mask, lengths, causal, axis, temperature, device)
-    return _operators.logsumexp(**arguments, keepdims=checked_flag("keepdims", keepdims))
-
-
-def segment_softmax(
-    x: Tensor, offsets: Any, axis: Axis = -1, *, temperature: float = 1.0, device: DeviceSpec = None
-) -> Tensor:
-    """`clsoftmax.segment_softmax`, with a gradient for `x`."""
-    arguments = convert.along(convert.logits("x", x), axis, temperature, device)
-    return _operators.segment_softmax(**arguments, offsets=convert.operand("offsets", offsets))
-
-
-def cross_entropy(
-    logits: Tensor,
-    target: Any,
-    axis: int | None = None,
-    *,
-    weight: Any = None,
-    ignore_index: int = -100,
-    label_smoothing: float = 0.0,
-    z_loss: float = 0.0,
-    reduction: str = "mean",
-    device: DeviceSpec = None,
-) -> Tensor:
-    """`clsoftmax.cross_entropy`, with gradients for `logits` and for probabilities in `target`.
-
-    The classes lie along the last axis unless `axis` says otherwise. It must be given where
-    `target` would also fit PyTorch's layout, which has them along axis 1.
-    """
-    logits = convert.logits("logits", logits, target, weight)
-    target = convert.target(target, logits)
-    return _operators.cross_entropy(
-        logits=logits,
-        target=target,
-        weight=convert.without_gradient("weight", convert.operand("weight", weight, logits)),
-        axis=convert.class_axis(axis, logits, target),
-        ignore_index=checked_int("ignore_index", ignore_index),
-        label_smoothing=convert.number("label_smoothing", label_smoothing),
-        z_loss=convert.number("z_loss", z_loss),
-        reduction=str(reduction),
-        device=convert.device(device),
-    )
-
-
-def activate(x: Tensor, activation: str, *, device: DeviceSpec = None) -> Tensor:
-    """`clsoftmax.activate`, with a gradient for `x`."""
-    x = convert.logits("x", x)
-    return _operators.activate(x=x, activation=str(activation), device=convert.device(device))
+    def __getattr__(name: str) -> Callable[..., Tensor]: ...

@@ -10,42 +10,72 @@ import torch
 from torch import Tensor
 from torch.autograd import forward_ad
 
-from .._arguments import Axis, checked_int, checked_number
 from .._arrays.conversion import check_convertible
-from .._devices import Device, DeviceSpec, spelling_of
-from .._masking import checked_causal
-from .._operations import Causal
-from .._transfer import to_numpy
+from .._runtime.arguments import (
+    checked_causal,
+    checked_dtype,
+    checked_flag,
+    checked_int,
+    checked_number,
+)
+from .._runtime.devices import Device, spelling_of
+from .._runtime.transfer import to_numpy
+
+_CONSTANTS = {
+    "weight": 'multiply the losses of reduction="none" by it',
+    "temperature": "divide x by it",
+}
 
 
-def masked(
-    x: Tensor,
-    bias: Any,
-    mask: Any,
-    lengths: Any,
-    causal: Causal,
-    axis: Axis,
-    temperature: float,
-    spec: DeviceSpec,
-) -> dict[str, Any]:
-    x = logits("x", x, bias)
-    return {
-        **along(x, axis, temperature, spec),
-        "bias": operand("bias", bias, x),
-        "mask": operand("mask", mask, x),
-        "lengths": operand("lengths", lengths),
-        "causal": str(checked_causal(causal)),
-    }
+def converted(first: str, given: dict[str, Any]) -> dict[str, Any]:
+    """`first` names the logits."""
+    x = logits(first, given[first], given.get("bias"), given.get("target"), given.get("weight"))
+    arguments = {name: _converted(name, value, x) for name, value in given.items() if name != first}
+    if "target" in given:
+        arguments["axis"] = [class_axis(given["axis"], x, arguments["target"])]
+    if isinstance(arguments.get("temperature"), Tensor):
+        arguments["temperatures"], arguments["temperature"] = arguments["temperature"], 1.0
+    return {**arguments, first: x}
 
 
-def along(x: Tensor, axis: Axis, temperature: float, spec: DeviceSpec) -> dict[str, Any]:
-    axes = axis if isinstance(axis, tuple) else (axis,)
-    return {
-        "x": x,
-        "axis": None if axis is None else [checked_int("axis", each) for each in axes],
-        "temperature": number("temperature", temperature),
-        "device": device(spec),
-    }
+def _converted(name: str, value: Any, x: Tensor) -> Any:
+    if name in ("label_smoothing", "z_loss") or (name == "temperature" and not _is_per_row(value)):
+        return (
+            value
+            if type(value) is float
+            else checked_number(name, value, "a number", lambda _: True)
+        )
+    if name in ("groups", "ignore_index"):
+        return checked_int(name, value)
+    if name in ("activation", "reduction", "causal"):
+        return str(checked_causal(value) if name == "causal" else value)
+    if name == "keepdims":
+        return checked_flag(name, value)
+    if value is None or isinstance(value, torch.dtype):
+        return value
+    if name == "axis":
+        return [
+            checked_int(name, each) for each in (value if isinstance(value, tuple) else (value,))
+        ]
+    if name == "device":
+        return spelling_of(value) if isinstance(value, Device) else str(value)
+    if name == "dtype":
+        return getattr(torch, checked_dtype(value).name)  # type: ignore[union-attr]
+    if name == "target":
+        return target(value, x)
+    tensor = operand(name, value, None if name in ("lengths", "offsets", "temperature") else x)
+    if name in _CONSTANTS and tensor.requires_grad and torch.is_grad_enabled():
+        raise ValueError(
+            f"{name} requires a gradient, but is taken as a constant; to learn it, "
+            f"{_CONSTANTS[name]}"
+        )
+    return tensor
+
+
+def _is_per_row(temperature: Any) -> bool:
+    if isinstance(temperature, (Tensor, np.ndarray)):
+        return bool(temperature.ndim or getattr(temperature, "is_cuda", False))
+    return isinstance(temperature, (list, tuple))
 
 
 def logits(name: str, x: Tensor, *others: Any) -> Tensor:
@@ -61,7 +91,7 @@ def logits(name: str, x: Tensor, *others: Any) -> Tensor:
 
 
 def operand(name: str, value: Any, beside: Tensor | None = None) -> Any:
-    """Integers stay on the host, where they are checked."""
+    """Integers and temperatures stay on the host, where they are checked."""
     if isinstance(value, Tensor) and forward_ad.unpack_dual(value).tangent is not None:
         raise ValueError(f"{name} has a tangent, but clsoftmax.torch has no forward mode")
     if value is None or isinstance(value, Tensor):
@@ -72,6 +102,8 @@ def operand(name: str, value: Any, beside: Tensor | None = None) -> Any:
     tensor = torch.as_tensor(value)
     if not tensor.numel() and isinstance(value, list):  # An empty list has no type.
         return tensor.long()
+    if name == "temperature" and isinstance(value, (list, tuple)):
+        return torch.as_tensor(value, dtype=torch.float64)
     if beside is None or not (tensor.is_floating_point() or tensor.dtype == torch.bool):
         return tensor
     real = torch.promote_types(beside.dtype, torch.float32) if tensor.is_floating_point() else None
@@ -96,22 +128,3 @@ def class_axis(axis: int | None, logits: Tensor, target: Tensor | None) -> int:
                 "axis=-1 if they are last"
             )
     return -1
-
-
-def without_gradient(name: str, value: Any) -> Any:
-    if isinstance(value, Tensor) and value.requires_grad and torch.is_grad_enabled():
-        raise ValueError(
-            f"{name} requires a gradient, but is taken as a constant; to learn it, multiply the "
-            'losses of reduction="none" by it'
-        )
-    return value
-
-
-def number(name: str, value: Any) -> float:
-    if type(value) is float:
-        return value
-    return checked_number(name, value, "a number", lambda _: True)
-
-
-def device(spec: DeviceSpec) -> str | None:
-    return None if spec is None else spelling_of(spec) if isinstance(spec, Device) else str(spec)

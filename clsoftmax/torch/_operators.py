@@ -1,108 +1,128 @@
-"""The custom operators, and their gradients."""
+"""Makes a custom operator, with its gradient, of each function in the registry."""
 
-from functools import partial
+from collections.abc import Callable, Collection
+from functools import cache, partial
+from inspect import signature
 from typing import Any
 
 import torch
 from torch import Tensor
 
-from .. import _activations, _cross_entropy, _softmax
-from .._arguments import Axis, checked_axes, reduced_shape
-from ._registration import Operator
+from .._core.operands import Holds
+from .._core.operation import FUNCTIONS, Function, Operation
+from .._runtime.arguments import checked_axes, reduced_shape
 
-_ALONG = "int[]? axis, float temperature, str? device"
-_MASKS = f"Tensor? mask, Tensor? lengths, str causal, {_ALONG}"
-_FORWARD = f"Tensor x, Tensor? bias, {_MASKS}, int groups"
-_BACKWARD = f"Tensor dy, Tensor y, {_MASKS}, int groups"
-_REDUCING = f"Tensor x, Tensor? bias, {_MASKS}, bool keepdims"
-_SEGMENTS = f"Tensor offsets, {_ALONG}"
-_LOSS = (
-    "Tensor logits, Tensor target, Tensor? weight, int axis, int ignore_index, "
-    "float label_smoothing, float z_loss, str reduction, str? device"
-)
-_ACTIVATION = "Tensor x, str activation, str? device"
+# The type of each argument that is not a tensor. A temperature for each row is `temperatures`.
+_TYPES = {
+    **dict.fromkeys(["temperature", "label_smoothing", "z_loss"], "float"),
+    **dict.fromkeys(["groups", "ignore_index"], "int"),
+    **dict.fromkeys(["causal", "activation", "reduction"], "str"),
+    **{"axis": "int[]?", "keepdims": "bool", "dtype": "ScalarType?", "device": "str?"},
+}
 
 
-def _like(name: str) -> Any:
-    def blank(**arguments: Any) -> Tensor:
-        model = arguments[name]
-        dtype = torch.promote_types(model.dtype, arguments.get("dy", model).dtype)
-        return model.new_empty(model.shape, dtype=dtype)
+class Operator:
+    """`blank` takes `function`'s arguments, and makes a result of its form for the compiler."""
 
-    return blank
+    def __init__(self, function: Callable[..., Any], blank: Callable[..., Tensor]) -> None:
+        self.names = [n for n in signature(function).parameters if n not in ("out", "accumulate")]
+        self.names += ["temperatures"] * ("temperature" in self.names)
+        parameters = ", ".join(f"{_TYPES.get(name, 'Tensor?')} {name}" for name in self.names)
+        self.registered = torch.library.custom_op(
+            f"clsoftmax::{function.__name__}",
+            lambda *values: function(**self._by_name(values)),
+            mutates_args=(),
+            schema=f"({parameters}) -> Tensor",
+        )
+        self.registered.register_fake(lambda *values: blank(**self._by_name(values)))
 
+    def __call__(self, **arguments: Any) -> Tensor:
+        """It passes over the arguments that its function does not take."""
+        return self.registered(*[arguments.get(name) for name in self.names])
 
-def _laid_out_like_x(x: Tensor, **_: Any) -> Tensor:
-    return torch.empty_like(x)
-
-
-def _one_per_row(x: Tensor, axis: Axis, keepdims: bool = False, **_: Any) -> Tensor:
-    return x.new_empty(reduced_shape(x.shape, checked_axes(axis, x.ndim), keepdims))
-
-
-def _blank_loss(logits: Tensor, axis: int, reduction: str, **_: Any) -> Tensor:
-    shape = _one_per_row(logits, axis).shape if reduction == "none" else ()
-    return logits.new_empty(shape, dtype=torch.promote_types(logits.dtype, torch.float32))
-
-
-softmax = Operator(_softmax.softmax, _FORWARD, _like("x"))
-softmax_backward = Operator(_softmax.softmax_backward, _BACKWARD, _like("y"))
-log_softmax = Operator(_softmax.log_softmax, _FORWARD, _like("x"))
-log_softmax_backward = Operator(_softmax.log_softmax_backward, _BACKWARD, _like("y"))
-logsumexp = Operator(_softmax.logsumexp, _REDUCING, _one_per_row)
-logsumexp_backward = Operator(_softmax.logsumexp_backward, f"Tensor dy, {_REDUCING}", _like("x"))
-segment_softmax = Operator(_softmax.segment_softmax, f"Tensor x, {_SEGMENTS}", _like("x"))
-segment_softmax_backward = Operator(
-    _softmax.segment_softmax_backward, f"Tensor dy, Tensor y, {_SEGMENTS}", _like("y")
-)
-cross_entropy = Operator(_cross_entropy.cross_entropy, _LOSS, _blank_loss)
-cross_entropy_backward = Operator(
-    _cross_entropy.cross_entropy_backward, f"Tensor dloss, {_LOSS}", _like("logits")
-)
-activate = Operator(_activations.activate, _ACTIVATION, _laid_out_like_x)
-activate_backward = Operator(
-    _activations.activate_backward, f"Tensor dy, {_ACTIVATION}", _laid_out_like_x
-)
+    def _by_name(self, values: Collection[Any]) -> dict[str, Any]:
+        named = dict(zip(self.names, values, strict=True))
+        if isinstance(axis := named.get("axis"), list):
+            named["axis"] = axis[0] if len(axis) == 1 else tuple(axis)
+        if "causal" in named:  # A schema has no type for a bool or a string.
+            named["causal"] = {"False": False, "True": True}.get(named["causal"], named["causal"])
+        if (temperatures := named.pop("temperatures", None)) is not None:
+            named["temperature"] = temperatures
+        return named
 
 
-def _of_x(backward: Operator, needs: list[str], dy: Tensor, **arguments: Any) -> dict[str, Tensor]:
-    if "bias" not in needs:
-        return {"x": backward(dy=dy, **arguments)}
-    # The bias's gradient is a sum, and lacks the temperature. float16 has no range for either.
-    dx = backward(dy=dy.float() if dy.dtype == torch.float16 else dy, **arguments)
-    return {"x": dx, "bias": dx.sum_to_size(arguments["bias"].shape) * arguments["temperature"]}
+@cache
+def operator_for(function: Function) -> Operator:
+    first = next(iter(signature(function.forward).parameters))
+    forward = Operator(function.forward, partial(_blank_result, function.operation, first))
+    kept = first if first in signature(function.backward).parameters else "y"
+    backward = Operator(function.backward, partial(_blank_gradient, function.operation, kept))
+    tensors = [kept, *(name for name in forward.names[1:] if name not in _TYPES)]
+
+    def save(ctx: Any, inputs: tuple[Any, ...], output: Tensor) -> None:
+        arguments = dict(zip(forward.names, inputs, strict=True), y=output)
+        ctx.save_for_backward(*[arguments[name] for name in tensors])
+        ctx.options = {name: arguments[name] for name in forward.names if name in _TYPES}
+        ctx.options["dtype"] = inputs[0].dtype
+
+    def differentiate(ctx: Any, dy: Tensor) -> tuple[Tensor | None, ...]:
+        needs = [name for name, it in zip(forward.names, ctx.needs_input_grad, strict=True) if it]
+        given = dict(zip(tensors, ctx.saved_tensors, strict=True), **ctx.options, dy=dy, dloss=dy)
+        # The bias's gradient is a sum, and lacks the temperature. float16 has no range for either.
+        if "bias" in needs and given["dtype"] == torch.float16:
+            given["dtype"] = torch.float32
+        found = {first: backward(**given)} if needs != ["target"] else {}
+        if "bias" in needs:
+            found["bias"] = _bias_gradient(found[first], **given)
+        if "target" in needs:
+            found["target"] = _target_gradient(**given)
+        return tuple([found[name] if name in needs else None for name in forward.names])
+
+    forward.registered.register_autograd(differentiate, setup_context=save)
+    return forward
 
 
-def _of_loss(needs: list[str], dloss: Tensor, **arguments: Any) -> dict[str, Tensor]:
-    formulas: dict[str, Any] = {"logits": cross_entropy_backward, "target": _target_gradient}
-    return {name: formulas[name](dloss=dloss, **arguments) for name in needs}
+def _blank_result(operation: Operation, first: str, **arguments: Any) -> Tensor:
+    x, (out,) = arguments[first], operation.outputs
+    if not operation.statistic:
+        return torch.empty_like(x)
+    shape, own = (
+        x.shape,
+        torch.promote_types(x.dtype, torch.float32) if out.holds is Holds.REALS else x.dtype,
+    )
+    if out.per_row:
+        axes = checked_axes(arguments["axis"], x.ndim)
+        shape = reduced_shape(shape, axes, arguments.get("keepdims", False))
+    single = arguments.get("reduction", "none") != "none"
+    return x.new_empty(() if single else shape, dtype=arguments["dtype"] or own)
+
+
+def _blank_gradient(operation: Operation, kept: str, **arguments: Any) -> Tensor:
+    model = arguments[kept]
+    if not operation.statistic:
+        return torch.empty_like(model)
+    return model.new_empty(model.shape, dtype=arguments["dtype"])
+
+
+def _bias_gradient(dx: Tensor, bias: Tensor, temperatures: Any, axis: Any, **given: Any) -> Tensor:
+    if temperatures is None:
+        return dx.sum_to_size(bias.shape) * given["temperature"]
+    if temperatures.ndim < dx.ndim:
+        axes = checked_axes(axis and tuple(axis), dx.ndim)
+        temperatures = temperatures.expand(reduced_shape(dx.shape, axes, False))
+        temperatures = temperatures.reshape(reduced_shape(dx.shape, axes, True))
+    return (dx * temperatures.to(dx.device)).sum_to_size(bias.shape)
 
 
 def _target_gradient(
-    dloss: Tensor,
-    logits: Tensor,
-    target: Tensor,
-    weight: Tensor | None,
-    axis: int,
-    label_smoothing: float,
-    reduction: str,
-    device: str | None,
-    **_: Any,
+    dloss: Tensor, logits: Tensor, target: Tensor, weight: Any, **given: Any
 ) -> Tensor:
-    plain = {"bias": None, "mask": None, "lengths": None, "causal": "False", "groups": 1}
-    log_p = log_softmax(x=logits, axis=[axis], temperature=1.0, device=device, **plain)
-    log_p = log_p.movedim(axis, -1).to(dloss.dtype)
-    rows = log_p.shape[:-1].numel() if reduction == "mean" else 1
-    factor = (dloss * (label_smoothing - 1) / rows).unsqueeze(-1)
+    plain = {**given, "x": logits, "causal": "False", "groups": 1}
+    log_p, (axis,) = operator_for(FUNCTIONS["log_softmax"])(**plain), given["axis"]
+    log_p = log_p.movedim(axis, -1).to(torch.promote_types(dloss.dtype, torch.float32))
+    rows = log_p.shape[:-1].numel() if given["reduction"] == "mean" else 1
+    factor = (dloss * (given["label_smoothing"] - 1) / rows).unsqueeze(-1)
     factor = factor if weight is None else factor * weight.to(log_p)
     # A probability of 0 on a logit of -inf adds nothing to the loss, and so gets no gradient.
     idle = (factor == 0) | ((target.movedim(axis, -1) == 0) & log_p.isneginf())
     return torch.where(idle, 0, log_p * factor).movedim(-1, axis)
-
-
-softmax.differentiate(partial(_of_x, softmax_backward), from_result=True)
-log_softmax.differentiate(partial(_of_x, log_softmax_backward), from_result=True)
-logsumexp.differentiate(partial(_of_x, logsumexp_backward))
-segment_softmax.differentiate(partial(_of_x, segment_softmax_backward), from_result=True)
-cross_entropy.differentiate(_of_loss)
-activate.differentiate(partial(_of_x, activate_backward))

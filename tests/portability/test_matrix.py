@@ -25,11 +25,20 @@ from checks import (
 from engines import Engine, poisoned
 from loss_reference import assert_loss_right
 from masked_reference import coarse
-from reference import BACKWARD, BFLOAT16, FORWARD, assert_within, inputs_for, logits
+from reference import (
+    BACKWARD,
+    BFLOAT16,
+    FORWARD,
+    assert_within,
+    inputs_for,
+    logits,
+    temperatures_for,
+)
 from small_walks import AT_OTHER_WAVES, ENGINES, WALKS, gpu_walks
 
 import clsoftmax as cs
 from clsoftmax._backends import scratch
+from clsoftmax._core.operation import FUNCTIONS
 
 
 def _plain(name, engine, shape, dtype):
@@ -41,9 +50,16 @@ def _plain(name, engine, shape, dtype):
 
 def _masked(name, engine, shape, dtype):
     options = {"bias": coarse(shape[1:], dtype, seed=2), "mask": some_mask(shape)}
+    options["temperature"] = temperatures_for(shape, 1)
     lengths = some_lengths(np.delete(shape, 1), shape[1])
     causal = len(shape) == 2
     check_masked(engine, name, coarse(shape, dtype), 1, **options, lengths=lengths, causal=causal)
+
+
+def _widened(name, engine, shape, _):
+    """Each row has a temperature, and the result is wider than the logits."""
+    inputs, temperature = inputs_for(name, logits(shape, BFLOAT16), 1), temperatures_for(shape, 1)
+    engine.check(name, inputs, 1, temperature=temperature, dtype=np.float32)
 
 
 def _normalize(engine, shape, dtype):
@@ -58,6 +74,7 @@ def _loss(engine, shape, dtype):
 
 def _loss_with_gradient(engine, shape, dtype):
     options = {"weight": weights_for(shape[1], dtype), "label_smoothing": 0.1, "z_loss": 1e-3}
+    options["temperature"] = temperatures_for(shape, 1)
     check_fused(engine, logits(shape, dtype), labels_for(shape, 1), axis=1, **options)
 
 
@@ -70,11 +87,21 @@ def _gradient_of_loss(engine, shape, dtype):
 ROW_CHECKS = {name: partial(_plain, name) for name in FORWARD + BACKWARD} | {
     "masked_softmax": partial(_masked, "softmax"),
     "masked_log_softmax_backward": partial(_masked, "log_softmax_backward"),
+    "entropy": partial(_plain, "entropy"),
+    "entropy_backward": partial(_widened, "entropy_backward"),
     "normalize": _normalize,
     "cross_entropy": _loss,
     "cross_entropy_with_grad": _loss_with_gradient,
     "cross_entropy_backward": _gradient_of_loss,
 }
+
+
+def test_every_function_in_the_registry_is_here():
+    elsewhere = {"segment_softmax", "activate"}  # They have tests of their own below.
+    for name, function in FUNCTIONS.items():
+        checks_both = name == "normalize" or name in elsewhere
+        assert name in {*ROW_CHECKS, *elsewhere}
+        assert checks_both or function.backward.__name__ in ROW_CHECKS
 
 
 def _pairs():
@@ -103,7 +130,8 @@ def test_other_dtypes(walk, dtype):
 @pytest.mark.parametrize("after", [(), (5,)], ids=["along", "across"])
 def test_segments(engine, after):
     offsets = offsets_of([3, 0, 1, 40, *[2] * 20, 4500 // math.prod(after), 0, 7])
-    check_segments_both_ways(engine, logits((offsets[-1], *after)), offsets, axis=0)
+    temperature = np.float32([0.5, 1, 2, 4, 0.25]) if after else 1.0
+    check_segments_both_ways(engine, logits((offsets[-1], *after)), offsets, 0, temperature)
 
 
 @pytest.mark.parametrize("name", VALUES)

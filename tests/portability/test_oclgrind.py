@@ -7,7 +7,7 @@ from reference import logits
 from silence import silence
 
 import clsoftmax as cs
-from clsoftmax._kernels import launch
+from clsoftmax._kernels import program
 
 
 @pytest.mark.parametrize(
@@ -19,10 +19,10 @@ from clsoftmax._kernels import launch
     ids=["race", "stray write"],
 )
 def test_a_planted_fault_is_found(sound, planted, finding, monkeypatch, capfd):
-    (device,), render = OPENCL, launch.render
+    (device,), render = OPENCL, program.render
     x = cs.to_device(logits((3, 1000), np.float32), device)
     with Engine(device, disguise=SMALL_GPU).disguised() as engine:
         monkeypatch.setattr(engine.context, "kernels", {})
-        monkeypatch.setattr(launch, "render", lambda each: render(each).replace(sound, planted))
+        monkeypatch.setattr(program, "render", lambda each: render(each).replace(sound, planted))
         with pytest.raises(AssertionError, match=finding), silence(capfd):
             cs.softmax(x, out=cs.to_device(x.get(), device)).get()

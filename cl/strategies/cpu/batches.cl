@@ -1,11 +1,11 @@
 ## For CPUs, along rows of a few vectors. One such row is a chain of short sweeps, each waiting for the last. So
 ## each sweep goes through a batch of WIDTH rows, whose statistics are then reduced together, a row to a component.
 <%namespace name="loops" file="parts/sweep.cl"/>\
-<%include file="parts/strips.cl"/>
+<%include file="parts/row_tiles.cl"/>
 <%include file="parts/row_operands.cl"/>
 % if geometry.streaming:
 <%include file="parts/kept.cl"/>
-<%include file="parts/backlog.cl"/>
+<%include file="parts/deferred_stores.cl"/>
 % endif
 
 #define MOST_STEPS ${geometry.block_steps}
@@ -30,28 +30,29 @@ typedef union {
     scalar of_row[sizeof(summary) / sizeof(real)][WIDTH];
 } batch_summary;
 
-FUNCTION real find_peaks(arrays all, index first, int rows, constants c)
+FUNCTION real find_maxima(arrays all, index first, int rows, constants c)
 {
-    real peaks[WIDTH];
+    real maxima[WIDTH];
     for (int r = 0; r < WIDTH; r++) {
-        const strip s = open_strip(all, first + min(r, rows - 1));
-        real peak = LOWEST;
+        const row_tile s = open_row_tile(all, first + min(r, rows - 1));
+        c = with_row_inputs(c, s);
+        real maximum = LOWEST;
         <%loops:sweep begin="0" end="READ_STEPS(s)">
-            peak = larger(peak, peak_candidate(e));
+            maximum = larger(maximum, max_candidate(e));
         </%loops:sweep>
-        peaks[r] = peak;
+        maxima[r] = maximum;
     }
     UNROLL for (int left = WIDTH / 2; left; left /= 2)
         UNROLL for (int i = 0; i < left; i++)
-            peaks[i] = larger(EVENS(peaks[2 * i], peaks[2 * i + 1]), ODDS(peaks[2 * i], peaks[2 * i + 1]));
-    return peaks[0];
+            maxima[i] = larger(EVENS(maxima[2 * i], maxima[2 * i + 1]), ODDS(maxima[2 * i], maxima[2 * i + 1]));
+    return maxima[0];
 }
 
-FUNCTION statistic add_up_each(statistic* rows, real peaks)
+FUNCTION statistic add_up_each(statistic* rows, real maxima)
 {
     UNROLL for (int left = WIDTH / 2; left; left /= 2) {
         UNROLL for (int i = 0; i < left; i++) {
-            statistic evens = empty_statistic(peaks), odds = evens;
+            statistic evens = empty_statistic(maxima), odds = evens;
             UNROLL for (int k = 0; k < SUM_COUNT; k++) {
                 evens.sums[k] = EVENS(rows[2 * i].sums[k], rows[2 * i + 1].sums[k]);
                 odds.sums[k] = ODDS(rows[2 * i].sums[k], rows[2 * i + 1].sums[k]);
@@ -68,18 +69,19 @@ FUNCTION void walk(arrays all, constants c, LOCAL local_memory* shared)
     const index begin = SHARE_BEGIN(batches) * WIDTH, end = fewer(SHARE_END(batches) * WIDTH, all.rows);
 % if geometry.streaming:
     LOCAL scalar* results = (LOCAL scalar*)(shared->results + 1);
-    backlog waiting = {0, results, 0};
+    deferred_stores waiting = {0, results, 0};
 % endif
 
     for (index first = begin; first < end; first += WIDTH) {
         const int rows = (int)fewer(end - first, WIDTH);
         statistic whole;
-        for (bool guessing = USUAL_PEAK_MAY_SERVE;; guessing = false) {
-            const batch_values peaks = {guessing ? USUAL_PEAK : find_peaks(all, first, rows, c)};
+        for (bool guessing = USUAL_MAX_MAY_SERVE;; guessing = false) {
+            const batch_values maxima = {guessing ? USUAL_MAX : find_maxima(all, first, rows, c)};
             statistic of_row[WIDTH];
             for (int r = 0; r < WIDTH; r++) {
-                const strip s = open_strip(all, first + min(r, rows - 1)), ahead = open_strip(all, fewer(first + r + all.rows_ahead, all.rows - 1));
-                statistic run = empty_statistic(peaks.of_row[r]);
+                const row_tile s = open_row_tile(all, first + min(r, rows - 1)), ahead = open_row_tile(all, fewer(first + r + all.rows_ahead, all.rows - 1));
+                c = with_row_inputs(c, s);
+                statistic run = empty_statistic(maxima.of_row[r]);
                 <%loops:sweep begin="0" end="READ_STEPS(s)">
 % for operand in element_inputs if geometry.streaming else element_operands:
                     PREFETCH(${operand.name}_place(ahead, step, 0), ${int(operand.written)});
@@ -87,13 +89,13 @@ FUNCTION void walk(arrays all, constants c, LOCAL local_memory* shared)
 % if geometry.streaming:
                     drain(&waiting, 1);
 % endif
-                    const real term = shared->terms[r][step] = term_of(e, run.peak, c);
-                    run = fold(run, e, term);
+                    const real term = shared->terms[r][step] = term_of(e, run.maximum, c);
+                    run = fold(run, e, term, c);
                 </%loops:sweep>
                 of_row[r] = run;
             }
-            whole = add_up_each(of_row, peaks.whole);
-            if (!guessing || usual_peak_has_served(whole)) break;
+            whole = add_up_each(of_row, maxima.whole);
+            if (!guessing || usual_max_has_served(whole)) break;
         }
         const batch_summary summaries = {summarize(whole, 1, with_inputs_of_rows(c, all, first, 1, rows))};
         write_summaries_of_rows(summaries.whole, all, first, 1, rows);
@@ -104,7 +106,7 @@ FUNCTION void walk(arrays all, constants c, LOCAL local_memory* shared)
         if (first > begin) shared->results[0] = take_vector(results + WIDTH * all.length - WIDTH);
 % endif
         for (int r = 0; r < rows; r++) {
-            const strip s = open_strip(all, first + r);
+            const row_tile s = open_row_tile(all, first + r);
             batch_summary row;
             UNROLL for (int k = 0; k < sizeof(summary) / sizeof(real); k++) row.parts[k] = summaries.of_row[k][r];
             c = with_row_inputs(c, s);

@@ -1,12 +1,12 @@
 ## For CPUs, when there is no statistic. A work-item takes consecutive chunks of rows.
 <%namespace name="loops" file="parts/sweep.cl"/>\
-<%include file="parts/strips.cl"/>
+<%include file="parts/row_tiles.cl"/>
 
 #define STEPS_AHEAD 32
 
 typedef char local_memory;
 
-FUNCTION void store_result(strip s, index step, int count, real value)
+FUNCTION void store_result(row_tile s, index step, int count, real value)
 {
 % if geometry.streaming:
     // In 16-byte pieces, because NumPy aligns its arrays no further.
@@ -25,7 +25,7 @@ FUNCTION void walk(arrays all, constants c, LOCAL local_memory* shared)
 {
     const index units = all.rows * all.chunks;
     for (index unit = SHARE_BEGIN(units); unit < SHARE_END(units); unit++) {
-        const strip s = open_chunk_of_strip(all, unit);
+        const row_tile s = open_chunk_of_row_tile(all, unit);
         <%loops:sweep begin="0" end="s.steps">
 % for operand in element_inputs if geometry.streaming else operands:
             PREFETCH(${operand.name}_place(s, step + STEPS_AHEAD, 0), ${int(operand.written)});

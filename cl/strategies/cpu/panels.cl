@@ -18,7 +18,7 @@ FUNCTION void walk(arrays all, constants c, LOCAL local_memory* shared)
 
 % if operation.shortens_rows:
         index read = 0;
-        for (int i = 0; i < count; i++) read = more(read, marks_of(rows_on(start, i)).limit);
+        for (int i = 0; i < count; i++) read = more(read, bounds_of(rows_on(start, i)).valid_length);
 % else:
         const index read = all.length;
 % endif

@@ -1,7 +1,7 @@
 ## As rows.cl, for results too large for the caches. A row's results take the place of its terms, and drain from
 ## there just ahead of the next row's terms.
-<%include file="/strategies/cpu/parts/strips.cl"/>
-<%include file="/strategies/parts/cascade.cl"/>
+<%include file="/strategies/cpu/parts/row_tiles.cl"/>
+<%include file="/strategies/parts/pairwise.cl"/>
 <%include file="/strategies/cpu/parts/blocks.cl"/>
 
 FUNCTION KEPT scalar* room_for_terms(arrays row, arrays last_row, LOCAL local_memory* shared)
@@ -20,16 +20,17 @@ FUNCTION void walk(arrays all, constants c, LOCAL local_memory* shared)
     const index last = SHARE_END(all.rows) - 1;
     shared->results.lines = 0;
     for (index number = SHARE_BEGIN(all.rows); number <= last; number++) {
-        const strip s = open_strip(all, number), next = open_strip(all, fewer(number + 1, last));
+        const row_tile s = open_row_tile(all, number), next = open_row_tile(all, fewer(number + 1, last));
+        c = with_row_inputs(c, s);
         KEPT scalar* room = shared->row_terms = room_for_terms(s.start, at_row(all, last), shared);
-        const statistic whole = fold_strip(s, next, c, shared);
+        const statistic whole = fold_row_tile(s, next, c, shared);
         write_summaries(s, whole, c);
-        write_strip(s, whole, with_row_inputs(c, s), shared);
+        write_row_tile(s, whole, c, shared);
 % if geometry.terms_in_out:
         if (room == s.start.out) continue;
 % endif
 
-        backlog results = defer_run(s.start.out, room, (int)all.length);
+        deferred_stores results = defer_run(s.start.out, room, (int)all.length);
         if (number == last) drain(&results, results.lines);
         drain_apart_from(&results, (size_t)next.start.${element_inputs[0].name});
         shared->results = results;

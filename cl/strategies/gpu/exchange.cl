@@ -3,17 +3,17 @@
 ##
 ## No device promises that the others are running. So a group waits only so long, and then works out what is
 ## missing by itself, which gives the same bits. In place, it may then read a chunk that its owner is
-## overwriting; but an owner writes only after it has posted, and only the first letter counts.
+## overwriting; but an owner writes only after it has posted, and only the first partial posted counts.
 <%include file="parts/lanes.cl"/>
 <%include file="parts/merge_lanes.cl"/>
 <%include file="parts/tile_results.cl"/>
-<%include file="parts/mailbox.cl"/>
+<%include file="parts/posted_partials.cl"/>
 <%include file="parts/held_tiles.cl"/>
 % if geometry.groups_ahead:
 <%include file="parts/prefetch.cl"/>
 % endif
 
-#define PATIENCE 64  // Looks into a mailbox, of about a microsecond each.
+#define PATIENCE 64  // Looks for a posted partial, of about a microsecond each.
 #define NONE LANES   // A row has no more chunks than lanes.
 
 typedef struct {
@@ -36,10 +36,10 @@ FUNCTION int lowest_in_group(int candidate, LOCAL local_memory* shared)
 
 FUNCTION void walk(arrays all, constants c, LOCAL local_memory* shared)
 {
-    const uint chunks = (uint)all.chunks, band = (uint)GROUP_ID / chunks;
-    const int own = (uint)GROUP_ID - band * chunks;
-    const index row_number = row_in_band(all, band);
-    const row_span row = open_row(all, row_number);
+    const uint chunks = (uint)all.chunks, block = (uint)GROUP_ID / chunks;
+    const int own = (uint)GROUP_ID - block * chunks;
+    const index row_number = row_in_block(all, block);
+    const row_span row = open_row(all, row_number, c);
 % if geometry.groups_ahead:
     const uint later = own + ${geometry.groups_ahead};
     prefetch_chunk(all, row_number + later / chunks, later % chunks, HELD_TILES);
@@ -56,21 +56,21 @@ FUNCTION void walk(arrays all, constants c, LOCAL local_memory* shared)
         hold_tiles(shared->held, row, number * HELD_TILES);
         tiles = min((int)tile_count(all.length) - number * HELD_TILES, HELD_TILES);
         NO_UNROLL for (int i = 0; i < tiles; i++) {
-            take_tile(t.at, shared->held + i, row, number * HELD_TILES + i, c);
+            take_tile(t.at, shared->held + i, row, number * HELD_TILES + i);
             EACH_ROW(r) {
-                const statistic s = fold_tile(&t, r, label_in_tile(row, number * HELD_TILES + i, r), c);
-                merged[r] = i ? merge(merged[r], s, c) : s;
+                const statistic s = fold_tile(&t, r, label_in_tile(row, number * HELD_TILES + i, r), row.c[r]);
+                merged[r] = i ? merge(merged[r], s, row.c[r]) : s;
             }
         }
-        merge_lanes(merged, merged, c, &shared->merging);
+        merge_lanes(merged, merged, row.c, &shared->merging);
 
         if (LANE == number && !has_them) {
-            EACH_ROW(r) of_chunk[r] = post(mailbox(all, row_number + r, LANE), merged[r]);
+            EACH_ROW(r) of_chunk[r] = post(partial_slot(all, row_number + r, LANE), merged[r]);
             has_them = true;
         }
         for (; looks && !has_them; looks--) {
             has_them = true;
-            EACH_ROW(r) has_them &= receive(mailbox(all, row_number + r, LANE), of_chunk + r);
+            EACH_ROW(r) has_them &= receive(partial_slot(all, row_number + r, LANE), of_chunk + r);
         }
 
         const int missing = lowest_in_group(has_them ? NONE : LANE, shared);
@@ -78,10 +78,10 @@ FUNCTION void walk(arrays all, constants c, LOCAL local_memory* shared)
         number = missing == NONE ? own : missing;
     }
 
-    merge_lanes(merged, of_chunk, c, &shared->merging);
+    merge_lanes(merged, of_chunk, row.c, &shared->merging);
     NO_UNROLL for (int i = 0; i < tiles; i++) {
-        take_tile(t.at, shared->held + i, row, own * HELD_TILES + i, c);
-        write_tile(&t, row, own * HELD_TILES + i, merged, c);
+        take_tile(t.at, shared->held + i, row, own * HELD_TILES + i);
+        write_tile(&t, row, own * HELD_TILES + i, merged);
     }
-    if (LANE == 0 && own == 0 && row_number < all.rows) write_summaries(row, merged, c);
+    if (LANE == 0 && own == 0 && row_number < all.rows) write_summaries(row, merged);
 }

@@ -10,19 +10,19 @@ typedef merge_memory local_memory;
 
 FUNCTION void walk(arrays all, constants c, LOCAL local_memory* shared)
 {
-    const index row_number = row_in_band(all, GROUP_ID);
-    const row_span row = open_row(all, row_number);
+    const index row_number = row_in_block(all, GROUP_ID);
+    const row_span row = open_row(all, row_number, c);
     tile t;
-    load_tile(t.at, row, 0, c);
+    load_tile(t.at, row, 0);
     statistic own[DEPTH], whole[DEPTH];
-    EACH_ROW(r) own[r] = fold_tile(&t, r, label_in_tile(row, 0, r), c);
+    EACH_ROW(r) own[r] = fold_tile(&t, r, label_in_tile(row, 0, r), row.c[r]);
 % if geometry.groups_ahead:
     UNROLL for (int i = 0; i < SUM_COUNT; i++) COMPUTE_BY_NOW_${scalar}(own[0].sums[i]);
     prefetch_chunk(all, row_number + ${geometry.groups_ahead}, 0, 1);
 % endif
-    merge_lanes(whole, own, c, shared);
+    merge_lanes(whole, own, row.c, shared);
 % if not out.per_row:
-    write_folded_tile(&t, row, 0, own, whole, c);
+    write_folded_tile(&t, row, 0, own, whole);
 % endif
-    if (LANE == 0 && row_number < all.rows) write_summaries(row, whole, c);
+    if (LANE == 0 && row_number < all.rows) write_summaries(row, whole);
 }

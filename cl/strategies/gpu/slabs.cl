@@ -5,7 +5,7 @@
 <%include file="parts/merge_lanes.cl"/>
 <%include file="parts/span.cl"/>
 
-#define VALUES ${geometry.singles}
+#define VALUES ${geometry.scalars}
 <%include file="/strategies/parts/tile.cl"/>
 
 typedef struct {
@@ -31,40 +31,33 @@ FUNCTION void walk(arrays all, constants c, LOCAL local_memory* shared)
         const bool exists = turn + row_in_turn < rows;
         const uint row = min(turn + row_in_turn, rows - 1);
         const int first = (row / slab_rows * length + LANE) * slab_rows + row % slab_rows, step = LANES * slab_rows;
-% if row_inputs or row_outputs or marked:
         const arrays own_row = at_row(all, first_row + row);
+        c = with_row_inputs(c, own_row);
+% if bounded:
+        const row_bounds m = bounds_of(own_row);
+        const int valid = (int)m.valid_length - LANE;
 % endif
-% for name in (operand.name for operand in row_inputs):
-        c.${name} = DECODE_${name}(*own_row.${name});
-% endfor
-% for name in label_values:
-        c.${name} = ${name}_of(own_row);
-% endfor
-% if marked:
-        const marks m = marks_of(own_row);
-        const int limit = (int)m.limit - LANE;
-% endif
-        const int label = ${"m.label >= 0 && m.label < length && m.label % LANES == LANE ? (int)m.label / LANES : -1" if label_values else -1};
+        const int label = ${"m.label_index >= 0 && m.label_index < length && m.label_index % LANES == LANE ? (int)m.label_index / LANES : -1" if label_values else -1};
 
         // The plan wastes less than half of a tile, so the early values need no test.
         bool inside[VALUES];
         tile t;
         UNROLL for (int i = 0; i < VALUES; i++) {
-            inside[i] = i < ${geometry.sure_singles} || i * LANES < length - LANE;
+            inside[i] = i < ${geometry.sure_scalars} || i * LANES < length - LANE;
 % for name in (operand.name for operand in element_inputs):
             t.at[i].${name} = inside[i] ? DECODE_${name}(s.${name}[first + i * step]) : PADDING_${name};
 % endfor
-% if marked:
-            t.at[i] = with_marks(t.at[i], i * LANES < limit, false);
+% if bounded:
+            t.at[i] = with_position(t.at[i], i * LANES < valid, false);
 % endif
             t.at[i] = adjusted(t.at[i], c);
         }
         const statistic own = fold_tile(&t, 0, label, c);
         statistic whole;
-        merge_lanes(&whole, &own, c, &shared->merging);
-        if (TEAMS > 1) BARRIER();
+        merge_lanes(&whole, &own, &c, &shared->merging);
+        if (SUBGROUPS > 1) BARRIER();
 
-        const summary of_row = summarize(whole, LANES > 1 ? term_scale_for(own.peak, whole, c) : 1, c);
+        const summary of_row = summarize(whole, LANES > 1 ? term_scale_for(own.maximum, whole, c) : 1, c);
 % for name in (operand.name for operand in row_outputs):
         if (exists && LANE == 0) *own_row.${name} = ENCODE_${name}(of_row.${name});
 % endfor

@@ -1,11 +1,11 @@
 ## Segments are balanced by ignoring them: each row is cut into `chunks` of equal length, and a chunk is a
-## unit of work. The segments that lie whole in it are done at once. A segment that is cut leaves a piece at
-## the start or the end of each chunk that it touches. The pieces' statistics go to scratch memory, a later
-## launch merges them, and the last one writes the pieces' results.
+## unit of work. The segments that lie whole in it are done at once. A segment that is cut leaves a fragment at
+## the start or the end of each chunk that it touches. The fragments' statistics go to scratch memory, a later
+## launch merges them, and the last one writes the fragments' results.
 ##
 ## The host cannot check offsets that are on a device, so kernels do. An offset before the row and one after it
 ## are added, which puts every column in some segment. One that leaves the row, or runs backwards, gives NaN.
-<%include file="cascade.cl"/>
+<%include file="pairwise.cl"/>
 
 // The place between two chunks. `begin` and `end` are those of the segment that is cut, or else both here.
 typedef struct {
@@ -21,12 +21,12 @@ typedef struct {
     index start, whole_begin, whole_end, stop;
 } chunk;
 
-// Columns [begin, end), which are piece `position` of the `count` of a segment.
+// Columns [begin, end), which are fragment `position` of the `count` of a segment.
 typedef struct {
     index begin, end;
     index first_chunk, position, count;
     cut through;
-} piece;
+} fragment;
 
 #define SEGMENTS(all) (all.offsets_count + 1)
 
@@ -93,14 +93,14 @@ FUNCTION chunk open_chunk(arrays all, index number)
     return k;
 }
 
-// Each chunk has two pieces, and either may be empty.
+// Each chunk has two fragments, and either may be empty.
 enum { LEADING, TRAILING };
 
-FUNCTION piece open_piece(arrays all, index number)
+FUNCTION fragment open_fragment(arrays all, index number)
 {
     const chunk k = open_chunk(all, number >> 1);
     const bool trailing = (number & 1) == TRAILING;
-    piece p;
+    fragment p;
     p.through = trailing ? k.right : k.left;
     p.begin = trailing ? k.whole_end : k.start;
     p.end = trailing ? k.stop : k.whole_begin;
@@ -110,8 +110,8 @@ FUNCTION piece open_piece(arrays all, index number)
     return p;
 }
 
-// Whether no other segment claims any piece of this one's.
-FUNCTION bool is_intact(arrays all, piece p)
+// Whether no other segment claims any fragment of this one's.
+FUNCTION bool is_intact(arrays all, fragment p)
 {
     return (cut_at(all, p.first_chunk).end <= p.through.begin)
          & (cut_at(all, p.first_chunk + 1).segment == p.through.segment)
@@ -124,18 +124,18 @@ FUNCTION GLOBAL statistic* slot(arrays all, index row, index chunk_number, int s
     return slots + (2 * chunk_number + side) * all.rows + row;
 }
 
-// Where another piece of the same segment has its statistic.
-FUNCTION GLOBAL statistic* slot_of(arrays all, index row, piece p, index position)
+// Where another fragment of the same segment has its statistic.
+FUNCTION GLOBAL statistic* slot_of(arrays all, index row, fragment p, index position)
 {
     return slot(all, row, p.first_chunk + position, position ? LEADING : TRAILING);
 }
 
-FUNCTION statistic merge_pieces(arrays all, index row, piece p, index from, index to, index stride, constants c)
+FUNCTION statistic merge_fragments(arrays all, index row, fragment p, index from, index to, index stride, constants c)
 {
-    statistic levels[CASCADE_LEVELS];
+    statistic levels[PAIRWISE_LEVELS];
     index pushed = 0;
     do {
-        cascade_push(levels, pushed, *slot_of(all, row, p, from + pushed * stride), c);
+        pairwise_push(levels, pushed, *slot_of(all, row, p, from + pushed * stride), c);
     } while (from + ++pushed * stride < to);
-    return cascade_total(levels, pushed, c);
+    return pairwise_total(levels, pushed, c);
 }

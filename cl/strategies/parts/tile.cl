@@ -4,7 +4,7 @@ typedef struct {
     real term[VALUES];
 } tile;
 
-// Few tiles hold their row's label. So a tile's elements come unmarked, and one that holds it takes a branch.
+// Few tiles hold their row's label. So a tile's elements do not say whether they are it, and a tile that holds it takes a branch.
 FUNCTION element as_label(element e, bool is_label)
 {
 % if label_values:
@@ -13,23 +13,23 @@ FUNCTION element as_label(element e, bool is_label)
     return e;
 }
 
-// The statistic of the tile's row `r`, against that row's own peak. Leaves the terms in the tile.
+// The statistic of the tile's row `r`, against that row's own maximum. Leaves the terms in the tile.
 // `label` is which of the tile's values is that row's label, or else negative.
 FUNCTION statistic fold_tile(tile* t, const int r, int label, constants c)
 {
-    real peak = LOWEST;
-    UNROLL for (int i = r; i < VALUES; i += DEPTH) peak = larger(peak, peak_candidate(t->at[i]));
+    real maximum = LOWEST;
+    UNROLL for (int i = r; i < VALUES; i += DEPTH) maximum = larger(maximum, max_candidate(t->at[i]));
 
-    statistic total = empty_statistic(peak), run = total;
+    statistic total = empty_statistic(maximum), run = total;
 % if label_values:
     if (label >= 0) UNROLL for (int i = r; i < VALUES; i += DEPTH) run = fold_label(run, as_label(t->at[i], i == label));
 % endif
     UNROLL for (int i = r; i < VALUES; i += DEPTH) {
-        t->term[i] = term_of(t->at[i], peak, c);
-        run = fold(run, t->at[i], t->term[i]);
+        t->term[i] = term_of(t->at[i], maximum, c);
+        run = fold(run, t->at[i], t->term[i], c);
         if ((i / DEPTH + 1) % RUN_LENGTH == 0 || i + DEPTH >= VALUES) {
             total = i / DEPTH < RUN_LENGTH ? run : add(total, run);
-            run = empty_statistic(peak);
+            run = empty_statistic(maximum);
         }
     }
     return total;

@@ -3,18 +3,18 @@
 from __future__ import annotations
 
 import threading
-from collections.abc import Callable
 from functools import cached_property
 from typing import Any
 
 from cuda import core
 from cuda.bindings import driver
 
-from ..._errors import BuildError, DeviceError, OutOfMemoryError
+from ..._core.errors import BuildError, DeviceError, OutOfMemoryError
 from ..base import Adapter, Context, Limits, Target
 from ..forks import claim_drivers
+from .binaries import cubin_for
 from .errors import checked
-from .kernel import CudaKernel, compile_cubin
+from .kernel import CudaKernel
 from .queue import LEGACY_STREAM, CudaQueue
 
 
@@ -114,17 +114,6 @@ class CudaContext(Context):
         if isinstance(error, Exception):  # cuda-core's errors have no public base class.
             raise self._failure(error) from error
 
-    def call(self, function: Callable[..., Any], *arguments: Any) -> Any:
-        """As in a `with` block, but quicker where the thread is in this context already."""
-        claim_drivers()
-        try:
-            if driver.cuCtxGetCurrent()[1] == self._primary:
-                return function(*arguments)
-        except Exception as error:
-            raise self._failure(error) from error
-        with self:
-            return function(*arguments)
-
     def _failure(self, error: Exception) -> DeviceError:
         if "OUT_OF_MEMORY" in str(error):
             return OutOfMemoryError(f"{self.adapter.name} is out of memory: {error}")
@@ -132,13 +121,11 @@ class CudaContext(Context):
 
     def build(self, source: str, name: str) -> CudaKernel:
         try:
-            cubin = compile_cubin(source, self.target.ptx)
+            cubin = cubin_for(source, self.target.ptx)
         except Exception as error:  # cuda-core's errors have no public base class.
             raise BuildError(f"CUDA failed on {self.adapter.name}: {error}") from error
-        with self:
-            kernel = cubin.get_kernel(name)
-        # Launch bounds make the compiler fit each kernel to its group size.
-        return CudaKernel(kernel, self.target.max_group_size)
+        with self:  # Launch bounds make the compiler fit each kernel to its group size.
+            return CudaKernel(cubin, name, source, self.target.max_group_size)
 
     def new_queue(self) -> CudaQueue:
         with self:

@@ -1,46 +1,33 @@
-"""Compiling and launching a kernel."""
+"""A loaded kernel, and the memory in which the driver finds its arguments."""
 
 import ctypes
 import struct
 import threading
+from functools import partial
 from typing import Any
 
 from cuda import core
 from cuda.bindings import driver
 
-from ..base import Launch
 from .errors import checked
 
 
-def compile_cubin(source: str, capability: int) -> Any:
-    """Needs no GPU."""
-    options = core.ProgramOptions(arch=f"sm_{capability}")
-    return core.Program(source, "c++", options).compile("cubin")
-
-
 class CudaKernel:
-    """Launches through the driver itself, which takes half the time that cuda-core does."""
+    """It is bound to the context that is current when it is made."""
 
-    def __init__(self, handle: Any, max_group_size: int) -> None:
-        self.max_group_size = max_group_size
-        self._handle = handle  # It keeps the code loaded.
-        self._function = driver.CUfunction(int(handle.handle))
-        self._lock = threading.Lock()  # The arguments are shared state.
-        self._packer: struct.Struct | None = None
+    def __init__(self, cubin: bytes, name: str, source: str, max_group_size: int) -> None:
+        self.source, self.max_group_size = source, max_group_size
+        self._loaded = core.ObjectCode.from_cubin(cubin).get_kernel(name)
+        self.function = checked(driver.cuKernelGetFunction(int(self._loaded.handle)))
+        self.lock = threading.Lock()  # The arguments are shared state.
+        self.pack: Any = None
 
-    def enqueue(self, launch: Launch, stream: Any, addresses: list[int]) -> None:
-        _, groups, group_size, scalars, _ = launch
-        with self._lock:
-            packer = self._packer or self._lay_out(len(addresses), len(scalars))
-            packer.pack_into(self._arguments, 0, *addresses, scalars)
-            grid = groups, 1, 1, group_size, 1, 1
-            checked(driver.cuLaunchKernel(self._function, *grid, 0, stream, self._table, 0))
-
-    def _lay_out(self, arrays: int, scalar_bytes: int) -> struct.Struct:
-        packer = struct.Struct("Q8x" * arrays + f"{scalar_bytes}s")  # The offsets are all 0.
-        self._arguments = ctypes.create_string_buffer(packer.size)
-        starts = [ctypes.addressof(self._arguments) + 8 * i for i in range(2 * arrays + 1)]
+    def lay_out(self, arrays: int, struct_bytes: int) -> Any:
+        """Makes `pack`, which takes the addresses and the struct. The arrays' offsets are all 0."""
+        packer = struct.Struct("Q8x" * arrays + f"{struct_bytes}s")
+        arguments = ctypes.create_string_buffer(packer.size)
+        starts = [ctypes.addressof(arguments) + 8 * i for i in range(2 * arrays + 1)]
         self._pointers = (ctypes.c_void_p * len(starts))(*starts)
-        self._table = ctypes.addressof(self._pointers)
-        self._packer = packer
-        return packer
+        self.table = ctypes.addressof(self._pointers)
+        self.pack = partial(packer.pack_into, arguments, 0)
+        return self.pack

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import ctypes
 import threading
+from collections import defaultdict, deque
 from collections.abc import Iterator
 from contextlib import contextmanager, suppress
 from functools import cached_property
@@ -14,9 +15,10 @@ from cuda import core
 from cuda.bindings import driver
 from cuda.core.utils import StridedMemoryView
 
-from ..._dtypes import BFLOAT16
-from ..._errors import DeviceError
-from ..base import Bytes, DeviceView, Launch, Memory, Queue
+from ..._core.dtypes import BFLOAT16
+from ..._core.errors import DeviceError
+from ..._core.views import Bytes, DeviceView, Memory
+from ..base import Launch, Queue
 from ..scratch import KeptScratch
 from .dlpack import relabel_as_bfloat16
 from .errors import checked
@@ -30,6 +32,19 @@ LEGACY_STREAM = 1
 _PER_THREAD_STREAM = 2
 
 _MOST_KEPT_BYTES = 2**21  # More scratch memory than this comes from the pool, for each call.
+
+# The pool takes as long as a launch, so the default stream keeps a few small buffers of each size.
+_MOST_REUSED_BYTES, _IDLE_BUFFERS = 2**21, 8
+
+
+class _Reusable(Memory):
+    """Once dropped it waits for its stream's next allocation, whose work comes after its own."""
+
+    idle: deque[tuple[Any, int]] | None = None
+
+    def __del__(self) -> None:
+        if self.idle is not None:
+            self.idle.append((self.handle, self.address))
 
 
 class CudaQueue(Queue):
@@ -45,17 +60,28 @@ class CudaQueue(Queue):
         self._kept = KeptScratch(self)
         self._first_identity: int | None = None
         self._owned = [owned]  # What must last as long as this queue.
+        self._idle: dict[int, deque[Any]] = defaultdict(lambda: deque(maxlen=_IDLE_BUFFERS))
 
     @cached_property
     def _stream(self) -> Any:
         return _stream_at(self.handle)
 
     def allocate(self, size: int) -> Memory:
-        buffer = self.context.call(self._from_pool, size or 1)
-        return Memory(buffer, int(buffer.handle))
+        if size > _MOST_REUSED_BYTES or self.handle != LEGACY_STREAM:
+            return Memory(*self._from_pool(size or 1))
+        power = (size - 1).bit_length()
+        idle = self._idle[power]
+        try:
+            memory = _Reusable(*idle.pop())
+        except IndexError:
+            memory = _Reusable(*self._from_pool(1 << power))
+        memory.idle = idle
+        return memory
 
-    def _from_pool(self, size: int) -> Any:
-        return self.context.pool.allocate(size, stream=self._stream)
+    def _from_pool(self, size: int) -> tuple[Any, int]:
+        with self.context:
+            buffer = self.context.pool.allocate(size, stream=self._stream)
+        return buffer, int(buffer.handle)
 
     def pinned(self, size: int) -> Bytes:
         with self.context:
@@ -83,7 +109,8 @@ class CudaQueue(Queue):
         """A handle may be used again while its last stream is at work, or stand for many."""
         if self.handle in (LEGACY_STREAM, _PER_THREAD_STREAM):
             return self.handle == LEGACY_STREAM
-        identity = int(self.context.call(driver.cuStreamGetId, self._raw)[-1])
+        with self.context:
+            identity = int(driver.cuStreamGetId(self._raw)[-1])
         if self._first_identity is None:
             self._first_identity = identity
         return identity == self._first_identity
@@ -110,18 +137,17 @@ class CudaQueue(Queue):
         with self.context:
             checked(driver.cuMemsetD8Async(view.address, 0, view.shape[0], self._raw))
 
-    @contextmanager
-    def sent(self, data: Bytes) -> Iterator[Memory]:
+    def send(self, data: Bytes) -> Memory:
         if self._captures():  # Each replay would read host memory that is long gone.
             raise ValueError(
                 "a CUDA graph cannot capture a call with operands on the host; "
-                "put its lengths, offsets, labels and weights on the device"
+                "put its lengths, offsets, labels, weights and temperatures on the device"
             )
         memory = self.allocate(data.size)  # The pool takes it back in the stream's order.
         data = data.copy()  # The driver returns once it has read pageable memory, but not pinned.
         with self.context:
             checked(driver.cuMemcpyAsync(memory.address, data.ctypes.data, data.size, self._raw))
-        yield memory
+        return memory
 
     def download(self, view: DeviceView, offset: int, data: Bytes) -> None:
         self._copy(data.ctypes.data, view.memory.address + offset, data.size)
@@ -133,8 +159,8 @@ class CudaQueue(Queue):
             self.context.release_finished()
 
     def drain(self) -> None:
-        with suppress(DeviceError):
-            self.context.call(driver.cuStreamSynchronize, self._raw)
+        with suppress(DeviceError), self.context:
+            driver.cuStreamSynchronize(self._raw)
 
     @contextmanager
     def ordering(self, views: list[DeviceView]) -> Iterator[None]:
@@ -155,8 +181,29 @@ class CudaQueue(Queue):
     def place_of(self, view: DeviceView) -> int:
         return view.address
 
-    def enqueue(self, launch: Launch, places: list[Any]) -> None:
-        self.context.call(launch.kernel.enqueue, launch, self._raw, places)
+    def enqueue(self, launch: Launch, places: list[Any], scalars: bytes) -> None:
+        """Through the driver itself, since cuda-core would take twice as long."""
+        kernel, groups, group_size, sizes, _ = launch
+        with kernel.lock:
+            pack = kernel.pack or kernel.lay_out(len(places), len(sizes + scalars))
+            pack(*places, sizes + scalars)
+            arguments = (
+                kernel.function,
+                groups,
+                1,
+                1,
+                group_size,
+                1,
+                1,
+                0,
+                self._raw,
+                kernel.table,
+                0,
+            )
+            # The driver refuses a kernel outside its context. Asking first would slow every call.
+            if driver.cuLaunchKernel(*arguments)[0]:
+                with self.context:
+                    checked(driver.cuLaunchKernel(*arguments))
 
     def hand_over(self, consumer: int) -> None:
         """Makes the `consumer` stream wait for the work that is on this one."""
@@ -170,6 +217,8 @@ class CudaQueue(Queue):
 
     def lend(self, view: DeviceView, **options: Any) -> Any:
         """A DLPack capsule for a whole array from `allocate`."""
+        if isinstance(view.memory, _Reusable):
+            view.memory.idle = None  # The borrower may keep it for longer than its array lasts.
         with self.context:
             buffer = view.memory.handle
             exporter = StridedMemoryView.from_buffer(buffer, view.shape, dtype=view.dtype.storage)

@@ -140,6 +140,6 @@ def queue_at(pointer: int) -> OpenCLQueue:
         if pointer not in _callers_queues:
             for old in list(_callers_queues)[:-_REMEMBERED_QUEUES]:
                 if _callers_queues[old].is_idle():  # `synchronize` must still find a busy one.
-                    _callers_queues.pop(old).context.replays.clear()  # They would keep it alive.
+                    _callers_queues.pop(old).context.prepared.clear()  # It would keep it alive.
             _callers_queues[pointer] = _adopted(cl.CommandQueue.from_int_ptr(pointer))
         return _callers_queues[pointer]

@@ -41,15 +41,15 @@ _registry_lock = threading.Lock()
 class KernelCopies:
     def __init__(self, source: str, build: Callable[[str], OpenCLKernel]) -> None:
         self._copy = cache(lambda number: build(f"-DCOPY_NUMBER={number}"))
-        self.max_group_size = self._copy(0).max_group_size
+        self.source, self.max_group_size = source, self._copy(0).max_group_size
         with _registry_lock:
             self._launches = _launches_of.setdefault(source, _Launches())
 
     def enqueue(
-        self, launch: Launch, queue: cl.CommandQueue, arrays: list[Any], wait_for: Any
+        self, launch: Launch, queue: cl.CommandQueue, arguments: list[Any], wait_for: Any
     ) -> cl.Event:
         with self._launches.lock:
             number, earlier = self._launches.copy_for(queue)
-            event = self._copy(number).enqueue(launch, queue, arrays, wait_for + earlier)
+            event = self._copy(number).enqueue(launch, queue, arguments, wait_for + earlier)
             self._launches.latest[number] = event
         return event

@@ -9,7 +9,7 @@ from typing import TYPE_CHECKING
 
 import pyopencl as cl
 
-from ..._errors import DeviceError, OutOfMemoryError
+from ..._core.errors import DeviceError, OutOfMemoryError
 from ..forks import claim_drivers
 
 if TYPE_CHECKING:

@@ -12,7 +12,7 @@ from typing import TYPE_CHECKING, Any
 import numpy as np
 import pyopencl as cl
 
-from ..._errors import BuildError, GroupSizeError
+from ..._core.errors import BuildError, GroupSizeError
 from ..base import Launch
 from .description import build_options, needs_flush
 from .errors import cache_writes, driver_calls
@@ -39,26 +39,32 @@ class OpenCLKernel:
         # NVIDIA reports 256 for every kernel, yet fits each to its required group size.
         self._fits_any_group = bool(adapter.target.ptx)
         self.max_group_size: int = adapter.target.max_group_size if self._fits_any_group else limit
+        self.source = source
         self._lock = adapter.turn or threading.Lock()  # The arguments are shared state.
         self._needs_flush = needs_flush(adapter.target)
         self._set_args: Callable[..., None] | None = None
 
     def enqueue(
-        self, launch: Launch, queue: cl.CommandQueue, arrays: list[Any], wait_for: Any
+        self, launch: Launch, queue: cl.CommandQueue, arguments: list[Any], wait_for: Any
     ) -> cl.Event:
-        """`arrays` has each one's buffer and then its offset."""
-        _, groups, group_size, scalars, _ = launch
+        """`arguments` has each array's buffer and its offset, and last the bytes of the struct."""
+        _, groups, group_size, _, _ = launch
         with self._lock:
             if not self._set_args:
-                self._set_args = self._typed_setter(len(arrays) // 2, len(scalars))
-            self._set_args(*arrays, scalars)
+                self._set_args = self._typed_setter(len(arguments) // 2, len(arguments[-1]))
+            self._set_args(*arguments)
             try:
                 event = cl.enqueue_nd_range_kernel(
-                    queue, self.handle, (groups * group_size,), (group_size,), None, wait_for
+                    queue,
+                    self.handle,
+                    (groups * group_size,),
+                    (group_size,),
+                    None,
+                    wait_for or None,
                 )
             except cl.Error as error:
                 if error.code in _GROUP_TOO_LARGE and group_size > 1 and not self._fits_any_group:
-                    raise GroupSizeError(str(error), launch) from error
+                    raise GroupSizeError(str(error)) from error
                 raise
             if self._needs_flush:
                 queue.flush()

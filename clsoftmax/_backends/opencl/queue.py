@@ -12,10 +12,10 @@ import numpy as np
 import pyopencl as cl
 import pyopencl.array as cl_array
 
-from ..._dtypes import UINT8, DType
-from ..._errors import DeviceError
-from ..base import WIDEST_ACCESS, Bytes, DeviceView, Launch, Memory, Queue
-from ..forks import claim_drivers
+from ..._core.dtypes import UINT8, DType
+from ..._core.errors import DeviceError, GroupSizeError
+from ..._core.views import WIDEST_ACCESS, Bytes, DeviceView, Memory
+from ..base import Launch, Queue
 from ..scratch import KeptScratch
 from .description import fills_buffers
 from .errors import driver_calls, failure
@@ -69,7 +69,6 @@ class OpenCLQueue(Queue):
     def for_result(self, size: int, allocator: Any) -> Any:
         """From the caller's allocator, or the pool. A new buffer can cost more than a kernel."""
         adapter = self.context.adapter
-        claim_drivers()
         try:
             if not size:
                 return None
@@ -106,13 +105,12 @@ class OpenCLQueue(Queue):
                 zero = np.zeros(1, np.uint32)
                 event = cl.enqueue_fill_buffer(self.handle, buffer, zero, 0, size, wait_for=events)
             else:
-                with self.sent(np.zeros(size, np.uint8)) as zeros:
-                    event = cl.enqueue_copy(self.handle, buffer, zeros.handle, wait_for=events)
+                zeros = self.send(np.zeros(size, np.uint8))
+                event = cl.enqueue_copy(self.handle, buffer, zeros.handle, wait_for=events)
             events[:] = [event]
 
-    @contextmanager
-    def sent(self, data: Bytes) -> Iterator[Memory]:
-        yield self._buffer(cl.mem_flags.READ_ONLY | cl.mem_flags.COPY_HOST_PTR, hostbuf=data)
+    def send(self, data: Bytes) -> Memory:
+        return self._buffer(cl.mem_flags.READ_ONLY | cl.mem_flags.COPY_HOST_PTR, hostbuf=data)
 
     def _buffer(self, flags: int, size: int = 0, hostbuf: Bytes | None = None) -> Memory:
         adapter = self.context.adapter
@@ -175,15 +173,17 @@ class OpenCLQueue(Queue):
     def place_of(self, view: DeviceView) -> tuple[Any, int, list[cl.Event]]:
         return view.memory.handle, view.offset, [] if view.tracker is None else view.tracker.events
 
-    def enqueue(self, launch: Launch, places: list[Any]) -> None:
+    def enqueue(self, launch: Launch, places: list[Any], scalars: bytes) -> Any:
         arguments: list[Any] = []
         earlier: list[Any] = []
         for buffer, offset, events in places:
             arguments += buffer, offset
             earlier += events
-        claim_drivers()
+        arguments.append(launch.sizes + scalars)
         try:  # `driver_calls` would add a tenth to a small call.
-            ordered = self._in_order and earlier.count(self._latest) == len(earlier)
+            ordered = not earlier or (
+                self._in_order and earlier.count(self._latest) == len(earlier)
+            )
             wait_for = [] if ordered else self._to_wait_for(earlier)
             self._latest = event = launch.kernel.enqueue(launch, self.handle, arguments, wait_for)
             # Out of order, nothing else would make a later write wait for this read.
@@ -191,5 +191,10 @@ class OpenCLQueue(Queue):
                 events.append(event)
                 if len(events) > 1:
                     drop(earlier, events)
+        except GroupSizeError as refusal:
+            starts, out = [place[:2] for place in places], launch.first_written
+            refusal.launch, refusal.in_place = launch, starts[out] in starts[:out]
+            raise
         except cl.Error as error:
             raise failure(self.context.adapter, error) from error
+        return event

@@ -4,7 +4,7 @@ from collections.abc import Iterator
 from functools import partial
 
 from ... import Device, DeviceError, devices, get_device
-from ..._devices import fault_of, spec_or_default
+from ..._runtime.devices import fault_of, spec_or_default
 from .caches import cut_cache_files, damaged_cache, unusable_cache
 from .child import HUNG, Crash, in_a_child
 from .diagnosis import diagnoses, unlistable_drivers

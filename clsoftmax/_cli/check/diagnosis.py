@@ -7,7 +7,7 @@ from importlib import import_module, metadata
 from pathlib import Path
 
 from ... import Device, devices
-from ..._devices import adapter_of
+from ..._runtime.devices import adapter_of
 from .caches import unusable_cache
 
 _NVIDIA_OPENCL, _NVIDIA_CUDA = "libnvidia-opencl.so.1", "libcuda.so.1"

@@ -2,13 +2,15 @@
 
 from collections.abc import Callable, Iterator
 from functools import partial
+from inspect import signature
 from typing import Any, NamedTuple
 
 import numpy as np
 
 import clsoftmax as cs
 
-from ..._errors import first_line
+from ..._core.errors import first_line
+from ..._core.operation import FUNCTIONS
 
 _SHAPE = 37, 203
 # Shapes that take other strategies, and the largest work-groups. The rows lie along axis 1.
@@ -53,33 +55,39 @@ def failure_of(trial: Trial, device: cs.Device) -> str | None:
 
 
 def _row_operations() -> Iterator[Trial]:
-    x, dy, (rows, length) = _random(_SHAPE), _random(_SHAPE, seed=1), _SHAPE
-    y = cs.softmax(x, device="numpy")
-    masks: dict[str, Any] = {"mask": dy > -1, "lengths": np.arange(rows) * 5, "causal": "end"}
-    segments: dict[str, Any] = {"offsets": [0, 3, 3, 100, length]}
-    loss: dict[str, Any] = {"target": np.arange(rows)}
+    """Each function in the registry and its gradient, on operands that their names choose."""
+    x, (rows, length) = abs(_random(_SHAPE)), _SHAPE
+    masks: dict[str, Any] = {"mask": x < 3, "lengths": np.arange(rows) * 5, "causal": "end"}
+    given = {"x": x, "logits": x, "offsets": [0, 3, 3, 100, length], "target": np.arange(rows)}
 
     def with_grad(x: Any, **where: Any) -> Any:
-        return cs.cross_entropy_with_grad(x, **loss, **where)[1]
+        return cs.cross_entropy_with_grad(x, given["target"], **where)[1]
 
-    yield Trial("softmax", cs.softmax, [x])
+    for forward, backward, operation in FUNCTIONS.values():
+        if operation.statistic:
+            yield _trial_of(forward, given)
+            result = forward(**_required(forward, given), device="numpy")
+            y, sums = result if isinstance(result, tuple) else (result, None)
+            dy = _random(y.shape, seed=1)
+            yield _trial_of(backward, given | {"y": y, "sums": sums, "dy": dy, "dloss": 1.0}, True)
     yield Trial("softmax with masks", partial(cs.softmax, **masks), [x])
-    yield Trial("log_softmax", cs.log_softmax, [x])
-    yield Trial("logsumexp", cs.logsumexp, [x])
-    yield Trial("segment_softmax", partial(cs.segment_softmax, **segments), [x])
-    yield Trial("normalize", lambda *inputs, **where: cs.normalize(*inputs, **where).y, [abs(x)])
-    yield Trial("cross_entropy", partial(cs.cross_entropy, **loss), [x])
-    gradients: dict[str, tuple[Callable[..., Any], list[Any]]] = {
-        "softmax_backward": (cs.softmax_backward, [dy, y]),
-        "log_softmax_backward": (cs.log_softmax_backward, [dy, np.log(y)]),
-        "logsumexp_backward": (cs.logsumexp_backward, [dy[:, 0], x]),
-        "segment_softmax_backward": (partial(cs.segment_softmax_backward, **segments), [dy, y]),
-        "normalize_backward": (cs.normalize_backward, [dy, y, dy[:, 0]]),
-        "cross_entropy_backward": (partial(cs.cross_entropy_backward, 1.0, **loss), [x]),
-        "cross_entropy_with_grad": (with_grad, [x]),
-    }
-    for name, (function, inputs) in gradients.items():
-        yield Trial(name, function, inputs, cancels=True)
+    yield Trial("cross_entropy_with_grad", with_grad, [x], cancels=True)
+
+
+def _trial_of(function: Callable[..., Any], given: dict[str, Any], cancels: bool = False) -> Trial:
+    arguments = _required(function, given)
+    floats = {name: a for name, a in arguments.items() if getattr(a, "dtype", None) == np.float32}
+
+    def call(*inputs: Any, **where: Any) -> Any:
+        result = function(**arguments | dict(zip(floats, inputs, strict=True)), **where)
+        return result[0] if isinstance(result, tuple) else result
+
+    return Trial(function.__name__, call, [*floats.values()], cancels)
+
+
+def _required(function: Callable[..., Any], given: dict[str, Any]) -> dict[str, Any]:
+    parameters = signature(function).parameters.values()
+    return {each.name: given[each.name] for each in parameters if each.default is each.empty}
 
 
 def _activations() -> Iterator[Trial]:

@@ -9,10 +9,4 @@ from .model import Plan, Problem
 
 
 def plan(problem: Problem, target: Target) -> Plan:
-    if problem.operation.elementwise:
-        planner = cpu.plan_elements if target.cpu else gpu.plan_elements
-    elif problem.segmented:
-        planner = cpu.plan_segments if target.cpu else gpu.plan_segments
-    else:
-        planner = cpu.plan_rows if target.cpu else gpu.plan_rows
-    return planner(problem, target)
+    return cpu.plan(problem, target) if target.cpu else gpu.plan(problem, target)

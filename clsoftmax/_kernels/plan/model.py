@@ -1,108 +1,105 @@
 """What a planner is given, and what it answers."""
 
-from typing import NamedTuple
+from functools import cache
+from typing import Any, NamedTuple
 
-from ..._dtypes import FLOAT64, DType
-from ..._operations import BIAS, MASK, Operation
-from ..layout import Dimension, Layout
+from ..._core.dtypes import DType
+from ..._core.operands import BIAS, MASK, OFFSETS, Holds
+from ..._core.operation import Operation
+from ..layout import Layout
+from .thresholds import PACK_BYTES
 
 # What kernels keep in scratch and in local memory. They assert that it fits.
 CUT_BYTES = 24
 SEGMENT_BYTES_PER_LANE = 276
 
 
-class Problem(NamedTuple):
-    """`dtypes` and `misalignments` have an entry for each operand."""
+class Computation(NamedTuple):
+    """What a kernel computes, on any device and at any shape."""
 
     operation: Operation
-    layout: Layout
-    dtypes: tuple[DType, ...]
-    misalignments: tuple[int, ...]  # The first element's address, modulo PACK_BYTES.
-    segmented: bool = False
+    dtypes: tuple[DType, ...]  # One for each operand.
+    real: DType  # The type of the arithmetic.
     accumulate: bool = False
 
-    @property
-    def element_operands(self) -> list[int]:
-        return [i for i, operand in enumerate(self.operation.operands) if operand.per_element]
 
-    @property
-    def element_inputs(self) -> list[int]:
-        return [i for i, operand in enumerate(self.operation.inputs) if operand.per_element]
+class Workload:
+    """What plans need of a computation and its arrays' alignment, found once for all shapes."""
 
-    @property
-    def real_bytes(self) -> int:
-        return 8 if self.out_dtype is FLOAT64 else 4
+    def __init__(self, computation: Computation, misalignments: tuple[int, ...]) -> None:
+        """A misalignment is a first element's address, modulo PACK_BYTES."""
+        self.computation, self.misalignments = computation, misalignments
+        self.operation, self.dtypes, real, self.accumulate = computation
+        operation, itemsizes = self.operation, [dtype.itemsize for dtype in self.dtypes]
+        operands, first_output = operation.operands, len(operation.inputs)
+        self.element_operands = [i for i, operand in enumerate(operands) if operand.per_element]
+        self.element_inputs = [i for i in self.element_operands if i < first_output]
+        self.broadcasts = any(operands[i].broadcasts for i in self.element_operands)
+        self.tables = [i for i, operand in enumerate(operands) if operand.is_table]
+        self.segmented = OFFSETS in operands
+        self.starts = [shift // size for shift, size in zip(misalignments, itemsizes, strict=True)]
 
-    @property
-    def out_dtype(self) -> DType:
-        return self.dtypes[len(self.operation.inputs)]
+        self.real_bytes, self.out_dtype = real.itemsize, self.dtypes[first_output]
+        self.lead_itemsize = itemsizes[operation.lead]
+        self.statistic_bytes = operation.statistic_reals * real.itemsize  # For one row.
+        self.input_bytes = sum(itemsizes[i] for i in self.element_inputs)  # For one element.
+        # What a result is made from. A bias joins its logit, and a mask takes a bit.
+        held = [i for i in self.element_inputs if operands[i] not in (BIAS, MASK)]
+        self.words_per_value = len(held) * real.itemsize // 4
 
-    @property
-    def statistic_bytes(self) -> int:
-        """For one row."""
-        return self.operation.statistic_reals * self.real_bytes
+        self.one_itemsize = len({itemsizes[i] for i in self.element_operands}) == 1
+        numbers = [i for i in self.element_operands if operands[i].holds is not Holds.FLAGS]
+        packs = all(self.dtypes[i].is_float for i in numbers)
+        self.pack_width = PACK_BYTES // max(itemsizes[i] for i in numbers) if packs else 1
+        self.geometries: dict[Any, Geometry | None] = {}  # Those that planners have found for it.
 
-    @property
-    def lead_itemsize(self) -> int:
-        return self.dtypes[self.operation.lead].itemsize
 
-    @property
-    def input_bytes(self) -> int:
-        """What the inputs store for one element."""
-        return sum(self.dtypes[i].itemsize for i in self.element_inputs)
+@cache
+def workload_for(
+    operation: Operation,
+    dtypes: tuple[DType, ...],
+    real: DType,
+    accumulate: bool,
+    misalignments: tuple[int, ...],
+) -> Workload:
+    return Workload(Computation(operation, dtypes, real, accumulate), misalignments)
 
-    @property
-    def words_per_value(self) -> int:
-        """What a result is made from. A bias joins its logit, and a mask takes a bit."""
-        inputs = [self.operation.inputs[i] for i in self.element_inputs]
-        return sum(operand not in (BIAS, MASK) for operand in inputs) * self.real_bytes // 4
 
-    @property
-    def across(self) -> bool:
-        """Whether neighbouring rows are nearer in memory than neighbouring columns."""
-        if self.operation.elementwise:
-            return False
-        row, column = self.layout.row_dims[-1], self.layout.column_dims[-1]
-        lead = self.operation.lead
-        return self.layout.length == 1 or 0 < abs(row.strides[lead]) < abs(column.strides[lead])
+class Problem:
+    """A workload at one layout. Each new shape makes one, so this does the least that it can."""
 
-    @property
-    def contiguous(self) -> bool:
-        """Whether the nearer neighbours are adjacent in every array that does not repeat."""
-        dims = self._nearer_dims
-        return len(dims) == 1 and all(dims[0].strides[i] == 1 for i in self.running_operands)
+    def __init__(self, work: Workload, layout: Layout) -> None:
+        self.work, self.layout = work, layout
+        operation, row, column = work.operation, layout.row_dims[-1], layout.column_dims[-1]
+        # Whether neighbouring rows are nearer in memory than neighbouring columns.
+        nearer = 0 < abs(row.strides[operation.lead]) < abs(column.strides[operation.lead])
+        self.across = (nearer or layout.length == 1) and operation.statistic is not None
 
-    @property
-    def running_operands(self) -> list[int]:
-        """The element operands, but for those that are broadcast over the nearer neighbours."""
-        operands, dims = self.operation.operands, self._nearer_dims
-        return [
-            i
-            for i in self.element_operands
-            if not operands[i].broadcasts or any(dim.strides[i] for dim in dims)
-        ]
-
-    @property
-    def repeating(self) -> tuple[str, ...]:
-        """The names of the others."""
-        others = sorted({*self.element_operands} - {*self.running_operands})
-        return tuple([self.operation.operands[i].name for i in others])
-
-    @property
-    def _nearer_dims(self) -> tuple[Dimension, ...]:
-        return self.layout.row_dims[-1:] if self.across else self.layout.column_dims
+        # An operand repeats if it is broadcast over the nearer neighbours, and else it runs.
+        dims, running = [row] if self.across else layout.column_dims, work.element_operands
+        self.repeating: tuple[str, ...] = ()
+        for i in running if work.broadcasts else ():
+            if operation.operands[i].broadcasts and not any(dim.strides[i] for dim in dims):
+                self.repeating += (operation.operands[i].name,)
+                running = [other for other in running if other != i]
+        self.running_operands, self.contiguous = running, len(dims) == 1
+        for i in running:
+            self.contiguous &= dims[0].strides[i] == 1
 
     @property
     def slab_rows(self) -> int:
         """How many rows interleave, if every array is a sequence of such slabs, and else 0."""
+        if not self.contiguous or len(self.layout.column_dims) > 1:
+            return 0
         *outer, inner = self.layout.row_dims
         rows = step = inner.extent if self.across else 1
         slabs = [dim for dim in (outer if self.across else [*outer, inner]) if dim.extent > 1]
         for dim in reversed([*slabs, *self.layout.column_dims]):
-            if any(dim.strides[i] != step for i in self.element_operands):
-                return 0
+            for i in self.work.element_operands:
+                if dim.strides[i] != step:
+                    return 0
             step *= dim.extent
-        return rows if self.contiguous and len(self.layout.column_dims) == 1 else 0
+        return rows
 
 
 class Geometry(NamedTuple):
@@ -115,9 +112,9 @@ class Geometry(NamedTuple):
     group_size: int = 1
     lanes: int = 1
     packs: int = 0
-    singles: int = 0
+    scalars: int = 0
     skewed: bool = False
-    sure_singles: int = 0
+    sure_scalars: int = 0
     held_tiles: int = 0
     groups_ahead: int = 0
     block_steps: int = 0
@@ -146,7 +143,7 @@ class Step(NamedTuple):
             return f"{walk}: {self.groups} work-items, vectors of {g.width}"
         return (
             f"{walk}: {self.groups} groups of {g.group_size}, {g.lanes} lanes a row, "
-            f"each with {g.packs} packs of {g.width} and {g.singles} single values"
+            f"each with {g.packs} packs of {g.width} and {g.scalars} scalars"
         )
 
 

@@ -1,6 +1,6 @@
 """Every number that a plan depends on, besides the device's own limits."""
 
-from ..._backends.base import WIDEST_ACCESS
+from ..._core.views import WIDEST_ACCESS
 
 # GPUs. A lane is one of the work-items that share a row, and a word is a 32-bit register.
 PACK_BYTES = WIDEST_ACCESS
@@ -25,11 +25,11 @@ ADJUSTED_LOAD_FACTOR = 2
 MAX_ADJUSTED_LANES_ALONG = 256
 MAX_ADJUSTED_GROUP_ACROSS = 512
 
-# GPUs, across rows. A band is the neighbouring rows of one group, measured along a column.
-BAND_BYTES = 128
-UNALIGNED_BAND_BYTES = 256  # Its two ends share their cache lines with other bands.
-NARROWEST_BAND_BYTES = 32
-EXCHANGE_BAND_BYTES = 64
+# GPUs, across rows. A row block is the neighbouring rows of one group, measured along a column.
+ROW_BLOCK_BYTES = 128
+UNALIGNED_ROW_BLOCK_BYTES = 256  # Its two ends share their cache lines with other blocks.
+NARROWEST_ROW_BLOCK_BYTES = 32
+EXCHANGE_ROW_BLOCK_BYTES = 64
 ACROSS_BYTES_PER_LANE = 128
 MAX_LENGTH_FOR_TWO_WORDS = 256  # Longer rows have packs of one word, and so more lanes.
 LONG_ROW_DEPTH = 4
@@ -58,11 +58,11 @@ VALUES_PER_MERGE = 8  # Each chunk merges the statistics of all, which must stay
 
 # GPUs, element by element.
 ELEMENTWISE_PACKS = 2
-ELEMENTWISE_SINGLES = 8
+ELEMENTWISE_SCALARS = 8
 
 # GPUs, in segments.
 ROWS_FOR_COALESCING = 32
-FINISHING_SHARE = 16  # The pieces of cut ones are mostly short, and get so many times fewer lanes.
+FINISHING_SHARE = 16  # Fragments of cut ones are mostly short, and get so many times fewer lanes.
 
 # CPUs. A step is one vector.
 VECTOR_BYTES = 64

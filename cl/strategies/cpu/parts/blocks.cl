@@ -1,13 +1,13 @@
-## A strip is taken in blocks that fit the first-level cache: one sweep finds a block's peak and a second
+## A row tile is taken in blocks that fit the first-level cache: one sweep finds a block's maximum and a second
 ## its sums. Then the results are written, from the terms of the first `kept_blocks`, and from new ones beyond.
 ## With `streaming`, there is room for all terms, and the results take their place.
 <%namespace name="loops" file="sweep.cl"/>\
 <%include file="kept.cl"/>
 % if geometry.streaming:
-<%include file="backlog.cl"/>
+<%include file="deferred_stores.cl"/>
 % endif
 
-// In steps. Runs are summed one by one, then a block's runs, and blocks are left to the cascade.
+// In steps. Runs are summed one by one, then a block's runs, and blocks are merged pairwise.
 #define RUN 16
 #define BLOCK ${geometry.block_steps}
 #define KEPT_BLOCKS ${geometry.kept_blocks}
@@ -18,14 +18,14 @@ typedef struct {
 % if not geometry.terms_in_out:
     real terms[KEPT_BLOCKS * BLOCK + 1];
 % endif
-    real peaks[KEPT_BLOCKS + 1];
+    real maxima[KEPT_BLOCKS + 1];
 % if geometry.streaming:
     KEPT scalar* row_terms;
-    backlog results;
+    deferred_stores results;
 % endif
 } local_memory;
 
-FUNCTION KEPT scalar* terms_of(strip s, LOCAL local_memory* shared)
+FUNCTION KEPT scalar* terms_of(row_tile s, LOCAL local_memory* shared)
 {
     return ${"shared->row_terms" if geometry.streaming else "s.start.out" if geometry.terms_in_out else "(LOCAL scalar*)shared->terms"};
 }
@@ -35,35 +35,35 @@ FUNCTION KEPT scalar* terms_of(strip s, LOCAL local_memory* shared)
     masks = [] if geometry.across else [2**bit for bit in range(geometry.width.bit_length() - 1)]
     swizzles = ["s" + "".join(f"{i ^ mask:x}" for i in range(geometry.width)) for mask in masks]
 %>\
-FUNCTION real find_peak(strip s, index begin, index end, constants c)
+FUNCTION real find_max(row_tile s, index begin, index end, constants c)
 {
-    real peak = LOWEST;
+    real maximum = LOWEST;
     <%loops:sweep begin="begin" end="end">
-        peak = larger(peak, peak_candidate(e));
+        maximum = larger(maximum, max_candidate(e));
     </%loops:sweep>
 % for swizzle in swizzles:
-    peak = larger(peak, peak.${swizzle});
+    maximum = larger(maximum, maximum.${swizzle});
 % endfor
-    return peak;
+    return maximum;
 }
 
 // The arithmetic hides the fetching of the block to be read next, and of the one to be written.
-FUNCTION statistic fold_block(strip s, strip next, index block, bool guessing, constants c, LOCAL local_memory* shared)
+FUNCTION statistic fold_block(row_tile s, row_tile next, index block, bool guessing, constants c, LOCAL local_memory* shared)
 {
     const index begin = block * BLOCK, end = fewer(begin + BLOCK, READ_STEPS(s));
-    const strip ahead = end < READ_STEPS(s) ? s : next;
+    const row_tile ahead = end < READ_STEPS(s) ? s : next;
     const index distance = end < READ_STEPS(s) ? BLOCK : -begin;
 
-    const real peak = guessing ? USUAL_PEAK : find_peak(s, begin, end, c);
-    if (IS_KEPT(block)) shared->peaks[block] = peak;
+    const real maximum = guessing ? USUAL_MAX : find_max(s, begin, end, c);
+    if (IS_KEPT(block)) shared->maxima[block] = maximum;
 
 % if geometry.streaming:
-    backlog results = shared->results;
+    deferred_stores results = shared->results;
 % endif
     KEPT scalar* terms = terms_of(s, shared);
-    statistic total = empty_statistic(peak);
+    statistic total = empty_statistic(maximum);
     for (index first = begin; first < end; first += RUN) {
-        statistic run = empty_statistic(peak);
+        statistic run = empty_statistic(maximum);
         <%loops:sweep begin="first" end="fewer(first + RUN, end)">
 % for operand in element_inputs:
             PREFETCH(${operand.name}_place(ahead, step + distance, 0), 0);
@@ -73,9 +73,9 @@ FUNCTION statistic fold_block(strip s, strip next, index block, bool guessing, c
 % elif not out.per_row:
             PREFETCH(out_place(ahead, step + distance, 0), 1);
 % endif
-            const real term = term_of(e, peak, c);
+            const real term = term_of(e, maximum, c);
             if (IS_KEPT(block)) KEEP(terms + step * WIDTH, count, term);
-            run = fold(run, e, term);
+            run = fold(run, e, term, c);
         </%loops:sweep>
         total = add(total, run);
     }
@@ -85,20 +85,20 @@ FUNCTION statistic fold_block(strip s, strip next, index block, bool guessing, c
     return total;
 }
 
-FUNCTION statistic fold_strip(strip s, strip next, constants c, LOCAL local_memory* shared)
+FUNCTION statistic fold_row_tile(row_tile s, row_tile next, constants c, LOCAL local_memory* shared)
 {
-    statistic levels[CASCADE_LEVELS], whole;
+    statistic levels[PAIRWISE_LEVELS], whole;
     index blocks = 0;
     do {  // An empty row has one block too, and that an empty statistic.
-        for (bool guessing = USUAL_PEAK_MAY_SERVE;; guessing = false) {
+        for (bool guessing = USUAL_MAX_MAY_SERVE;; guessing = false) {
             whole = fold_block(s, next, blocks, guessing, c, shared);
-            if (!guessing || usual_peak_has_served(whole)) break;
+            if (!guessing || usual_max_has_served(whole)) break;
         }
-        if (s.steps > BLOCK) cascade_push(levels, blocks, whole, c);
+        if (s.steps > BLOCK) pairwise_push(levels, blocks, whole, c);
     } while (++blocks * BLOCK < READ_STEPS(s));
-    if (s.steps > BLOCK) whole = cascade_total(levels, blocks, c);
-% if geometry.streaming and marked:
-    backlog results = shared->results;  // A short row leaves some of the last one's results.
+    if (s.steps > BLOCK) whole = pairwise_total(levels, blocks, c);
+% if geometry.streaming and bounded:
+    deferred_stores results = shared->results;  // A short row leaves some of the last one's results.
     drain(&results, results.lines);
     shared->results = results;
 % endif
@@ -111,22 +111,22 @@ FUNCTION statistic fold_strip(strip s, strip next, constants c, LOCAL local_memo
     return whole;
 }
 
-FUNCTION void write_summaries(strip s, statistic whole, constants c)
+FUNCTION void write_summaries(row_tile s, statistic whole, constants c)
 {
 % for operand in row_outputs:
-    store_${operand.name}(s, 0, ${"s.remainder" if geometry.across else 1}, summarize(whole, 1, with_row_inputs(c, s)).${operand.name});
+    store_${operand.name}(s, 0, ${"s.remainder" if geometry.across else 1}, summarize(whole, 1, c).${operand.name});
 % endfor
 }
 
-FUNCTION void write_strip(strip s, statistic whole, constants c, LOCAL local_memory* shared)
+FUNCTION void write_row_tile(row_tile s, statistic whole, constants c, LOCAL local_memory* shared)
 {
 % if not out.per_row:
     KEPT scalar* terms = terms_of(s, shared);
     for (index block = 0; block * BLOCK < s.steps; block++) {
         const bool kept = IS_KEPT(block) && IS_READ(s, block * BLOCK);
-        const summary row = summarize(whole, kept && s.steps > BLOCK ? term_scale_for(shared->peaks[block], whole, c) : (real)(1), c);
+        const summary row = summarize(whole, kept && s.steps > BLOCK ? term_scale_for(shared->maxima[block], whole, c) : (real)(1), c);
         <%loops:sweep begin="block * BLOCK" end="fewer((block + 1) * BLOCK, s.steps)">
-            const real term = !is_read ? (real)(0) : kept ? RECALL(terms + step * WIDTH, count) : term_of(e, whole.peak, c);
+            const real term = !is_read ? (real)(0) : kept ? RECALL(terms + step * WIDTH, count) : term_of(e, whole.maximum, c);
 % if geometry.streaming:
             KEEP(terms + step * WIDTH, count, result(e, term, row, c));
 % else:

@@ -3,9 +3,9 @@
 <%include file="vectors.cl"/>
 <%include file="runs.cl"/>
 <%include file="row_operands.cl"/>
-<%include file="/strategies/parts/cascade.cl"/>
-% if marked:
-<%include file="marks_across.cl"/>
+<%include file="/strategies/parts/pairwise.cl"/>
+% if bounded:
+<%include file="bounds_across.cl"/>
 % endif
 
 #define PANEL_STEPS ${geometry.block_steps}
@@ -24,8 +24,8 @@ typedef struct {
     int start, pitch;  // Where their first column lies in the panel, and how far apart columns lie.
     index first_row;
     int row_step, count;
-% if marked:
-    marks_across marked;
+% if bounded:
+    bounds_across bounds;
 % endif
 } panel_rows;
 
@@ -35,37 +35,37 @@ FUNCTION element element_at(LOCAL const panel* p, panel_rows rows, int column, c
 % for operand in element_inputs:
     e.${operand.name} = p->${operand.name}[rows.start + column * rows.pitch];
 % endfor
-    return adjusted(${"with_marks_across(e, rows.marked, column)" if marked else "e"}, c);
+    return adjusted(${"with_position_across(e, rows.bounds, column)" if bounded else "e"}, c);
 }
 
 // The arithmetic hides the fetching of what is to be read next: a vector for each column, from `ahead` on.
 FUNCTION statistic fold_panel_rows(LOCAL panel* p, panel_rows rows, arrays ahead, constants c)
 {
     const int length = (int)ahead.length;
-    real peak = LOWEST;
-    for (int i = 0; i < length; i++) peak = larger(peak, peak_candidate(element_at(p, rows, i, c)));
+    real maximum = LOWEST;
+    for (int i = 0; i < length; i++) maximum = larger(maximum, max_candidate(element_at(p, rows, i, c)));
 
-    statistic levels[CASCADE_LEVELS];
+    statistic levels[PAIRWISE_LEVELS];
     int runs = 0;
     for (int first = 0; first < length; first += RUN) {
-        statistic run = empty_statistic(peak);
+        statistic run = empty_statistic(maximum);
         for (int i = first; i < min(first + RUN, length); i++) {
 % for operand in element_inputs:
             PREFETCH(ahead.${operand.name} + i * WIDTH, 0);
 % endfor
             const element e = element_at(p, rows, i, c);
-            const real term = p->terms[i] = term_of(e, peak, c);
-            run = fold(run, e, term);
+            const real term = p->terms[i] = term_of(e, maximum, c);
+            run = fold(run, e, term, c);
         }
-        cascade_push(levels, runs++, run, c);
+        pairwise_push(levels, runs++, run, c);
     }
-    return cascade_total(levels, runs, c);
+    return pairwise_total(levels, runs, c);
 }
 
 FUNCTION void work_on(LOCAL panel* p, panel_rows rows, arrays all, arrays ahead, constants c)
 {
-% if marked:
-    rows.marked = marks_of_rows(all, rows.first_row, rows.row_step, rows.count);
+% if bounded:
+    rows.bounds = bounds_of_rows(all, rows.first_row, rows.row_step, rows.count);
 % endif
     c = with_inputs_of_rows(c, all, rows.first_row, rows.row_step, rows.count);
     const summary s = summarize(fold_panel_rows(p, rows, ahead, c), 1, c);

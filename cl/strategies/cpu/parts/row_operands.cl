@@ -11,7 +11,7 @@ FUNCTION constants with_inputs_of_rows(constants c, arrays all, index first, int
     for (int i = 0; i < WIDTH; i++) ${name}.at[i] = i < count ? ${name}_of(row_among(all, first, step, i)) : 0;
     c.${name} = ${name}.whole;
 % endfor
-    return c;
+    return with_temperature(c);
 }
 
 FUNCTION void write_summaries_of_rows(summary s, arrays all, index first, int step, int count)

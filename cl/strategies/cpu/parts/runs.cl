@@ -2,7 +2,7 @@
 ## there for a whole vector at the end of a run.
 % if geometry.streaming:
 <%include file="kept.cl"/>
-<%include file="backlog.cl"/>
+<%include file="deferred_stores.cl"/>
 % endif
 
 % for name in (operand.name for operand in element_inputs):
@@ -22,7 +22,7 @@ FUNCTION void read_run_${name}(LOCAL scalar* values, GLOBAL const stored_${name}
 FUNCTION void write_run(GLOBAL stored_out* place, LOCAL const scalar* values, int count)
 {
 % if geometry.streaming:
-    backlog rest = defer_run(place, values, count);
+    deferred_stores rest = defer_run(place, values, count);
     drain(&rest, rest.lines);
 % else:
     int i = 0;

@@ -1,14 +1,14 @@
 ## Runs the caller's body on the element `e` of each `step`. Whole vectors have a loop of their own, in
-## which `count` is a constant. Along a marked row, so have those that no mark touches.
+## which `count` is a constant. Along a row with bounds, so have those that hold neither its label nor its end.
 <%def name="sweep(begin, end)">\
     {
         index step = ${begin};
-% if marked and not geometry.across:
+% if bounded and not geometry.across:
         while (step < ${end}) {
-            for (const index stop = fewer(${end}, unmarked_until(s, step)); step < stop; step++) {
+            for (const index stop = fewer(${end}, interior_until(s, step)); step < stop; step++) {
                 const int count = WIDTH;
                 const bool is_read = true;
-                const element e = adjusted(with_marks(load_inputs(s, step, count, is_read), ~(flag)(0), 0), c);
+                const element e = adjusted(with_position(load_inputs(s, step, count, is_read), ~(flag)(0), 0), c);
                 ${caller.body()}
             }
             if (step < ${end}) {

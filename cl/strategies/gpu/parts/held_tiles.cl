@@ -2,16 +2,16 @@
 ## so needs no barrier. Their packs are never skewed.
 <%namespace name="unrolled" file="unrolled.cl"/>\
 <%
-    pieces = [
+    accesses = [
         (f"{operand.name}_packs", ".whole", f"{operand.name}_carrier", "PACKS") for operand in element_inputs if geometry.packs
     ] + [
-        (f"{operand.name}_singles", "", operand.dtype.c_name, "SINGLES") for operand in element_inputs if geometry.singles
+        (f"{operand.name}_scalars", "", operand.dtype.c_name, "SCALARS") for operand in element_inputs if geometry.scalars
     ]
 %>\
 #define HELD_TILES ${geometry.held_tiles}
 
 typedef struct {
-% for field, _, carrier, count in pieces:
+% for field, _, carrier, count in accesses:
     ${carrier} ${field}[${count}][${geometry.group_size}];
 % endfor
 } held_tile;
@@ -23,17 +23,17 @@ FUNCTION void hold_tiles(LOCAL held_tile* held, row_span row, index first)
         fetch_tile(stored + n, row, first + n);
     </%unrolled:each>
     <%unrolled:each variable="n" count="${geometry.held_tiles}">
-% for field, whole, _, count in pieces:
+% for field, whole, _, count in accesses:
         UNROLL for (int i = 0; i < ${count}; i++) held[n].${field}[i][LOCAL_ID] = stored[n].${field}[i]${whole};
 % endfor
     </%unrolled:each>
 }
 
-FUNCTION void take_tile(element* at, LOCAL const held_tile* held, row_span row, index number, constants c)
+FUNCTION void take_tile(element* at, LOCAL const held_tile* held, row_span row, index number)
 {
     stored_tile stored;
-% for field, whole, _, count in pieces:
+% for field, whole, _, count in accesses:
     UNROLL for (int i = 0; i < ${count}; i++) stored.${field}[i]${whole} = held->${field}[i][LOCAL_ID];
 % endfor
-    decode_tile(at, &stored, row, number, c);
+    decode_tile(at, &stored, row, number);
 }

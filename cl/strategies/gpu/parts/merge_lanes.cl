@@ -1,26 +1,26 @@
 ## Merges the statistics of a row's lanes.
 <%
     spacing = geometry.group_size // geometry.lanes if geometry.across else 1
-    team = max(min(geometry.lanes, target.wave // spacing), 1)
+    subgroup_lanes = max(min(geometry.lanes, target.wave // spacing), 1)
 %>\
-// A team is the lanes that reach each other by shuffle. Across rows, they are SPACING work-items apart.
+// So many of a row's lanes share a subgroup, and reach each other by shuffle. Across rows, they are SPACING work-items apart.
 #define SPACING ${spacing}
-#define TEAM ${team}
-#define TEAMS (LANES / TEAM)
+#define SUBGROUP_LANES ${subgroup_lanes}
+#define SUBGROUPS (LANES / SUBGROUP_LANES)
 
 typedef struct {
-    statistic of_team[DEPTH][TEAMS][${"ROWS_PER_GROUP" if geometry.lanes > team else 1}];
+    statistic of_subgroup[DEPTH][SUBGROUPS][${"ROWS_PER_GROUP" if geometry.lanes > subgroup_lanes else 1}];
 } merge_memory;
 
-// Merges among each `count` neighbouring lanes of a team.
+// Merges among each `count` neighbouring lanes of a subgroup.
 FUNCTION statistic merge_by_shuffle(statistic s, const int count, constants c)
 {
-% if team > 1:
-    if (HAS_PEAK) {
-        real peak = s.peak;
+% if subgroup_lanes > 1:
+    if (HAS_MAX) {
+        real maximum = s.maximum;
         UNROLL for (int mask = SPACING; mask < count * SPACING; mask *= 2)
-            peak = larger(peak, SHUFFLE_XOR(${scalar}, peak, mask));
-        s = rebase(s, peak, c);
+            maximum = larger(maximum, SHUFFLE_XOR(${scalar}, maximum, mask));
+        s = rebase(s, maximum, c);
     }
     UNROLL for (int mask = SPACING; mask < count * SPACING; mask *= 2) {
         statistic other = s;
@@ -32,23 +32,23 @@ FUNCTION statistic merge_by_shuffle(statistic s, const int count, constants c)
 }
 
 // Gives every lane the statistics of its rows. The whole group must call it, and a barrier must part two calls.
-FUNCTION void merge_lanes(statistic* whole, const statistic* own, constants c, LOCAL merge_memory* shared)
+FUNCTION void merge_lanes(statistic* whole, const statistic* own, const constants* c, LOCAL merge_memory* shared)
 {
-    EACH_ROW(r) whole[r] = merge_by_shuffle(own[r], TEAM, c);
-% if geometry.lanes > team:
+    EACH_ROW(r) whole[r] = merge_by_shuffle(own[r], SUBGROUP_LANES, c[r]);
+% if geometry.lanes > subgroup_lanes:
     const int lane = LANE, row = ROW_IN_GROUP;
-    if (lane % TEAM == 0) EACH_ROW(r) shared->of_team[r][lane / TEAM][row] = whole[r];
+    if (lane % SUBGROUP_LANES == 0) EACH_ROW(r) shared->of_subgroup[r][lane / SUBGROUP_LANES][row] = whole[r];
     BARRIER();
 
-    // Halve the statistics in local memory until one team can take them all.
-    for (int left = TEAMS / 2; left >= TEAM; left /= 2) {
+    // Halve the statistics in local memory until one subgroup can take them all.
+    for (int left = SUBGROUPS / 2; left >= SUBGROUP_LANES; left /= 2) {
         if (lane < left) EACH_ROW(r) {
-            const statistic low = shared->of_team[r][lane][row], high = shared->of_team[r][lane + left][row];
-            shared->of_team[r][lane][row] = merge(low, high, c);
+            const statistic low = shared->of_subgroup[r][lane][row], high = shared->of_subgroup[r][lane + left][row];
+            shared->of_subgroup[r][lane][row] = merge(low, high, c[r]);
         }
         BARRIER();
     }
-    const int left = TEAMS < TEAM ? TEAMS : TEAM;
-    EACH_ROW(r) whole[r] = merge_by_shuffle(shared->of_team[r][lane % left][row], left, c);
+    const int left = SUBGROUPS < SUBGROUP_LANES ? SUBGROUPS : SUBGROUP_LANES;
+    EACH_ROW(r) whole[r] = merge_by_shuffle(shared->of_subgroup[r][lane % left][row], left, c[r]);
 % endif
 }

@@ -1,12 +1,12 @@
 ## How a lane moves its VALUES between memory and registers: PACKS aligned runs of WIDTH values, each by one
-## instruction, and SINGLES values one by one.
+## instruction, and SCALARS values one by one.
 <%! CARRIERS = {2: "ushort", 4: "uint", 8: "uint2", 16: "uint4"} %>\
 #define WIDTH ${geometry.width}
 #define PACKS ${geometry.packs}
-#define SINGLES ${geometry.singles}
-#define VALUES (PACKS * WIDTH + SINGLES)
+#define SCALARS ${geometry.scalars}
+#define VALUES (PACKS * WIDTH + SCALARS)
 
-FUNCTION void store_single(GLOBAL ${out.dtype.c_name}* place, real value)
+FUNCTION void store_scalar(GLOBAL ${out.dtype.c_name}* place, real value)
 {
 % if accumulate:
     value += DECODE_out(*place);

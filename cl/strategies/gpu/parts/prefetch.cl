@@ -5,7 +5,7 @@ FUNCTION void prefetch_chunk(arrays all, index row_number, index number, const i
     if (row_number >= all.rows) return;
     const int lane_columns = tiles * PACKS * WIDTH;
     const arrays rest = between(at_row(all, row_number), number * LANES * lane_columns, all.length);
-    const int columns = (int)fewer(${"rest.length > 0 ? marks_of(rest).limit : 0" if marked else "rest.length"}, LANES * lane_columns);
+    const int columns = (int)fewer(${"rest.length > 0 ? bounds_of(rest).valid_length : 0" if bounded else "rest.length"}, LANES * lane_columns);
 % for operand in (each for each in element_inputs if each.name not in geometry.repeating):
 <% per_line = 128 // operand.dtype.itemsize %>\
     UNROLL for (int i = 0; i * ${per_line} < lane_columns; i++) {

@@ -1,6 +1,5 @@
 ## Which columns a lane takes. A row is cut into numbered tiles, and in each the lanes interleave, so that a
-## wave's accesses are adjacent. Singles are what packs cannot cover: a row's ragged ends, or all of a strided one.
-<% row_values = [operand.name for operand in row_inputs] + label_values %>\
+## wave's accesses are adjacent. Scalars are what packs cannot cover: a row's ragged ends, or all of a strided one.
 <%include file="packs.cl"/>
 
 // How many columns a pack spans.
@@ -12,12 +11,10 @@ typedef struct {
     index length;
     index head;
     index packs;
-% for name in row_values:
-    real ${name}[DEPTH];
-% endfor
-% if marked:
-    marks marked[DEPTH];
-    index cut_off;  // Along a row, the span ends at its limit, and so many columns follow.
+    constants c[DEPTH];
+% if bounded:
+    row_bounds bounds[DEPTH];
+    index cut_off;  // Along a row, the span ends at its valid length, and so many columns follow.
 % endif
 } row_span;
 
@@ -26,7 +23,7 @@ FUNCTION row_span span_of(arrays start, index length)
     row_span row;
     row.start = start;
     row.length = length;
-% if geometry.packs and geometry.singles:
+% if geometry.packs and geometry.scalars:
 <% anchor = "row.start." + [each.name for each in element_operands if each.name not in geometry.repeating][-1] %>\
     // A skewed input is read from the aligned packs on either side, and those too must lie within the row.
     const int margin = ${"WIDTH" if geometry.skewed else 0};
@@ -40,42 +37,29 @@ FUNCTION row_span span_of(arrays start, index length)
 }
 
 // A row past the last one is empty. Its lanes still take part in shuffles and barriers.
-FUNCTION row_span open_row(arrays all, index number)
+FUNCTION row_span open_row(arrays all, index number, constants c)
 {
     const bool exists = number < all.rows;
     const arrays start = at_row(all, exists ? number : 0);
-    row_span row = span_of(start, exists ? ${"marks_of(start).limit" if marked and not geometry.across else "all.length"} : 0);
-% for name in (operand.name for operand in row_inputs):
-    EACH_ROW(r) row.${name}[r] = DECODE_${name}(row.start.${name}[r * all.${name}_row_stride${row_rank - 1}]);
-% endfor
-% for name in label_values:
-    EACH_ROW(r) row.${name}[r] = ${name}_of(rows_on(row.start, r));
-% endfor
-% if marked:
+    row_span row = span_of(start, exists ? ${"bounds_of(start).valid_length" if bounded and not geometry.across else "all.length"} : 0);
+    EACH_ROW(r) row.c[r] = with_row_inputs(c, rows_on(row.start, r));
+% if bounded:
     EACH_ROW(r) {
-        row.marked[r] = marks_of(rows_on(row.start, r));
-        if (!exists) row.marked[r].limit = 0;
+        row.bounds[r] = bounds_of(rows_on(row.start, r));
+        if (!exists) row.bounds[r].valid_length = 0;
     }
     row.cut_off = exists ? all.length - row.length : 0;
 % endif
     return row;
 }
 
-FUNCTION constants with_row_inputs(constants c, row_span row, const int r)
-{
-% for name in row_values:
-    c.${name} = row.${name}[r];
-% endfor
-    return c;
-}
-
 // At least one, so that an empty row has a statistic too.
 FUNCTION index tile_count(index length)
 {
-    return more(length - 1, 0) / (LANES * (PACKS ? PACKS * PACK_COLUMNS : SINGLES)) + 1;
+    return more(length - 1, 0) / (LANES * (PACKS ? PACKS * PACK_COLUMNS : SCALARS)) + 1;
 }
 
-// Of `total` pieces, dealt `each` to a lane and tile, does this lane get its piece `i` of tile `number`?
+// Of `total` accesses, dealt `each` to a lane and tile, does this lane get its access `i` of tile `number`?
 FUNCTION bool is_among(int i, const int each, index total, index number)
 {
     const index left = fewer(total - number * each * LANES, each * LANES);
@@ -87,9 +71,9 @@ FUNCTION bool has_pack(row_span row, index number, int p)
     return is_among(p, PACKS, row.packs, number);
 }
 
-FUNCTION bool has_single(row_span row, index number, int i)
+FUNCTION bool has_scalar(row_span row, index number, int i)
 {
-    return is_among(i, SINGLES, row.length - row.packs * PACK_COLUMNS, number);
+    return is_among(i, SCALARS, row.length - row.packs * PACK_COLUMNS, number);
 }
 
 % for operand in element_operands:
@@ -101,7 +85,7 @@ FUNCTION ${operand.pointer} ${name}_beyond(row_span row, index column, int furth
 % elif geometry.contiguous and not geometry.across:
     return row.start.${name} + column + further;
 % elif column_rank == 1:
-    // The compiler would join the two terms, and multiply anew for each piece of a tile.
+    // The compiler would join the two terms, and multiply anew for each access of a tile.
     const index step = OPAQUE(${name}_column(row.start, 1) * (index)sizeof(*row.start.${name}));
     return (${operand.pointer})((GLOBAL char*)(row.start.${name} + ${name}_column(row.start, column)) + further * step);
 % else:
@@ -114,9 +98,9 @@ FUNCTION ${operand.pointer} ${name}_pack_place(row_span row, index number, int p
     return ${name}_beyond(row, row.head + (number * PACKS * LANES + LANE) * PACK_COLUMNS, p * LANES * PACK_COLUMNS);
 }
 
-FUNCTION ${operand.pointer} ${name}_single_place(row_span row, index number, int i)
+FUNCTION ${operand.pointer} ${name}_scalar_place(row_span row, index number, int i)
 {
-    const index first = number * SINGLES * LANES + LANE;
+    const index first = number * SCALARS * LANES + LANE;
     return ${name}_beyond(row, PACKS && first + i * LANES >= row.head ? first + row.packs * WIDTH : first, i * LANES);
 }
 

@@ -23,7 +23,7 @@ typedef struct {
 
 // Whole packs follow the first `head` values.
 typedef struct {
-    int head, packs, singles;
+    int head, packs, scalars;
 } span_parts;
 
 FUNCTION span_parts parts_of(size_t address, const int pack_values, int size)
@@ -31,7 +31,7 @@ FUNCTION span_parts parts_of(size_t address, const int pack_values, int size)
     span_parts parts;
     parts.head = min((int)(-address % 16) * pack_values / 16, size);
     parts.packs = (uint)(size - parts.head) / pack_values;
-    parts.singles = size - parts.packs * pack_values;
+    parts.scalars = size - parts.packs * pack_values;
     return parts;
 }
 
@@ -48,15 +48,15 @@ FUNCTION span open_span(arrays all, index start, int size, LOCAL span_memory* sh
     return s;
 }
 
-## Runs the caller's body on each of a work-item's packs `p`, or on each of its singles, which lies `at` values in.
+## Runs the caller's body on each of a work-item's packs `p`, or on each of its scalars, which lies `at` values in.
 <%def name="each_pack(name)">\
     UNROLL for (int p = 0; p < PACKS_PER_ITEM(s.${name}); p++) {
         const int number = p * GROUP_SIZE + LOCAL_ID, at = ${name}_parts.head + number * PACK_VALUES(s.${name});
         if (number < ${name}_parts.packs) ${caller.body()}
     }
 </%def>\
-<%def name="each_single(name)">\
-    NO_UNROLL for (int i = LOCAL_ID; i < ${name}_parts.singles; i += GROUP_SIZE) {
+<%def name="each_scalar(name)">\
+    NO_UNROLL for (int i = LOCAL_ID; i < ${name}_parts.scalars; i += GROUP_SIZE) {
         const int at = i < ${name}_parts.head ? i : i + ${name}_parts.packs * PACK_VALUES(s.${name});
         ${caller.body()}
     }
@@ -71,7 +71,7 @@ FUNCTION void fetch_span(span s)
     <%self:each_pack name="${name}">${name}_packs[p] = *(GLOBAL const uint4*)(s.original.${name} + at);</%self:each_pack>
 % endfor
 % for name in (operand.name for operand in fetched):
-    <%self:each_single name="${name}">s.${name}[at] = s.original.${name}[at];</%self:each_single>
+    <%self:each_scalar name="${name}">s.${name}[at] = s.original.${name}[at];</%self:each_scalar>
     <%self:each_pack name="${name}">*(LOCAL uint4*)(s.${name} + at) = ${name}_packs[p];</%self:each_pack>
 % endfor
 }
@@ -82,6 +82,6 @@ FUNCTION void store_span(span s)
 {
     const span_parts out_parts = parts_of((size_t)s.original.out, PACK_VALUES(s.out), s.size);
     <%self:each_pack name="out">STORE_STREAMING(uint4, (GLOBAL uint4*)(s.original.out + at), *(LOCAL uint4*)(s.out + at));</%self:each_pack>
-    <%self:each_single name="out">s.original.out[at] = s.out[at];</%self:each_single>
+    <%self:each_scalar name="out">s.original.out[at] = s.out[at];</%self:each_scalar>
 }
 % endif

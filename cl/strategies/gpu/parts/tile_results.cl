@@ -2,11 +2,11 @@
 <%include file="tile_transfer.cl"/>
 <%include file="/strategies/parts/tile.cl"/>
 
-FUNCTION void write_summaries(row_span row, const statistic* whole, constants c)
+FUNCTION void write_summaries(row_span row, const statistic* whole)
 {
 % for name in (operand.name for operand in row_outputs):
     EACH_ROW(r) {
-        const summary s = summarize(whole[r], 1, with_row_inputs(c, row, r));
+        const summary s = summarize(whole[r], 1, row.c[r]);
         row.start.${name}[r * row.start.${name}_row_stride${row_rank - 1}] = ENCODE_${name}(s.${name});
     }
 % endfor
@@ -25,36 +25,36 @@ FUNCTION void make_results(real* results, const tile* t, const int r, int label,
 }
 
 // From the terms that `fold_tile` left, and the statistics that it gave.
-FUNCTION void write_folded_tile(const tile* t, row_span row, index number, const statistic* own, const statistic* whole, constants c)
+FUNCTION void write_folded_tile(const tile* t, row_span row, index number, const statistic* own, const statistic* whole)
 {
     real results[VALUES];
     EACH_ROW(r) {
-        c = with_row_inputs(c, row, r);
-        const summary s = summarize(whole[r], term_scale_for(own[r].peak, whole[r], c), c);
+        const constants c = row.c[r];
+        const summary s = summarize(whole[r], term_scale_for(own[r].maximum, whole[r], c), c);
         make_results(results, t, r, label_in_tile(row, number, r), s, c);
     }
     store_tile(results, row, number);
 }
 
-FUNCTION void write_tile(tile* t, row_span row, index number, const statistic* whole, constants c)
+FUNCTION void write_tile(tile* t, row_span row, index number, const statistic* whole)
 {
     real results[VALUES];
     EACH_ROW(r) {
-        c = with_row_inputs(c, row, r);
+        const constants c = row.c[r];
         const summary s = summarize(whole[r], 1, c);
-        UNROLL for (int i = r; i < VALUES; i += DEPTH) t->term[i] = term_of(t->at[i], whole[r].peak, c);
+        UNROLL for (int i = r; i < VALUES; i += DEPTH) t->term[i] = term_of(t->at[i], whole[r].maximum, c);
         make_results(results, t, r, label_in_tile(row, number, r), s, c);
     }
     store_tile(results, row, number);
 }
 
 // Reads the tiles again. Backwards, because what was read last is the likeliest to be in the cache still.
-FUNCTION void write_tiles(row_span row, index begin, index end, const statistic* whole, constants c)
+FUNCTION void write_tiles(row_span row, index begin, index end, const statistic* whole)
 {
     for (index number = end - 1; number >= begin; number--) {
         tile t;
-        load_tile(t.at, row, number, c);
-        write_tile(&t, row, number, whole, c);
+        load_tile(t.at, row, number);
+        write_tile(&t, row, number, whole);
     }
 }
 % endif

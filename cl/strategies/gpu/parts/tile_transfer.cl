@@ -2,7 +2,7 @@
 <%! PADDING_BITS = {("float16", "-INFINITY"): "0xfc00", ("bfloat16", "-INFINITY"): "0xff80"} %>\
 <%namespace name="unrolled" file="unrolled.cl"/>\
 <%include file="row_span.cl"/>
-<%include file="tile_marks.cl"/>
+<%include file="tile_bounds.cl"/>
 
 // A tile's inputs as they are stored, which for the 16-bit types is in half the registers.
 typedef struct {
@@ -10,8 +10,8 @@ typedef struct {
 % if geometry.packs:
     ${operand.name}_pack ${operand.name}_packs[PACKS];
 % endif
-% if geometry.singles:
-    ${operand.dtype.c_name} ${operand.name}_singles[SINGLES];
+% if geometry.scalars:
+    ${operand.dtype.c_name} ${operand.name}_scalars[SCALARS];
 % endif
 % endfor
 } stored_tile;
@@ -56,9 +56,9 @@ FUNCTION void fetch_tile(stored_tile* t, row_span row, index number)
     <%unrolled:each variable="p" count="${geometry.packs}">
         t->${name}_packs[p].whole = fetch_${name}_pack(row, number, p, 0);
     </%unrolled:each>
-    <%unrolled:each variable="i" count="${geometry.singles}">
-        GLOBAL const ${operand.dtype.c_name}* place = ${name}_single_place(row, number, i);
-        t->${name}_singles[i] = reads_single(row, number, i) ? *place : STORED_PADDING_${name};
+    <%unrolled:each variable="i" count="${geometry.scalars}">
+        GLOBAL const ${operand.dtype.c_name}* place = ${name}_scalar_place(row, number, i);
+        t->${name}_scalars[i] = reads_scalar(row, number, i) ? *place : STORED_PADDING_${name};
     </%unrolled:each>
 % endfor
 }
@@ -88,34 +88,34 @@ FUNCTION void complete_tile(stored_tile* t, row_span row, index number)
 % endfor
 }
 
-FUNCTION void decode_tile(element* at, const stored_tile* t, row_span row, index number, constants c)
+FUNCTION void decode_tile(element* at, const stored_tile* t, row_span row, index number)
 {
 % for operand in element_inputs:
 <% name = operand.name %>\
 % if geometry.packs:
     UNROLL for (int i = 0; i < PACKS * WIDTH; i++) at[i].${name} = unpack_${name}(t->${name}_packs[i / WIDTH], i % WIDTH);
 % endif
-% if geometry.singles:
-    UNROLL for (int i = 0; i < SINGLES; i++) {
-        at[PACKS * WIDTH + i].${name} = DECODE_${name}(t->${name}_singles[i]);
+% if geometry.scalars:
+    UNROLL for (int i = 0; i < SCALARS; i++) {
+        at[PACKS * WIDTH + i].${name} = DECODE_${name}(t->${name}_scalars[i]);
 % if not operand.dtype.is_float:
-        if (!has_single(row, number, i)) at[PACKS * WIDTH + i].${name} = PADDING_${name};
+        if (!has_scalar(row, number, i)) at[PACKS * WIDTH + i].${name} = PADDING_${name};
 % endif
     }
 % endif
 % endfor
-% if marked:
-    mark_tile(at, row, number);
+% if bounded:
+    position_tile(at, row, number);
 % endif
-    UNROLL for (int i = 0; i < VALUES; i++) at[i] = adjusted(at[i], c);
+    UNROLL for (int i = 0; i < VALUES; i++) at[i] = adjusted(at[i], row.c[i % DEPTH]);
 }
 
-FUNCTION void load_tile(element* at, row_span row, index number, constants c)
+FUNCTION void load_tile(element* at, row_span row, index number)
 {
     stored_tile stored;
     fetch_tile(&stored, row, number);
     complete_tile(&stored, row, number);
-    decode_tile(at, &stored, row, number, c);
+    decode_tile(at, &stored, row, number);
 }
 
 % if not out.per_row:
@@ -125,9 +125,9 @@ FUNCTION void store_values(real* results, row_span row, index number)
         GLOBAL ${out.dtype.c_name}* place = out_pack_place(row, number, p);
         if (has_pack(row, number, p)) store_pack(place, results + p * WIDTH);
     </%unrolled:each>
-    <%unrolled:each variable="i" count="${geometry.singles}">
-        GLOBAL ${out.dtype.c_name}* place = out_single_place(row, number, i);
-        if (has_single(row, number, i)) store_single(place, results[PACKS * WIDTH + i]);
+    <%unrolled:each variable="i" count="${geometry.scalars}">
+        GLOBAL ${out.dtype.c_name}* place = out_scalar_place(row, number, i);
+        if (has_scalar(row, number, i)) store_scalar(place, results[PACKS * WIDTH + i]);
     </%unrolled:each>
 }
 
@@ -135,7 +135,7 @@ FUNCTION void store_values(real* results, row_span row, index number)
 FUNCTION void store_tile(real* results, row_span row, index number)
 {
     store_values(results, row, number);
-% if marked and not geometry.across and not accumulate:
+% if bounded and not geometry.across and not (accumulate and operation.removed == 0):
     if (row.cut_off) {
         real removed[VALUES];
         UNROLL for (int i = 0; i < VALUES; i++) removed[i] = REMOVED;

@@ -1,7 +1,7 @@
 ## Joins up the segments that run from one lane's stretch into the next.
 
 // More merges a round save barriers, and add rounding errors that a 16-bit result cannot show.
-#define RADIX ${12 if out.dtype.is_16_bit_float else 4}
+#define RADIX ${12 if rounds_to_16_bits else 4}
 
 // A segment from its head to the end of some lane.
 typedef struct {

@@ -1,9 +1,9 @@
 ## A group takes one chunk, of one or more rows, and each lane a stretch of it. The work is nearly the same
-## wherever the segments start: a lane sweeps its stretch three times, for peaks, sums and results, and at each
+## wherever the segments start: a lane sweeps its stretch three times, for maxima, sums and results, and at each
 ## head of a segment leaves a note for the next sweep.
 <%include file="/strategies/gpu/parts/lanes.cl"/>
 <%include file="/strategies/parts/chunks.cl"/>
-<%include file="shelves.cl"/>
+<%include file="transpose_buffers.cl"/>
 <%include file="scan.cl"/>
 
 #define HAS_BIT(bits, i) ((bits) & (1u << (i)))
@@ -14,7 +14,7 @@ typedef struct {
     // would keep every test of a bit in a register of its own.
     volatile uint heads[LANES];
     uint spoilt[LANES];  // A bit for each value that is to count as NaN.
-    shelf shelves[ROWS_PER_GROUP][LANES];
+    transpose_buffer buffers[ROWS_PER_GROUP][LANES];
     scan_memory scan;
 } local_memory;
 
@@ -39,7 +39,7 @@ FUNCTION void mark_heads(arrays all, chunk k, LOCAL local_memory* shared)
     BARRIER();
     for (index i = k.left.segment + 1 + LOCAL_ID; i <= k.right.segment; i += LANES * ROWS_PER_GROUP) {
         const u64 from = stored_offset(all, more(i - 1, 1)), to = stored_offset(all, fewer(i, all.offsets_count));
-        const u64 at = to - k.start;  // A head at 0 would be a wrong one, and hide a NaN from the leading piece.
+        const u64 at = to - k.start;  // A head at 0 would be a wrong one, and hide a NaN from the leading fragment.
         if (at - 1 < LANES * VALUES - 1) ATOMIC_OR(&shared->heads[at / VALUES], 1u << at % VALUES);
         if ((from > to) | (to > all.length) | (i == 1) | (i == SEGMENTS(all)))
             mark_spoilt(offset_at(all, i - 1), offset_at(all, i), k, shared);
@@ -55,44 +55,44 @@ FUNCTION void spoil(element* at, uint spoilt)
     }
 }
 
-// Returns the peak of the values before the first head.
-FUNCTION real sweep_for_peaks(const element* at, uint heads, LOCAL note* notes)
+// Returns the maximum of the values before the first head.
+FUNCTION real sweep_for_maxima(const element* at, uint heads, LOCAL note* notes)
 {
-    real peak = LOWEST;
-    UNROLL for (int i = VALUES - 1; HAS_PEAK && i >= 0; i--) {
-        peak = larger(peak, peak_candidate(at[i]));
+    real maximum = LOWEST;
+    UNROLL for (int i = VALUES - 1; HAS_MAX && i >= 0; i--) {
+        maximum = larger(maximum, max_candidate(at[i]));
         if (HAS_BIT(heads, i)) {
-            notes[i].peak = peak;
-            peak = LOWEST;
+            notes[i].maximum = maximum;
+            maximum = LOWEST;
         }
     }
-    return peak;
+    return maximum;
 }
 
 // Returns the statistic of the values from the last head on.
-FUNCTION statistic sweep_for_sums(real* terms, const element* at, real peak, uint heads, LOCAL note* notes, constants c)
+FUNCTION statistic sweep_for_sums(real* terms, const element* at, real maximum, uint heads, LOCAL note* notes, constants c)
 {
-    statistic run = empty_statistic(peak), earlier_runs = run;
+    statistic run = empty_statistic(maximum), earlier_runs = run;
     UNROLL for (int i = 0; i < VALUES; i++) {
         if (i && i % RUN_LENGTH == 0) {
             earlier_runs = add(run, earlier_runs);
-            run = empty_statistic(peak);
+            run = empty_statistic(maximum);
         }
         if (HAS_BIT(heads, i)) {
             const statistic ended = i < RUN_LENGTH ? run : add(run, earlier_runs);
-            if (HAS_PEAK) peak = notes[i].peak;
+            if (HAS_MAX) maximum = notes[i].maximum;
             UNROLL for (int j = 0; j < SUM_COUNT; j++) notes[i].sums[j] = ended.sums[j];
-            run = earlier_runs = empty_statistic(peak);
+            run = earlier_runs = empty_statistic(maximum);
         }
-        terms[i] = term_of(at[i], peak, c);
-        run = fold(run, at[i], terms[i]);
+        terms[i] = term_of(at[i], maximum, c);
+        run = fold(run, at[i], terms[i], c);
     }
     return VALUES <= RUN_LENGTH ? run : add(run, earlier_runs);
 }
 
-FUNCTION statistic noted_statistic(LOCAL const note* n, real peak)
+FUNCTION statistic noted_statistic(LOCAL const note* n, real maximum)
 {
-    statistic s = empty_statistic(peak);
+    statistic s = empty_statistic(maximum);
     UNROLL for (int j = 0; j < SUM_COUNT; j++) s.sums[j] = n->sums[j];
     return s;
 }
@@ -103,7 +103,7 @@ FUNCTION void summarize_notes(summary first, uint heads, LOCAL note* notes, cons
     notes[LOWEST_BIT(heads)].summarized = first;
     for (uint later = heads & (heads - 1); later; later &= later - 1) {
         LOCAL note* n = notes + LOWEST_BIT(later);
-        n->summarized = summarize(noted_statistic(n, NAN), 1, c);  // Its peak is gone, and must not matter.
+        n->summarized = summarize(noted_statistic(n, NAN), 1, c);  // Its maximum is gone, and must not matter.
     }
 }
 
@@ -124,36 +124,37 @@ FUNCTION void walk(arrays all, constants c, LOCAL local_memory* shared)
     const bool exists = row_number < all.rows;
     const index start = number * LANES * VALUES;
     const arrays row = between(at_row(all, row_number), start, exists ? all.length : start);
-    LOCAL shelf* shelves = shared->shelves[ROW_IN_GROUP];
-    LOCAL note* notes = shelves[LANE].notes;
+    c = with_row_inputs(c, at_row(all, exists ? row_number : 0));
+    LOCAL transpose_buffer* buffers = shared->buffers[ROW_IN_GROUP];
+    LOCAL note* notes = buffers[LANE].notes;
 
     prefetch_stretch(row);  // The data is on its way while the offsets are read.
     const chunk k = open_chunk(all, number);
     mark_heads(all, k, shared);
-    shelve_inputs(row, shelves);
+    buffer_inputs(row, buffers);
     BARRIER();
 
     element at[VALUES];
     real terms[VALUES];
-    take_inputs(at, shelves + LANE);
+    take_inputs(at, buffers + LANE);
     if (shared->spoilt[LANE]) spoil(at, shared->spoilt[LANE]);
-    const real first_peak = sweep_for_peaks(at, shared->heads[LANE], notes);
-    statistic last = sweep_for_sums(terms, at, first_peak, shared->heads[LANE], notes, c);
-    const real last_peak = last.peak;
+    const real first_max = sweep_for_maxima(at, shared->heads[LANE], notes);
+    statistic last = sweep_for_sums(terms, at, first_max, shared->heads[LANE], notes, c);
+    const real last_max = last.maximum;
 
     // The first and last segments may go on in other lanes, and from the outer lanes in other chunks.
     const uint heads = shared->heads[LANE];
-    statistic first = heads ? noted_statistic(notes + LOWEST_BIT(heads), first_peak) : last;
+    statistic first = heads ? noted_statistic(notes + LOWEST_BIT(heads), first_max) : last;
     join_lanes(&first, &last, heads != 0, c, &shared->scan);
     if (exists && all.chunks > 1) {
         if (LANE == 0) *slot(all, row_number, number, LEADING) = first;
         if (LANE == LANES - 1) *slot(all, row_number, number, TRAILING) = last;
     }
 
-    if (heads) summarize_notes(summarize(first, term_scale_for(first_peak, first, c), c), heads, notes, c);
-    const summary of_last = summarize(last, term_scale_for(last_peak, last, c), c);
+    if (heads) summarize_notes(summarize(first, term_scale_for(first_max, first, c), c), heads, notes, c);
+    const summary of_last = summarize(last, term_scale_for(last_max, last, c), c);
     sweep_for_results(terms, at, of_last, shared->heads[LANE], notes, c);
-    UNROLL for (int i = 0; i < VALUES; i++) shelves[LANE].results[i] = terms[i];
+    UNROLL for (int i = 0; i < VALUES; i++) buffers[LANE].results[i] = terms[i];
     GLOBAL_BARRIER();  // In place, a lane overwrites what another has read.
-    if (exists) store_results(shelves, row, (uint)(k.whole_begin - start), (uint)(k.whole_end - start));
+    if (exists) store_results(buffers, row, (uint)(k.whole_begin - start), (uint)(k.whole_end - start));
 }

@@ -5,7 +5,7 @@ from typing import Any
 from ...._backends.base import Target
 from .. import thresholds
 from ..model import Plan, Problem, Step, ceil_div
-from .strips import gains_from_streaming, geometry_for, strip_count, work_items
+from .row_tiles import gains_from_streaming, geometry_for, row_tile_count, work_items
 
 
 def plan_elements(problem: Problem, target: Target) -> Plan:
@@ -24,33 +24,33 @@ def plan_segments(problem: Problem, target: Target) -> Plan:
 
 
 def plan_sweeps(problem: Problem, target: Target) -> Plan | None:
-    """Only for strips so few that half of the cores would be idle."""
+    """Only for row tiles so few that half of the cores would be idle."""
     gather = _changed(_in_chunks("sweeps/gather", problem, target), kept_blocks=0)
-    strips, chunks = strip_count(problem, gather.geometry), gather.sizes["chunks"]
+    row_tiles, chunks = row_tile_count(problem, gather.geometry), gather.sizes["chunks"]
     if (
-        2 * strips > target.compute_units
+        2 * row_tiles > target.compute_units
         or chunks < thresholds.MIN_SWEPT_CHUNKS
         or len(problem.layout.column_dims) > 1
     ):
         return None
     finish = _changed(gather, strategy="sweeps/finish")
-    return Plan([gather, finish], strips * chunks * _statistic_bytes(problem))
+    return Plan([gather, finish], row_tiles * chunks * _statistic_bytes(problem))
 
 
 def _in_chunks(strategy: str, problem: Problem, target: Target) -> Step:
     geometry = geometry_for(strategy, problem, target)
-    strips, length = strip_count(problem, geometry), problem.layout.length
+    row_tiles, length = row_tile_count(problem, geometry), problem.layout.length
     columns_per_step = 1 if geometry.across else geometry.width
 
-    steps = ceil_div(length, columns_per_step * ceil_div(work_items(target), strips))
+    steps = ceil_div(length, columns_per_step * ceil_div(work_items(target), row_tiles))
     chunk_length = max(steps, thresholds.MIN_CHUNK_STEPS) * columns_per_step
     chunks = ceil_div(length, chunk_length)
-    groups = min(strips * chunks, work_items(target))
+    groups = min(row_tiles * chunks, work_items(target))
     return Step(geometry, groups, {"chunks": chunks, "chunk_length": chunk_length})
 
 
 def _statistic_bytes(problem: Problem) -> int:
-    return problem.operation.statistic_reals * thresholds.VECTOR_BYTES
+    return problem.work.operation.statistic_reals * thresholds.VECTOR_BYTES
 
 
 def _changed(step: Step, **geometry: Any) -> Step:

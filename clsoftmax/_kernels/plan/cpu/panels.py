@@ -3,12 +3,14 @@
 from ...._backends.base import Target
 from .. import thresholds
 from ..model import Geometry, Plan, Problem, Step, ceil_div
-from .strips import gains_from_streaming, geometry_for, work_items
+from .row_tiles import gains_from_streaming, geometry_for, work_items
 
 
 def plan_slabs(problem: Problem, target: Target) -> Plan | None:
     length, slab_rows = problem.layout.length, problem.slab_rows
-    geometry = _with_panel("slabs", problem, target, arrays=2 * len(problem.element_inputs) + 2)
+    geometry = _with_panel(
+        "slabs", problem, target, arrays=2 * len(problem.work.element_inputs) + 2
+    )
     size = length * slab_rows
     vectors = (slab_rows if problem.across else length) / geometry.width
     most = thresholds.MAX_SLAB_SIDE_VECTORS if problem.across else thresholds.MAX_SLAB_ROW_VECTORS
@@ -21,12 +23,12 @@ def plan_slabs(problem: Problem, target: Target) -> Plan | None:
 
 def plan_panels(problem: Problem, target: Target) -> Plan | None:
     layout, inner = problem.layout, problem.layout.row_dims[-1].extent
-    geometry = _with_panel("panels", problem, target, arrays=len(problem.element_inputs) + 1)
+    geometry = _with_panel("panels", problem, target, arrays=len(problem.work.element_inputs) + 1)
     if not (problem.across and problem.contiguous and 0 < layout.length <= geometry.block_steps):
         return None
     room = geometry.block_steps // layout.length - 1  # The pitch is made odd.
-    strips = max(min(room, thresholds.PANEL_RUN_STEPS, ceil_div(inner, geometry.width)), 1)
-    panel_rows = strips * geometry.width
+    row_tiles = max(min(room, thresholds.PANEL_RUN_STEPS, ceil_div(inner, geometry.width)), 1)
+    panel_rows = row_tiles * geometry.width
     groups = min(layout.rows // inner * ceil_div(inner, panel_rows), work_items(target))
     return Plan([Step(geometry, groups, {"panel_rows": panel_rows})])
 
@@ -34,7 +36,7 @@ def plan_panels(problem: Problem, target: Target) -> Plan | None:
 def _with_panel(strategy: str, problem: Problem, target: Target, arrays: int) -> Geometry:
     """The kernel has so many `arrays` in local memory, and room for a square of each input."""
     geometry = geometry_for(strategy, problem, target)
-    spare = (len(problem.element_inputs) * (geometry.width + 1) + 1) * thresholds.VECTOR_BYTES
+    spare = (len(problem.work.element_inputs) * (geometry.width + 1) + 1) * thresholds.VECTOR_BYTES
     size = min((target.local_memory - spare) // arrays, thresholds.MAX_PANEL_BYTES)
     return geometry._replace(
         block_steps=size // thresholds.VECTOR_BYTES,

@@ -5,42 +5,55 @@ from math import isqrt
 from ...._backends.base import Target
 from .. import thresholds
 from ..model import Geometry, Plan, Problem, ceil_div
-from .bands import in_bands, most_pieces_per_lane, pieces_per_row, side_by_side
 from .packs import Packing, packing_along, width_across
-from .tiles import largest_group, tiled
+from .tiles import (
+    accesses_per_row,
+    in_row_blocks,
+    largest_group,
+    most_accesses_per_lane,
+    side_by_side,
+    tiled,
+)
 
 
 def plan_exchange(problem: Problem, target: Target) -> Plan | None:
     """None where a row has more chunks than can run at once."""
-    if problem.operation.outputs[0].per_row:  # One sweep does, and nothing needs holding.
+    if problem.work.operation.outputs[0].per_row:  # One sweep does, and nothing needs holding.
         return None
     packing = _packing(problem)
-    per_lane = max(most_pieces_per_lane(problem, packing) // 2, 1)
+    per_lane = max(most_accesses_per_lane(problem, packing) // 2, 1)
     if packing.width > 1 and not problem.across:
-        per_lane = thresholds.EXCHANGE_PACKS // len(problem.element_inputs)
+        per_lane = thresholds.EXCHANGE_PACKS // len(problem.work.element_inputs)
     running = target.compute_units * thresholds.RUNNING_GROUPS_PER_UNIT
 
     for group_size in thresholds.EXCHANGE_GROUPS:
         geometry = _tiled(
-            "exchange", problem, target, group_size, per_lane, thresholds.EXCHANGE_BAND_BYTES
+            "exchange", problem, target, group_size, per_lane, thresholds.EXCHANGE_ROW_BLOCK_BYTES
         )
         tiles = _held_tiles(problem, target, geometry)
         if not tiles:
             continue
-        chunks = ceil_div(pieces_per_row(problem, packing), geometry.lanes * per_lane * tiles)
-        row_scratch = chunks * (problem.statistic_bytes + problem.real_bytes)  # Letters are sealed.
+        chunks = ceil_div(accesses_per_row(problem, packing), geometry.lanes * per_lane * tiles)
+        row_scratch = chunks * (
+            problem.work.statistic_bytes + problem.work.real_bytes
+        )  # A partial has a tag.
         if chunks <= min(geometry.lanes, running) and row_scratch <= _spare_bytes_per_row(problem):
             ahead = _chunks_ahead(geometry, target)
             geometry = geometry._replace(held_tiles=tiles, groups_ahead=ahead)
-            step = in_bands(problem, geometry, chunks, chunks=chunks)
+            step = in_row_blocks(problem, geometry, chunks, chunks=chunks)
             return Plan([step], problem.layout.rows * row_scratch, zeroed=True)
     return None
 
 
 def plan_sweeps(problem: Problem, target: Target) -> Plan:
-    layout, per_lane = problem.layout, most_pieces_per_lane(problem, _packing(problem))
+    layout, per_lane = problem.layout, most_accesses_per_lane(problem, _packing(problem))
     gather = _tiled(
-        "sweeps/gather", problem, target, thresholds.SWEEP_GROUP, per_lane, thresholds.BAND_BYTES
+        "sweeps/gather",
+        problem,
+        target,
+        thresholds.SWEEP_GROUP,
+        per_lane,
+        thresholds.ROW_BLOCK_BYTES,
     )
     finish = gather._replace(strategy="sweeps/finish")
 
@@ -49,19 +62,19 @@ def plan_sweeps(problem: Problem, target: Target) -> Plan:
     tiles = max(ceil_div(layout.length, tile_columns), 1)
     groups = target.compute_units * thresholds.SWEEP_GROUPS_PER_UNIT
     most_chunks = min(
-        ceil_div(groups, in_bands(problem, gather).groups),
+        ceil_div(groups, in_row_blocks(problem, gather).groups),
         isqrt(layout.length // thresholds.VALUES_PER_MERGE),
-        _spare_bytes_per_row(problem) // problem.statistic_bytes,
+        _spare_bytes_per_row(problem) // problem.work.statistic_bytes,
     )
     chunk_tiles = ceil_div(tiles, max(most_chunks, 1))
     chunks = ceil_div(tiles, chunk_tiles)
     sizes = {"chunks": chunks, "chunk_tiles": chunk_tiles}
-    writers = 1 if problem.operation.outputs[0].per_row else chunks
+    writers = 1 if problem.work.operation.outputs[0].per_row else chunks
     steps = [
-        in_bands(problem, gather, chunks, **sizes),
-        in_bands(problem, finish, writers, **sizes),
+        in_row_blocks(problem, gather, chunks, **sizes),
+        in_row_blocks(problem, finish, writers, **sizes),
     ]
-    return Plan(steps, layout.rows * chunks * problem.statistic_bytes)
+    return Plan(steps, layout.rows * chunks * problem.work.statistic_bytes)
 
 
 def _packing(problem: Problem) -> Packing:
@@ -71,22 +84,27 @@ def _packing(problem: Problem) -> Packing:
 
 
 def _tiled(
-    strategy: str, problem: Problem, target: Target, group_size: int, per_lane: int, band_bytes: int
+    strategy: str,
+    problem: Problem,
+    target: Target,
+    group_size: int,
+    per_lane: int,
+    block_bytes: int,
 ) -> Geometry:
     packing = _packing(problem)
     depth = packing.width if problem.across else 1
     group_size = min(group_size, largest_group(problem, target, depth))
-    lanes = max(group_size // side_by_side(problem, packing, band_bytes), 1)
+    lanes = max(group_size // side_by_side(problem, packing, block_bytes), 1)
     return tiled(strategy, problem, group_size, lanes, per_lane, packing)
 
 
 def _held_tiles(problem: Problem, target: Target, geometry: Geometry) -> int:
     """As many as make a chunk, and fit in local memory beside the statistics."""
     g = geometry
-    merging = g.group_size * g.depth * problem.statistic_bytes + 4 * problem.real_bytes
-    value_bytes = g.group_size * problem.input_bytes
-    wanted = max(thresholds.CHUNK_BYTES // (value_bytes * (g.packs * g.width or g.singles)), 1)
-    room = (target.local_memory - merging) // (value_bytes * (g.packs * g.width + g.singles))
+    merging = g.group_size * g.depth * problem.work.statistic_bytes + 4 * problem.work.real_bytes
+    value_bytes = g.group_size * problem.work.input_bytes
+    wanted = max(thresholds.CHUNK_BYTES // (value_bytes * (g.packs * g.width or g.scalars)), 1)
+    room = (target.local_memory - merging) // (value_bytes * (g.packs * g.width + g.scalars))
     return min(wanted, room, thresholds.MAX_HELD_TILES)
 
 
@@ -96,4 +114,4 @@ def _chunks_ahead(geometry: Geometry, target: Target) -> int:
 
 
 def _spare_bytes_per_row(problem: Problem) -> int:
-    return int(problem.layout.length * problem.input_bytes * thresholds.SCRATCH_SHARE)
+    return int(problem.layout.length * problem.work.input_bytes * thresholds.SCRATCH_SHARE)

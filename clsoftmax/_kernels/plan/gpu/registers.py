@@ -3,64 +3,82 @@
 from ...._backends.base import Target
 from .. import thresholds
 from ..model import Geometry, Plan, Problem, ceil_div
-from .bands import in_bands, most_pieces_per_lane, pieces_per_row, side_by_side
 from .packs import Packing, packing_along, width_across
-from .tiles import bucket, ceil_power_of_two, floor_power_of_two, largest_group, tiled
+from .tiles import (
+    accesses_per_row,
+    bucket,
+    ceil_power_of_two,
+    floor_power_of_two,
+    in_row_blocks,
+    largest_group,
+    most_accesses_per_lane,
+    side_by_side,
+    tiled,
+)
 
 
 def plan_along(problem: Problem, target: Target) -> Plan | None:
-    packing = packing_along(problem)
-    pieces, most_pieces = pieces_per_row(problem, packing), most_pieces_per_lane(problem, packing)
+    """All lengths in a bucket get one geometry, so a growing row seldom needs another."""
+    packing, known = packing_along(problem), problem.work.geometries
+    accesses = bucket(accesses_per_row(problem, packing))
+    key = target, packing, accesses, problem.contiguous, problem.repeating
+    geometry = known.get(key) or known.setdefault(key, _along(problem, target, packing, accesses))
+    return geometry and Plan([in_row_blocks(problem, geometry)])
+
+
+def _along(problem: Problem, target: Target, packing: Packing, accesses: int) -> Geometry | None:
+    most_accesses = most_accesses_per_lane(problem, packing)
     most_lanes = largest_group(problem, target)
-    if problem.operation.adjusted:
+    if problem.work.operation.adjusted:
         most_lanes = min(most_lanes, thresholds.MAX_ADJUSTED_LANES_ALONG)
-    if pieces > most_lanes * most_pieces:
+    if accesses > most_lanes * most_accesses:
         return None
-    if pieces > thresholds.MAX_EVEN_PACKS:
+    if accesses > thresholds.MAX_EVEN_PACKS:
         packing = packing._replace(ragged=True)
 
-    needed = ceil_power_of_two(ceil_div(pieces, most_pieces))
-    lanes = min(max(_lanes_to_load(problem, packing), needed), most_lanes)
-    per_lane = bucket(ceil_div(pieces, lanes))
+    needed = ceil_power_of_two(ceil_div(accesses, most_accesses))
+    lanes = min(max(_lanes_to_load(problem, packing, accesses), needed), most_lanes)
+    per_lane = bucket(ceil_div(accesses, lanes))
     group_size = min(max(lanes, thresholds.SMALL_GROUP), most_lanes)
     geometry = tiled("registers", problem, group_size, lanes, per_lane, packing)
     if _is_alone_on_its_unit(problem, target, geometry):
-        geometry = geometry._replace(groups_ahead=target.compute_units)
-    return Plan([in_bands(problem, geometry)])
+        return geometry._replace(groups_ahead=target.compute_units)
+    return geometry
 
 
 def plan_across(problem: Problem, target: Target) -> Plan | None:
     packing = _packing_across(problem)
     length, most_lanes = problem.layout.length, largest_group(problem, target, packing.width)
-    if problem.operation.adjusted:
+    if problem.work.operation.adjusted:
         most_lanes = min(most_lanes, thresholds.MAX_ADJUSTED_GROUP_ACROSS)
-    lanes = ceil_power_of_two(ceil_div(length, most_pieces_per_lane(problem, packing)))
-    if lanes * side_by_side(problem, packing, thresholds.NARROWEST_BAND_BYTES) > most_lanes:
+    lanes = ceil_power_of_two(ceil_div(length, most_accesses_per_lane(problem, packing)))
+    if lanes * side_by_side(problem, packing, thresholds.NARROWEST_ROW_BLOCK_BYTES) > most_lanes:
         return None
-    unaligned = problem.layout.row_dims[-1].extent * problem.lead_itemsize % thresholds.BAND_BYTES
-    band_bytes = thresholds.UNALIGNED_BAND_BYTES if unaligned else thresholds.BAND_BYTES
-    wanted = lanes * side_by_side(problem, packing, band_bytes)
+    unaligned = (
+        problem.layout.row_dims[-1].extent * problem.work.lead_itemsize % thresholds.ROW_BLOCK_BYTES
+    )
+    block_bytes = thresholds.UNALIGNED_ROW_BLOCK_BYTES if unaligned else thresholds.ROW_BLOCK_BYTES
+    wanted = lanes * side_by_side(problem, packing, block_bytes)
     group_size = min(max(wanted, thresholds.SMALL_GROUP), most_lanes)
     per_lane = bucket(ceil_div(length, lanes))
     geometry = tiled("registers", problem, group_size, lanes, per_lane, packing)
-    return Plan([in_bands(problem, geometry)])
+    return Plan([in_row_blocks(problem, geometry)])
 
 
 def _packing_across(problem: Problem) -> Packing:
     """Each row of a pack has a statistic to merge, so packs are wide only where columns are few."""
     length = max(problem.layout.length, 1)
-    filling = thresholds.WORDS_PER_LANE // (problem.words_per_value * length)
+    filling = thresholds.WORDS_PER_LANE // (problem.work.words_per_value * length)
     pack_bytes = 8 if length <= thresholds.MAX_LENGTH_FOR_TWO_WORDS else 4
-    wanted = max(filling, pack_bytes // problem.lead_itemsize, 1)
+    wanted = max(filling, pack_bytes // problem.work.lead_itemsize, 1)
     return Packing(min(floor_power_of_two(wanted), width_across(problem)))
 
 
-def _lanes_to_load(problem: Problem, packing: Packing) -> int:
-    pieces = pieces_per_row(problem, packing)
-    size = pieces * packing.width * problem.lead_itemsize
-    if problem.operation.adjusted:
+def _lanes_to_load(problem: Problem, packing: Packing, accesses: int) -> int:
+    size = accesses * packing.width * problem.work.lead_itemsize
+    if problem.work.operation.adjusted:
         size //= thresholds.ADJUSTED_LOAD_FACTOR
-    lanes = min(pieces, 2)  # A lone lane's 16 bytes would be half of a memory sector.
+    lanes = min(accesses, 2)  # A lone lane's 16 bytes would be half of a memory sector.
     for most_lanes, load in thresholds.LOADS_PER_LANE:
         while lanes < most_lanes and size > lanes * load:
             lanes *= 2
@@ -70,9 +88,9 @@ def _lanes_to_load(problem: Problem, packing: Packing) -> int:
 def _is_alone_on_its_unit(problem: Problem, target: Target, geometry: Geometry) -> bool:
     """And whether the cache has room to fetch the next row meanwhile."""
     values = geometry.lanes * geometry.packs * geometry.width
-    registers = values * problem.words_per_value + geometry.lanes * thresholds.WORKING_WORDS
+    registers = values * problem.work.words_per_value + geometry.lanes * thresholds.WORKING_WORDS
     return (
         target.ptx >= thresholds.PREFETCHING_PTX
         and 2 * registers > target.group_registers
-        and values * problem.input_bytes <= thresholds.MAX_PREFETCHED_BYTES
+        and values * problem.work.input_bytes <= thresholds.MAX_PREFETCHED_BYTES
     )

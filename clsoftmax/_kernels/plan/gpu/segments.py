@@ -13,14 +13,14 @@ from ..model import (
     Step,
     ceil_div,
 )
-from .packs import Packing, aligned_width, shared_width
+from .packs import Packing, widths_along
 from .tiles import ceil_power_of_two, floor_power_of_two, groups_for, tiled
 
 
 def plan_segments(problem: Problem, target: Target) -> Plan:
     """Five launches, or one where a row is one chunk. cl/strategies/parts/chunks.cl explains."""
     whole = _for_whole_segments(problem, target)
-    chunk_length = whole.lanes * (whole.packs * whole.width + whole.singles)
+    chunk_length = whole.lanes * (whole.packs * whole.width + whole.scalars)
     rows, chunks = problem.layout.rows, ceil_div(problem.layout.length, chunk_length)
     sizes = {"chunks": chunks, "chunk_length": chunk_length}
     within_chunks = Step(whole, groups_for(whole, rows) * chunks, sizes)
@@ -32,37 +32,38 @@ def plan_segments(problem: Problem, target: Target) -> Plan:
         for strategy in ("segments/locate", "segments/merge")
     )
     finish = _for_cut_segments(problem, whole)
-    pieces, run = 2 * chunks * rows, isqrt(chunks - 1) + 1
+    fragments, run = 2 * chunks * rows, isqrt(chunks - 1) + 1
     steps = [
         Step(locate, groups_for(locate, chunks), sizes),
         within_chunks,
         *(
-            Step(merge, groups_for(merge, pieces), sizes | {"run": run, "stride": stride})
+            Step(merge, groups_for(merge, fragments), sizes | {"run": run, "stride": stride})
             for stride in (1, run)
         ),
-        Step(finish, groups_for(finish, pieces), sizes),
+        Step(finish, groups_for(finish, fragments), sizes),
     ]
-    return Plan(steps, chunks * CUT_BYTES + pieces * problem.statistic_bytes)
+    return Plan(steps, chunks * CUT_BYTES + fragments * problem.work.statistic_bytes)
 
 
 def _for_whole_segments(problem: Problem, target: Target) -> Geometry:
     by_memory = target.local_memory // SEGMENT_BYTES_PER_LANE
     group_size = floor_power_of_two(min(thresholds.SMALL_GROUP, target.max_group_size, by_memory))
 
-    stored_words = ceil_div(problem.input_bytes, 4)
-    words = ceil_power_of_two(max(problem.words_per_value, stored_words))
+    stored_words = ceil_div(problem.work.input_bytes, 4)
+    words = ceil_power_of_two(max(problem.work.words_per_value, stored_words))
     values = thresholds.WORDS_PER_LANE // words  # At most 32: a lane marks them in one word.
     side_by_side = min(thresholds.ROWS_FOR_COALESCING, group_size) if problem.across else 1
     most_lanes = group_size // min(side_by_side, ceil_power_of_two(problem.layout.rows))
     lanes = min(ceil_power_of_two(ceil_div(problem.layout.length, values)), most_lanes)
-    width = min(aligned_width(problem), values)
+    *_, aligned = widths_along(problem)
+    width = min(aligned, values)
     per_lane = values // width
     return tiled("segments/whole", problem, group_size, lanes, per_lane, Packing(width))
 
 
 def _for_cut_segments(problem: Problem, whole: Geometry) -> Geometry:
-    width = shared_width(problem)
-    per_lane = thresholds.ELEMENTWISE_PACKS if width > 1 else thresholds.ELEMENTWISE_SINGLES
+    _, width, _ = widths_along(problem)
+    per_lane = thresholds.ELEMENTWISE_PACKS if width > 1 else thresholds.ELEMENTWISE_SCALARS
     lanes = ceil_div(whole.lanes, thresholds.FINISHING_SHARE)
     packing = Packing(width, ragged=True)
     return tiled("segments/finish", problem, whole.group_size, lanes, per_lane, packing)

@@ -5,17 +5,19 @@ from math import gcd
 from ...._backends.base import Target
 from .. import thresholds
 from ..model import Geometry, Plan, Problem, Step, ceil_div
-from .packs import packing_along, widest_pack, width_across
+from .packs import packing_along, width_across
 from .tiles import bucket, ceil_power_of_two, largest_group
 
 
 def plan_slabs(problem: Problem, target: Target) -> Plan | None:
     """None where the rows have no slabs that fit, or do better without."""
-    length, slab_rows = problem.layout.length, problem.slab_rows
-    if not (slab_rows and length) or _packs_suit(problem):
+    length = problem.layout.length
+    if length > thresholds.MAX_SLAB_LENGTH and not problem.across:
+        return None
+    if not (length and (slab_rows := problem.slab_rows)) or _packs_suit(problem):
         return None
 
-    itemsizes = [problem.dtypes[i].itemsize for i in problem.element_operands]
+    itemsizes = [problem.work.dtypes[i].itemsize for i in problem.work.element_operands]
     width = thresholds.PACK_BYTES // max(itemsizes)
     lanes = ceil_power_of_two(ceil_div(length, thresholds.SLAB_VALUES_PER_LANE))
     if not problem.across:  # Rows that start in one bank of local memory would wait for each other.
@@ -26,13 +28,13 @@ def plan_slabs(problem: Problem, target: Target) -> Plan | None:
     for wanted, packs in thresholds.SLAB_GROUPS:
         group_size = min(wanted, largest_group(problem, target))
         capacity = group_size * packs * width
-        merging = group_size * problem.statistic_bytes
+        merging = group_size * problem.work.statistic_bytes
         spans = sum(capacity * itemsize + 2 * thresholds.PACK_BYTES for itemsize in itemsizes)
         slabs = capacity // (length * slab_rows)
         if slabs and lanes <= group_size and spans + merging <= target.local_memory:
             geometry = Geometry(
                 "slabs", problem.across, True, width, group_size, lanes, packs, values
-            )._replace(sure_singles=sure)
+            )._replace(sure_scalars=sure)
             groups = ceil_div(problem.layout.rows, slabs * slab_rows)
             spacing = _row_spacing(problem, geometry)
             sizes = {"slab_rows": slab_rows, "group_slabs": slabs, "row_spacing": spacing}
@@ -48,13 +50,12 @@ def _row_spacing(problem: Problem, geometry: Geometry) -> int:
 
 
 def _packs_suit(problem: Problem) -> bool:
-    length, itemsize = problem.layout.length, problem.lead_itemsize
+    length, itemsize = problem.layout.length, problem.work.lead_itemsize
     if problem.across:
         fills_words = width_across(problem) * itemsize >= 4
         return fills_words and problem.slab_rows * itemsize >= thresholds.MAX_SLAB_SIDE_BYTES
     width, ragged, _ = packing_along(problem)
     # A slab is read whole, which is no way to skip the end of a row.
-    whole_packs = width == widest_pack(problem) and (problem.operation.shortens_rows or not ragged)
-    return length > thresholds.MAX_SLAB_LENGTH or (
-        whole_packs and length >= thresholds.MIN_ALIGNED_PACKS * width
-    )
+    ends_suit = problem.work.operation.shortens_rows or not ragged
+    whole_packs = width == problem.work.pack_width and ends_suit
+    return whole_packs and length >= thresholds.MIN_ALIGNED_PACKS * width

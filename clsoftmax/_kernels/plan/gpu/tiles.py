@@ -1,28 +1,61 @@
-"""What the GPU planners share: tiles, groups, and the buckets that keep kernels few."""
+"""What the GPU planners share: tiles, row blocks, and the buckets that keep kernels few."""
 
 from ...._backends.base import Target
 from .. import thresholds
-from ..model import Geometry, Problem, ceil_div
+from ..model import Geometry, Problem, Step, ceil_div
 from .packs import Packing
 
 
 def tiled(
     strategy: str, problem: Problem, group_size: int, lanes: int, per_lane: int, packing: Packing
 ) -> Geometry:
-    """Each lane gets `per_lane` pieces, and singles enough for a row's ragged ends.
+    """Each lane gets `per_lane` accesses, and scalars enough for a row's ragged ends.
 
-    A piece is a pack, or a single value where the width is 1.
+    An access is a pack, or a single value where the width is 1.
     """
     width, ragged, skewed = packing
     if width == 1:
-        packs, singles = 0, per_lane
+        packs, scalars = 0, per_lane
     else:
         end = width - 1 + width * skewed
-        packs, singles = per_lane, ceil_div(2 * end, lanes) if ragged else 0
-    tile = width, group_size, lanes, packs, singles, skewed
+        packs, scalars = per_lane, ceil_div(2 * end, lanes) if ragged else 0
+    tile = width, group_size, lanes, packs, scalars, skewed
     return Geometry(
         strategy, problem.across, problem.contiguous, *tile, repeating=problem.repeating
     )
+
+
+def in_row_blocks(
+    problem: Problem, geometry: Geometry, groups_per_block: int = 1, **sizes: int
+) -> Step:
+    """Where it can, a group's block of rows ends with the innermost dimension."""
+    block_rows = geometry.group_size // geometry.lanes * geometry.depth
+    inner = problem.layout.row_dims[-1].extent
+    if problem.across and inner < block_rows:
+        block_rows -= block_rows % inner
+    blocks = ceil_div(problem.layout.rows, block_rows)
+    return Step(geometry, blocks * groups_per_block, {"block_rows": block_rows, **sizes})
+
+
+def side_by_side(problem: Problem, packing: Packing, block_bytes: int) -> int:
+    """How many work-items cover so many bytes of neighbouring rows, or all that there are."""
+    if not problem.across:
+        return 1
+    wanted = ceil_div(block_bytes, packing.width * problem.work.lead_itemsize)
+    inner = ceil_div(problem.layout.row_dims[-1].extent, packing.width)
+    return min(wanted, ceil_power_of_two(inner))
+
+
+def accesses_per_row(problem: Problem, packing: Packing) -> int:
+    return max(problem.layout.length // (1 if problem.across else packing.width), 1)
+
+
+def most_accesses_per_lane(problem: Problem, packing: Packing) -> int:
+    if problem.across and packing.width > 1:
+        return max(
+            thresholds.ACROSS_BYTES_PER_LANE // (packing.width * problem.work.input_bytes), 1
+        )
+    return max(thresholds.WORDS_PER_LANE // (packing.width * problem.work.words_per_value), 1)
 
 
 def groups_for(geometry: Geometry, rows: int) -> int:
@@ -30,7 +63,7 @@ def groups_for(geometry: Geometry, rows: int) -> int:
 
 
 def largest_group(problem: Problem, target: Target, depth: int = 1) -> int:
-    lane_bytes = max(thresholds.LOCAL_BYTES_PER_LANE, problem.statistic_bytes)
+    lane_bytes = max(thresholds.LOCAL_BYTES_PER_LANE, problem.work.statistic_bytes)
     by_memory = target.local_memory // (lane_bytes * depth)
     return floor_power_of_two(min(thresholds.LARGEST_GROUP, target.max_group_size, by_memory))
 

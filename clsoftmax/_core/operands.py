@@ -1,0 +1,70 @@
+"""What an operation expects of each of its arrays, and the operands that any call may add."""
+
+from enum import IntEnum, auto
+from typing import NamedTuple
+
+
+class Span(IntEnum):
+    """What an operand has one value for."""
+
+    ELEMENT = auto()
+    ROW = auto()
+    COLUMN = auto()  # It is read beside each element of that column.
+    TABLE = auto()  # It is only looked up, and keeps its one axis.
+
+
+class Holds(IntEnum):
+    VALUES = auto()
+    LOGITS = auto()
+    LABELS = auto()  # As values, for counting them.
+    REALS = auto()  # An input leaves the result's type alone, and an output is at least float32.
+    FLAGS = auto()
+    COLUMNS = auto()  # Integers, which stay exact.
+
+
+class Operand(NamedTuple):
+    name: str  # In templates and formulas.
+    span: Span = Span.ELEMENT
+    holds: Holds = Holds.VALUES
+    broadcasts: bool = False
+    argument: str = ""  # Its name in messages, where that differs.
+
+    @property
+    def per_row(self) -> bool:
+        return self.span is Span.ROW
+
+    @property
+    def per_element(self) -> bool:
+        return self.span in (Span.ELEMENT, Span.COLUMN)
+
+    @property
+    def is_table(self) -> bool:
+        return self.span is Span.TABLE
+
+    @property
+    def sets_type(self) -> bool:
+        return self.holds in (Holds.VALUES, Holds.LOGITS, Holds.LABELS)
+
+    @property
+    def may_be_sent(self) -> bool:
+        """Whether it is small beside the logits, and so may be on the host while they are not."""
+        return self.holds is Holds.LABELS or not (self.sets_type or self.span is Span.ELEMENT)
+
+
+class Parameter(NamedTuple):
+    """A number that each call passes to its kernel. A new value prepares and compiles nothing."""
+
+    name: str
+    is_integer: bool = False
+
+
+def real_per_row(name: str) -> Operand:
+    return Operand(name, Span.ROW, Holds.REALS, broadcasts=True)
+
+
+OUT = Operand("out")
+BIAS = Operand("bias", holds=Holds.REALS, broadcasts=True)
+MASK = Operand("mask", holds=Holds.FLAGS, broadcasts=True)
+LENGTHS = Operand("lengths", Span.ROW, Holds.COLUMNS, broadcasts=True)
+OFFSETS = Operand("offsets", Span.TABLE, Holds.COLUMNS)
+TEMPERATURE = real_per_row("temperature")

@@ -1,0 +1,117 @@
+"""The reductions that formulas compute with."""
+
+from dataclasses import dataclass, field
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+
+from ..._core.operation import Operation
+from ..._core.views import Axes
+
+Table = NDArray[np.float64]
+
+_LOWEST = np.finfo(np.float64).min
+_MOST_SUMMED_IN_TURN = 16
+_MOST_SUMMED_PAIRWISE = 8192  # NumPy 2.2 and older add blocks of this size one after another.
+
+
+@dataclass
+class Rows:
+    """Reduces each row, or each segment of it, to something that broadcasts against the rows.
+
+    Each reduction is a field of the operation's statistic. A chunk's are noted in `fields`, and
+    where that holds the whole row's, they are used instead. So one formula serves every phase.
+    """
+
+    operation: Operation
+    temperature: Any = 1.0  # A number, or one for each row.
+    offsets: NDArray[np.int64] | None = None
+    skipped: int = 0  # How many columns come before this chunk.
+    fields: dict[str, Any] = field(default_factory=dict)
+
+    def maximum(self, x: Table) -> Any:
+        return self.fields.setdefault("maximum", self._reduce(np.maximum, x, _LOWEST))
+
+    def sum(self, name: str, terms: NDArray[Any]) -> Any:
+        sums = total(terms, 1) if self.offsets is None else self._reduce(np.add, terms, 0)
+        return self.fields.setdefault(name, sums)
+
+    def signed_sum(self, terms: Table) -> Any:
+        """In extended precision where there is any, since the terms may cancel."""
+        sums = self._reduce(np.add, terms, 0, np.longdouble).astype(np.float64)
+        if not self.operation.phase:
+            return sums
+        # In two parts, which keep its digits where they are stored as float32.
+        fraction, exponent = np.frexp(sums)
+        rounded = np.ldexp(np.trunc(fraction * 2**24), exponent - 24)
+        self.fields.setdefault("maximum", np.zeros_like(sums))
+        return self.fields.setdefault("rounded", rounded) + self.fields.setdefault(
+            "lost", sums - rounded
+        )
+
+    def scaled_sum(self, terms: Table) -> tuple[Any, Any]:
+        """`signed_sum` times a scale that keeps it from overflowing, and that scale."""
+        if self.operation.phase:
+            scale = scale_for(self.maximum(np.abs(terms)))
+        elif np.isfinite(sums := self.signed_sum(terms)).all():
+            return sums, 1.0
+        else:
+            scale = np.where(np.isfinite(sums), 1.0, scale_for(np.inf))
+        return self.signed_sum(terms * scale), scale
+
+    def as_logit(self, x: Table) -> Any:
+        """With a bias, `x` has been divided by the temperature already."""
+        return x if self.operation.has("bias") else x / self.temperature
+
+    def below_max(self, x: Table, maximum: Table) -> Any:
+        temperature = self.temperature
+        if self.operation.has("bias") or (type(temperature) is float and temperature == 1):
+            return x - maximum
+        if type(temperature) is float and temperature < 1:
+            return (x - maximum) / temperature
+        half = np.where(temperature > 1, 0.5, 1)  # x - maximum may overflow, and the quotient not.
+        return (x * half - maximum * half) / (temperature * half)
+
+    def merged(self, chunks: NDArray[Any], axes: Axes) -> NDArray[Any]:
+        """Merges the records of chunks' statistics along `axes`, which it keeps."""
+        statistic = self.operation.statistic
+        fields = {name: chunks[name].astype(np.longdouble) for name in statistic.fields}
+        # As in kernels, a chunk with only -inf has a finite maximum.
+        fields["maximum"] = np.maximum(fields["maximum"], np.finfo(chunks["maximum"].dtype).min)
+        maximum = fields["maximum"].max(axes, keepdims=True)
+        whole = np.empty(maximum.shape, chunks.dtype)
+        with np.errstate(all="ignore"):
+            whole["maximum"], rebased = maximum, statistic.rebase(self, fields, maximum)
+            for name in statistic.sums:  # One that `rebase` has left out is an error.
+                whole[name] = rebased[name].sum(axes, keepdims=True)
+        return whole
+
+    def _reduce(self, function: np.ufunc, x: NDArray[Any], initial: Any, dtype: Any = None) -> Any:
+        if self.offsets is None:
+            return function.reduce(x, 1, dtype, keepdims=True, initial=initial)
+        sizes = np.diff(self.offsets)
+        starts = self.offsets[:-1][sizes > 0]  # reduceat has no empty segments.
+        return function(function.reduceat(x, starts, 1, dtype), initial).repeat(sizes[sizes > 0], 1)
+
+
+def total(terms: NDArray[Any], axis: int) -> Any:
+    """A sum whose error does not grow with its length. It keeps the axis."""
+    length = terms.shape[axis]
+    if length > _MOST_SUMMED_IN_TURN and terms.strides[axis] > terms.itemsize:
+        # NumPy sums pairwise only along the axis whose values are adjacent.
+        return total(terms.swapaxes(axis, -1).copy(), -1).swapaxes(axis, -1)
+    if length > _MOST_SUMMED_PAIRWISE:
+        starts = np.arange(0, length, _MOST_SUMMED_PAIRWISE)
+        return total(np.add.reduceat(terms, starts, axis), axis)
+    return np.add.reduce(terms, axis, keepdims=True)
+
+
+def scale_for(maximum: Any) -> Any:
+    """What cl/statistics/scaled_sum.cl multiplies terms of up to this magnitude by."""
+    return np.where(maximum < 2.0**48, 2.0**40, np.where(maximum < 2.0**88, 1.0, 2.0**-40))
+
+
+def finite_or_nan(sums: Any) -> Any:
+    """For a divisor. If it has overflowed, it must not turn its quotients into zeros."""
+    return np.where(np.isinf(sums), np.nan, sums)

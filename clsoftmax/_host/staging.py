@@ -1,0 +1,87 @@
+"""Puts a call's host arrays on a device all at once, launches, and brings the results back."""
+
+from itertools import combinations, starmap
+
+import numpy as np
+
+from .._backends.base import Queue
+from .._core.call import Call
+from .._core.dtypes import FLOAT32, FLOAT64
+from .._core.views import WIDEST_ACCESS, Bytes, DeviceView, HostView, Memory, broadcast_strides
+from .._kernels.plan.model import workload_for
+from .._kernels.program import Program
+
+
+def launch(queue: Queue, call: Call) -> None:
+    """For a call whose views are all on the device."""
+    views, prepared = call.views, queue.context.prepared
+    layouts = [
+        (view.dtype, view.address % WIDEST_ACCESS, view.shape, view.strides) for view in views
+    ]
+    key = queue, call.operation, call.axes, call.affine, call.real, call.accumulate, *layouts
+    if not (program := prepared.get(key)):
+        dtypes, misalignments, shapes, strides = zip(*layouts, strict=True)
+        work = workload_for(call.operation, dtypes, call.real, call.accumulate, misalignments)
+        steps = [*map(broadcast_strides, shapes, strides)]
+        program = prepared.keep(key, Program(queue, work, shapes, steps, call.axes, call.affine))
+    program.run([*map(queue.place_of, views)], call.temperature, call.parameters)
+
+
+def run_whole(queue: Queue, call: Call) -> None:
+    """No output may overlap an input, except element for element."""
+    results = [*map(_dense, call.outputs)]
+    sources: list[tuple[HostView, Bytes]] = []
+    for view, data in map(_dense, call.inputs):
+        # OpenCL's buffers may not share host memory.
+        shares = any(_overlap_in_part(data, other) for _, other in sources)
+        sources.append(_dense(view.copied()) if shares else (view, data))
+
+    # An array that is given twice, as in place, must become one buffer.
+    mirrors: dict[tuple[int, int], Memory] = {}
+    read = {_place_of(data) for _, data in sources}
+
+    def on_device(view: HostView, data: Bytes) -> DeviceView:
+        if (place := _place_of(data)) not in mirrors:
+            mirrors[place] = queue.mirror(data, read=call.accumulate or place in read)
+        return DeviceView.like(view, queue, mirrors[place])
+
+    outputs = [*starmap(on_device, results)]  # First, since an input may be a read-only view.
+    inputs = [*starmap(on_device, sources)]
+    try:
+        launch(queue, call._replace(inputs=inputs, outputs=outputs))
+        for out, written, (result, data) in zip(call.outputs, outputs, results, strict=True):
+            if data.size:
+                queue.download(written, 0, data)
+            if result is not out:
+                out.data[...] = result.data
+    except BaseException:
+        queue.drain()  # A CPU may still be at work on the arrays.
+        raise
+
+
+def bytes_copied(call: Call) -> int:
+    """What `run_whole` copies on the host: arrays with gaps, and inputs that overlap."""
+    with_gaps = [view.data for view in call.views if view.as_bytes() is None]
+    dense = [data for view in call.inputs if (data := view.as_bytes()) is not None]
+    overlapping = [b for a, b in combinations(dense, 2) if _overlap_in_part(a, b)]
+    return sum(array.nbytes for array in with_gaps + overlapping)
+
+
+def narrowed_for(queue: Queue, view: HostView) -> HostView:
+    """Python's floats become float32 on a device without float64."""
+    if view.dtype is FLOAT64 and not queue.context.adapter.limits.float64:
+        return HostView(view.data.astype(np.float32), FLOAT32)
+    return view
+
+
+def _overlap_in_part(a: Bytes, b: Bytes) -> bool:
+    return np.may_share_memory(a, b) and _place_of(a) != _place_of(b)
+
+
+def _place_of(data: Bytes) -> tuple[int, int]:
+    return data.ctypes.data, data.size
+
+
+def _dense(view: HostView) -> tuple[HostView, Bytes]:
+    data = view.as_bytes()
+    return _dense(view.copied()) if data is None else (view, data)

@@ -1,0 +1,105 @@
+"""The entropy of a softmax, and its gradient. cl/ops/entropy.cl gives the formulas."""
+
+from dataclasses import replace
+from typing import Any
+
+import numpy as np
+
+from .._core.operands import OUT, Holds, Operand, Span
+from .._core.operation import Operation, Statistic, register
+from .._host.numpy.rows import Rows, Table
+from .._runtime.arguments import Axis, Causal, options_of
+from .._runtime.devices import DeviceSpec
+from .rows import along_rows
+from .statistics import LOG_WEIGHTS, Fields, log_weights, rebase_log_weights
+
+_DEEPEST = np.finfo(np.float64).max  # A depth is finite, so that a weight of 0 adds 0.
+
+
+def _entropy(rows: Rows, x: Table, dy: Any = None) -> Any:
+    maximum, below, rest = log_weights(rows, x)
+    rest = np.where(rest == -1, 0, rest) + (maximum - maximum)  # With nothing left; with a +inf.
+    weights, depths = np.exp(below), np.minimum(-below, _DEEPEST)
+    mean_depth = rows.sum("moment", weights * depths) / (1 + rest)
+    if dy is None:
+        return np.log1p(rest) + mean_depth
+    return np.where(
+        dy == 0, 0, weights * (depths - mean_depth) * (dy / (1 + rest)) / rows.temperature
+    )
+
+
+def _rebase(rows: Rows, chunks: Fields, maximum: Any) -> Fields:
+    depth = np.minimum(-rows.below_max(chunks["maximum"], maximum), _DEEPEST)
+    factor, weights = np.exp(-depth), chunks["at_max"] + chunks["rest"]
+    moment = chunks["moment"] * factor + weights * factor * depth
+    return rebase_log_weights(rows, chunks, maximum) | {"moment": moment}
+
+
+_LOGITS = Operand("x", holds=Holds.LOGITS, argument="logits")
+ENTROPY = Operation(
+    "entropy",
+    (_LOGITS,),
+    _entropy,
+    Statistic((*LOG_WEIGHTS.sums, "moment"), _rebase, raised=("rest", "moment")),
+    (Operand("out", Span.ROW, Holds.REALS),),
+    allows_coarse_exp=True,
+)
+ENTROPY_BACKWARD = replace(
+    ENTROPY,
+    name="entropy_backward",
+    inputs=(Operand("dy", Span.ROW, Holds.REALS), _LOGITS),
+    outputs=(OUT,),
+    shares_template="entropy",
+)
+
+
+def entropy(
+    logits: Any,
+    axis: Axis = -1,
+    *,
+    keepdims: bool = False,
+    temperature: Any = 1.0,
+    bias: Any = None,
+    mask: Any = None,
+    causal: Causal = False,
+    lengths: Any = None,
+    dtype: Any = None,
+    out: Any = None,
+    device: DeviceSpec = None,
+) -> Any:
+    """`-sum(p * log(p))` in nats, where `p` is `softmax` with the same options.
+
+    It reads `logits` once and never stores `p`. The result of 16-bit logits is float32. A row with
+    nothing left, or with only -inf, gives 0, and one with a NaN or a +inf gives NaN.
+    """
+    options = options_of(axis, device, dtype, causal=causal, keepdims=keepdims)
+    return along_rows(ENTROPY, [logits], out, options, temperature, bias, mask, lengths)
+
+
+def entropy_backward(
+    dy: Any,
+    logits: Any,
+    axis: Axis = -1,
+    *,
+    keepdims: bool = False,
+    temperature: Any = 1.0,
+    bias: Any = None,
+    mask: Any = None,
+    causal: Causal = False,
+    lengths: Any = None,
+    accumulate: bool = False,
+    dtype: Any = None,
+    out: Any = None,
+    device: DeviceSpec = None,
+) -> Any:
+    """The gradient for `logits`, from the gradient `dy` for `entropy(logits)`.
+
+    `dy` has the shape that `entropy` gives for the same `axis` and `keepdims`. With `accumulate`,
+    the gradient is added to `out`.
+    """
+    options = options_of(axis, device, dtype, 1, causal, keepdims, accumulate)
+    arrays = [dy, logits]
+    return along_rows(ENTROPY_BACKWARD, arrays, out, options, temperature, bias, mask, lengths)
+
+
+register(entropy, entropy_backward, ENTROPY, ENTROPY_BACKWARD)

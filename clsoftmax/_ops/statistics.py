@@ -1,0 +1,53 @@
+"""The statistics of cl/statistics/, each beside its merge on the host."""
+
+from typing import Any
+
+import numpy as np
+
+from .._core.operation import Statistic
+from .._host.numpy.rows import Rows, Table, scale_for
+
+Fields = dict[str, Any]
+
+
+def _rebase_weights(rows: Rows, chunks: Fields, maximum: Any) -> Fields:
+    return {"weights": chunks["weights"] * np.exp(rows.below_max(chunks["maximum"], maximum))}
+
+
+WEIGHTS = Statistic(("weights",), _rebase_weights)
+
+
+def log_weights(rows: Rows, x: Table) -> tuple[Table, Table, Table]:
+    """The maximum, the logits below it, and the rest: the sum of the weights less 1.
+
+    Values at the maximum are counted apart, since their weight of 1 would swamp tiny ones.
+    """
+    maximum = rows.maximum(x)
+    below, at_max = rows.below_max(x, maximum), x == maximum
+    weights = np.exp(below)
+    weights[at_max] = 0
+    return maximum, below, (rows.sum("at_max", at_max) - 1) + rows.sum("rest", weights)
+
+
+def rebase_log_weights(rows: Rows, chunks: Fields, maximum: Any) -> Fields:
+    has_max, factor = (
+        chunks["maximum"] == maximum,
+        np.exp(rows.below_max(chunks["maximum"], maximum)),
+    )
+    lowered = (chunks["at_max"] + chunks["rest"]) * factor
+    return {
+        "at_max": chunks["at_max"] * has_max,
+        "rest": np.where(has_max, chunks["rest"], lowered),
+    }
+
+
+LOG_WEIGHTS = Statistic(("at_max", "rest"), rebase_log_weights, raised=("rest",))
+
+
+def _rebase_sum(rows: Rows, chunks: Fields, maximum: Any) -> Fields:
+    lost = np.where(np.isnan(chunks["lost"]), 0, chunks["lost"])  # An infinite sum's error is NaN.
+    rescale = scale_for(maximum) / scale_for(chunks["maximum"])
+    return {"rounded": (chunks["rounded"] + lost) * rescale, "lost": np.zeros_like(lost)}
+
+
+SUM = Statistic(("rounded", "lost"), _rebase_sum)  # Unless it is scaled, its maximum is constant.

@@ -1,0 +1,1 @@
+"""From arguments to a prepared call: check, place, prepare and cache."""

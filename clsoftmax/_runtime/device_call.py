@@ -1,0 +1,122 @@
+"""A call on a device's arrays, prepared for their shapes. Every microsecond here shows."""
+
+from typing import Any
+
+import numpy as np
+
+from .._arrays import view_of
+from .._arrays.kind import Signature, element_strides
+from .._backends.forks import claim_drivers
+from .._core.dtypes import DType
+from .._core.overlap import clashes
+from .._core.views import (
+    DeviceView,
+    Shape,
+    Strides,
+    broadcast_strides,
+    contiguous_strides,
+    reach_of,
+)
+from .._host.staging import narrowed_for
+from .._kernels.program import Program
+from .shapes import fit, shape_of
+from .spec import CallSpec, views_of
+from .values import check_values
+
+
+class DeviceCall:
+    """Its arrays are all of one kind, on one queue, and have quick signatures."""
+
+    def __init__(self, spec: CallSpec, views: Any, signatures: list[Signature]) -> None:
+        claim_drivers()
+        operation, shapes, strides = spec.operation, [], []
+        for i, signature in enumerate(signatures):
+            shape, steps = (*signature[1],), signature[2]
+            if signature[0] and not views and spec.kinds[i].counts_bytes:
+                steps = element_strides(spec.names[i], shape, steps, spec.dtypes[i])
+            shapes.append(shape)
+            strides.append(steps)
+
+        lead, self._makers = (shapes[operation.lead], strides[operation.lead]), []
+        for operand, dtype in spec.new:
+            shape = shape_of(operand, spec, lead[0])
+            steps, make = spec.kind.maker(spec.queue, shape, dtype, lead, not operation.statistic)
+            shapes.append(shape)
+            strides.append(steps)
+            self._makers.append(make)
+
+        axes, affine = fit(spec, shapes, strides)
+        for i in spec.sent:
+            strides[i] = broadcast_strides(shapes[i], contiguous_strides(shapes[i]))
+        if spec.has_out:
+            self._safe_distance = 2 * max(map(_bytes_spanned, shapes, strides, spec.dtypes))
+        self._spec, self._shape, self._shapes = spec, lead[0], shapes
+        self._program = Program(spec.queue, spec.workload, shapes, strides, axes, affine)
+
+    def run(self, arrays: list[Any], views: Any, temperature: float, parameters: Any) -> Any:
+        spec = self._spec
+        if spec.has_out:
+            self._prepare_out(arrays, views)
+        for make in self._makers:
+            arrays.append(make(arrays[spec.like]))
+        self._program.run([*map(spec.kind.place, arrays)], temperature, parameters)
+        return arrays[spec.results]
+
+    def _prepare_out(self, arrays: list[Any], views: Any) -> None:
+        """Refuses one that overlaps an input in part. Most lie too far off to need a close look."""
+        spec, (*inputs, out) = self._spec, arrays
+        name = spec.names[spec.first_output]
+        for i, array in enumerate(inputs):
+            if array is out or i in spec.sent:
+                continue
+            if views or spec.kind.distance(array, out) < self._safe_distance:
+                views, other = (
+                    views or views_of(spec.operation, spec.options, arrays),
+                    spec.names[i],
+                )
+                if clashes(views[-1], views[i]):
+                    raise ValueError(
+                        f"{name} overlaps {other} in part; it must be {other} itself, or apart"
+                    )
+        spec.kinds[-1].before_writing(name, out)
+
+
+class MixedCall(DeviceCall):
+    """Some of its arrays must be sent from the host, or put in order with the call's queue."""
+
+    def run(self, arrays: list[Any], views: Any, temperature: float, parameters: Any) -> Any:
+        spec, queue = self._spec, self._spec.queue
+        if not (views or spec.is_uniform):
+            views = views_of(spec.operation, spec.options, arrays)
+        sent = {i: self._sent(i, views[i] if views else view_of("", arrays[i])) for i in spec.sent}
+        if spec.has_out:
+            self._prepare_out(arrays, views)
+        for make in self._makers:
+            arrays.append(make(arrays[spec.like]))
+
+        if not views:
+            pairs = enumerate(arrays)
+            places = [
+                queue.place_of(sent[i]) if i in sent else spec.kind.place(a) for i, a in pairs
+            ]
+            self._program.run(places, temperature, parameters)
+        else:
+            views += [view_of("out", array) for array in arrays[len(views) :]]
+            views = [sent.get(i, view) for i, view in enumerate(views)]
+            with queue.ordering(views):
+                self._program.run([*map(queue.place_of, views)], temperature, parameters)
+        return arrays[spec.results]
+
+    def _sent(self, i: int, view: Any) -> DeviceView:
+        spec, queue, view = self._spec, self._spec.queue, view.reshaped(self._shapes[i])
+        check_values(spec.names[i], view, self._shape, spec.axes, spec.workload.computation.real)
+        view = narrowed_for(queue, view)
+        data = np.ascontiguousarray(view.data, view.dtype.storage).reshape(-1).view(np.uint8)
+        return DeviceView.flat(
+            queue, queue.send(data) if data.size else queue.allocate(0), data.size
+        )
+
+
+def _bytes_spanned(shape: Shape, strides: Strides, dtype: DType) -> int:
+    start, end = reach_of(shape, strides, 1)
+    return (end - start) * dtype.itemsize

@@ -1,0 +1,42 @@
+"""Lets a caller watch the launches that its calls make."""
+
+from collections.abc import Iterator
+from contextlib import contextmanager
+from dataclasses import dataclass, field
+from typing import Any
+
+from .._kernels.program import observers
+from .devices import Device, device_of
+
+
+@dataclass(frozen=True)
+class Launch:
+    """One kernel's launch. `event` is pyopencl's, and None on CUDA."""
+
+    operation: str
+    strategy: str
+    device: Device
+    source: str = field(repr=False)
+    global_size: tuple[int]
+    local_size: tuple[int]
+    event: Any
+
+
+@contextmanager
+def record() -> Iterator[list[Launch]]:
+    """Gives a list, which gets the launches that this thread's calls make in the `with` block.
+
+    Recording changes nothing about how a call runs. A call on NumPy makes no launch.
+    """
+    launches: list[Launch] = []
+
+    def observe(program: Any, step: Any, launch: Any, event: Any) -> None:
+        what = program.work.operation.name, step.geometry.strategy, device_of(program.queue)
+        sizes = (launch.groups * launch.group_size,), (launch.group_size,)
+        launches.append(Launch(*what, launch.kernel.source, *sizes, event))
+
+    token = observers.set((*observers.get(), observe))
+    try:
+        yield launches
+    finally:
+        observers.reset(token)

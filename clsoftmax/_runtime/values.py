@@ -1,0 +1,52 @@
+"""Checks what operands on the host hold. On a device that would wait, so kernels see to it."""
+
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+
+from .._core.dtypes import DType
+from .._core.views import Axes, HostView, Shape
+
+
+def check_values(name: str, view: HostView, shape: Shape, axes: Axes, real: DType) -> None:
+    """The last three are the call's."""
+    length = shape[axes[0]] if axes else 1
+    if name == "lengths":
+        check_lengths(view.data, length)
+    elif name == "offsets" and (fault := _fault_in_offsets(view.data, length)):
+        raise ValueError(f"offsets must {fault}{advice_on_offsets(view.shape, length)}")
+    elif name == "temperature" and view.data.size:
+        info, values = np.finfo(real.storage), view.values()
+        for value in float(values.min()), float(values.max()):
+            if not float(info.smallest_subnormal) <= value <= float(info.max):
+                raise ValueError(
+                    f"temperature holds {value}, but must be positive and finite in {real.name}"
+                )
+
+
+def check_lengths(lengths: NDArray[Any], longest: int) -> None:
+    for length in int(lengths.min(initial=0)), int(lengths.max(initial=0)):
+        if not 0 <= length <= longest:
+            raise ValueError(
+                f"lengths holds {length}, but must be from 0 to {longest}, the length of the axis"
+            )
+
+
+def _fault_in_offsets(starts: NDArray[Any], length: int) -> str | None:
+    if starts[0] != 0:
+        return f"start at 0, not {starts[0]}"
+    falls = starts[1:] < starts[:-1]
+    if np.count_nonzero(falls):
+        i = falls.argmax() + 1
+        return f"not decrease, but offsets[{i}] is {starts[i]}, after {starts[i - 1]}"
+    if int(starts[-1]) != length:
+        return f"end at {length}, the length of the axis, not {starts[-1]}"
+    return None
+
+
+def advice_on_offsets(shape: Shape, length: int) -> str:
+    return (shape in [(length,), (2, length)]) * (
+        ". If it holds each position's segment, as a graph's edge index does, sort the positions "
+        "by it and pass np.r_[0, np.bincount(index).cumsum()]"
+    )

@@ -1,0 +1,199 @@
+"""What only the CUDA backend has. The kernels compile with no GPU present."""
+
+import sys
+from types import SimpleNamespace
+
+import numpy as np
+import pytest
+from activation_reference import VALUES
+from engines import CUDA
+from planning import problem_of
+from reference import assert_right, logits
+
+import clsoftmax as cs
+from clsoftmax._backends.base import Target
+from clsoftmax._core import operands
+from clsoftmax._core.dtypes import DTYPES, FLOAT64
+from clsoftmax._core.operation import OPERATIONS, extended, finishing, gathering
+from clsoftmax._kernels.layout import lay_out, lay_out_elements
+from clsoftmax._kernels.plan import plan
+from clsoftmax._kernels.render import Variant, render
+from clsoftmax._ops import activations, loss, normalize, softmax
+
+PLAIN = [op for op in OPERATIONS.values() if op.statistic and not op.parameters]
+NAMED = OPERATIONS | vars(operands) | vars(loss)
+FLOATS = [name for name, dtype in DTYPES.items() if dtype.is_float]
+WALKS = {"short": (9, 10, 1), "ragged": (9, 4097, 1), "long": (9, 99999, 1), "across": (9, 99, 64)}
+needs_nvrtc = pytest.mark.skipif(sys.platform == "darwin", reason="there is no CUDA for macOS")
+needs_gpu = pytest.mark.skipif(not CUDA, reason="no CUDA device")
+
+
+def compiles(operation, dtypes, shape, capability=90, **others):
+    from clsoftmax._backends.cuda.binaries import compile_cubin
+
+    target = Target("cuda", False, 1024, 48 * 1024, 132, True, 32, capability, 65536)
+    affine = ("cap", "lag")[: operation.capped * (1 + operation.has("lengths"))]
+    strides = [(shape[1] * shape[2], shape[2], 1)] * (len(dtypes) + len(affine))
+    layout = (
+        lay_out(shape, (1,), strides, 0)
+        if operation.statistic
+        else lay_out_elements(shape, strides)
+    )
+    problem = problem_of(operation, [*map(DTYPES.get, dtypes)], layout, **others)
+    steps, scratch, _ = plan(problem, target)
+    rest = bool(scratch), affine, len(layout.row_dims), len(layout.column_dims)
+    variants = [Variant(target, problem.work.computation, g, (*own,), *rest) for g, _, own in steps]
+    cubins = [compile_cubin(render(variant), capability) for variant in variants]
+    return all(
+        cubin.startswith(b"\x7fELF") and operation.name.encode() in cubin for cubin in cubins
+    )
+
+
+@pytest.mark.extra
+@needs_nvrtc
+@pytest.mark.parametrize("dtype", FLOATS)
+@pytest.mark.parametrize("operation", PLAIN, ids=lambda operation: operation.name)
+def test_every_operation_dtype_and_walk_compiles(operation, dtype):
+    for shape in WALKS.values():
+        assert compiles(operation, [dtype] * len(operation.operands), shape)
+
+
+@pytest.mark.extra
+@needs_nvrtc
+@pytest.mark.parametrize(
+    ("base", "extras", "flags", "dtypes"),
+    [
+        (
+            "softmax",
+            "BIAS MASK LENGTHS TEMPERATURE",
+            {"capped": True},
+            "bfloat16 float32 bool int32 float64 float32",
+        ),
+        ("normalize", "", {"capped": True}, "float16 float16 float32"),
+        ("entropy", "TEMPERATURE", {}, "bfloat16 bfloat16 float32"),
+        ("log_softmax_backward", "MASK", {}, "float64 float64 bool float64"),
+        ("ROW_LOSSES", "LABEL WEIGHT_TABLE", {}, "float16 int64 bfloat16 float32"),
+        (
+            "GRADIENT_AND_LOSSES",
+            "LABEL TOTAL_WEIGHT",
+            {},
+            "bfloat16 int64 float64 bfloat16 float32",
+        ),
+        (
+            "GRADIENT",
+            "LABEL WEIGHTS DLOSS",
+            {"smoothed": True},
+            "float32 int32" + 3 * " float32",
+        ),
+        ("GRADIENT", "PROBABILITIES", {"smoothed": True}, 3 * " float64"),
+        ("LABELS_WEIGHT", "WEIGHT_TABLE", {}, "int64 float16 float64"),
+        ("TOTAL_LOSS", "TOTAL_WEIGHT", {}, "float32 float64 float32"),
+    ],
+)
+def test_masks_and_losses_compile(base, extras, flags, dtypes):
+    base, *extras = (NAMED[name] for name in [base, *extras.split()])
+    for shape in WALKS.values():
+        assert compiles(extended(base, *extras, **flags), dtypes.split(), shape)
+
+
+@pytest.mark.extra
+@needs_nvrtc
+@pytest.mark.parametrize("phase", [gathering, finishing])
+def test_the_phases_of_a_row_in_chunks_compile(phase):
+    for operation in map(phase, [softmax.SOFTMAX, normalize.NORMALIZE]):
+        for shape in WALKS.values():
+            assert compiles(operation, ["float32"] * len(operation.operands), shape)
+
+
+@pytest.mark.extra
+@needs_nvrtc
+@pytest.mark.parametrize("name", VALUES)
+def test_every_activation_compiles(name):
+    for dtype in FLOATS:
+        assert compiles(activations.forward_of(name), [dtype] * 2, WALKS["ragged"])
+    # The slope from y is in the same source.
+    assert compiles(activations.backward_of(name, "x"), ["float32"] * 3, WALKS["short"])
+
+
+@pytest.mark.extra
+@needs_nvrtc
+@pytest.mark.parametrize("dtype", FLOATS)
+def test_segments_compile(dtype):
+    assert compiles(softmax.SEGMENTS, [dtype, "int32", dtype], (1, 99999, 1))
+    backward = extended(softmax.SEGMENTS_BACKWARD, operands.TEMPERATURE)
+    assert compiles(backward, [dtype, dtype, "int32", dtype, dtype], (1, 99999, 8), accumulate=True)
+
+
+@pytest.mark.extra
+@needs_nvrtc
+@pytest.mark.parametrize("capability", [75, 120])
+def test_the_options_compile_for_old_and_new_cards(capability):
+    shape, backward = WALKS["ragged"], softmax.SOFTMAX_BACKWARD
+    for dtype in FLOATS:
+        extreme = extended(backward, extreme_temperature=True)
+        assert compiles(extreme, [dtype] * 3, shape, capability, accumulate=True)
+        assert compiles(softmax.SOFTMAX, ["float64", dtype], shape, capability, real=FLOAT64)
+    assert compiles(softmax.SOFTMAX, ["bfloat16"] * 2, (9, 50257, 1), capability)
+    assert compiles(backward, ["float16", "bfloat16", "float32"], shape, capability)
+    assert compiles(backward, ["int64", "bool", "float64"], shape, capability)
+
+
+@needs_gpu
+def test_cupy_arrays_run_on_the_current_stream():
+    cupy = pytest.importorskip("cupy")
+    data = logits((37, 203))
+    with cupy.cuda.Stream(non_blocking=True):
+        x = cupy.asarray(data)
+        y = cs.softmax(x[::-1, 3:])
+        assert type(y) is cupy.ndarray
+        assert_right("softmax", y.get(), [data[::-1, 3:]])
+        assert cs.log_softmax(x, 0, out=x) is x
+        assert_right("log_softmax", x.get(), [data], 0)
+        with pytest.raises(ValueError, match="out overlaps x"):
+            cs.softmax(x[1:], out=x[:-1])
+
+
+@needs_gpu
+def test_another_dlpack_array_gives_the_small_array():
+    cupy = pytest.importorskip("cupy")
+
+    class Foreign:
+        def __init__(self, data):
+            self.__dlpack__, self.__dlpack_device__ = data.__dlpack__, data.__dlpack_device__
+
+    data = logits((37, 203))
+    y = cs.softmax(Foreign(cupy.asarray(data).T))
+    assert type(y) is type(cs.to_device(data, "cuda:0"))
+    assert (y.shape, y.dtype) == ((203, 37), np.float32)
+    assert_right("softmax", cupy.from_dlpack(y).get(), [data.T])
+
+
+@needs_gpu
+def test_managed_memory_is_read_after_its_producers_stream():
+    cupy = pytest.importorskip("cupy")
+    data, stream = logits((37, 203)), cupy.cuda.Stream(non_blocking=True)
+    x = cupy.ndarray(data.shape, data.dtype, cupy.cuda.malloc_managed(data.nbytes))
+    source = cupy.asarray(data)
+    wait = cupy.RawKernel(
+        'extern "C" __global__ void wait() {'
+        "    for (long long start = clock64(); clock64() - start < 500000000;);"
+        "}",
+        "wait",
+    )
+    managed = SimpleNamespace(__dlpack__=x.__dlpack__, __dlpack_device__=lambda: (13, 0))
+    x.fill(0)
+    cs.to_numpy(cs.softmax(managed))  # Builds the kernel.
+    with stream:
+        wait((1,), (1,), ())
+        x[...] = source
+        y = cs.softmax(managed)
+    assert_right("softmax", cs.to_numpy(y), [data])
+
+
+@needs_gpu
+def test_a_jax_array_is_read_but_never_written(monkeypatch):
+    monkeypatch.setenv("XLA_PYTHON_CLIENT_PREALLOCATE", "false")
+    x = pytest.importorskip("jax.numpy").asarray(logits((37, 203)))
+    assert_right("softmax", cs.to_numpy(cs.softmax(x)), [logits((37, 203))])
+    with pytest.raises(TypeError, match="out must be an array to write into"):
+        cs.softmax(x, out=x)

@@ -1,0 +1,118 @@
+"""Each GPU strategy, also on a CPU that is described to the planner as a GPU."""
+
+import numpy as np
+import pytest
+from engines import COMPILING, LARGE_GPU, POISON, SMALL_GPU, Engine
+from planning import MOBILE, geometry, thresholds
+from reference import BFLOAT16, inputs_for, logits, with_special_rows
+from walks import EXCHANGING, GPU_WALKS, SWEEPING
+
+from clsoftmax._kernels import program
+
+ALONG = thresholds(
+    [*range(4, 256, 4), *range(256, 34000, 256)], lambda length: geometry((5, length))
+)
+ACROSS = thresholds(range(2, 100), lambda length: geometry((2, length, 256), MOBILE))
+
+each_walk = pytest.mark.parametrize(
+    ("disguise", "shape", "strategy"), GPU_WALKS.values(), ids=GPU_WALKS
+)
+pytestmark = pytest.mark.parametrize("device", COMPILING, ids=lambda d: f"{d.backend}{d.index}")
+
+
+@pytest.mark.parametrize("threshold", ALONG)
+def test_thresholds_along_rows(device, threshold):
+    with Engine(device, disguise=LARGE_GPU).disguised() as engine:
+        for length in threshold - 1, threshold, threshold + 1, threshold + 4:
+            engine.check("softmax", [logits((5, length))])
+
+
+@pytest.mark.parametrize("threshold", ACROSS)
+def test_thresholds_across_rows(device, threshold):
+    with Engine(device, disguise=SMALL_GPU).disguised() as engine:
+        for length in threshold - 1, threshold, threshold + 1:
+            engine.check("softmax", [logits((2, length, 256))], axis=1)
+
+
+@each_walk
+@pytest.mark.parametrize("name", ["softmax", "log_softmax_backward", "logsumexp_backward"])
+def test_each_walk_apart_and_in_place(device, disguise, shape, strategy, name, ran):
+    with Engine(device, disguise=disguise).disguised() as engine:
+        for x in logits(shape), with_special_rows(shape, 1, np.float32):
+            engine.check(name, inputs_for(name, x, 1), 1)
+            assert ran()[0].strategy == strategy
+            engine.check_in_place(name, inputs_for(name, x, 1), 1)
+
+
+@each_walk
+@pytest.mark.parametrize(
+    ("name", "dtype"), [("log_softmax", BFLOAT16), ("logsumexp", np.float64)], ids=str
+)
+def test_each_walk_in_other_dtypes(device, disguise, shape, strategy, name, dtype):
+    with Engine(device, disguise=disguise).disguised() as engine:
+        engine.check(name, [with_special_rows(shape, 1, dtype)], 1, temperature=0.7)
+
+
+def test_every_short_length(device):
+    with Engine(device, disguise=SMALL_GPU).disguised() as engine:
+        for length in range(2, 34):
+            engine.check("softmax", [logits((531, length))])
+
+
+@pytest.mark.parametrize(
+    ("name", "dtype", "length"),
+    [
+        ("softmax", "bfloat16", 32767),
+        ("softmax_backward", "bfloat16", 16384),
+        ("log_softmax", "float64", 16000),
+    ],
+)
+def test_rows_that_fill_the_registers(device, name, dtype, length, ran):
+    rows = device.limits.compute_units + 3  # Some have a later row to prefetch.
+    with Engine(device, disguise=LARGE_GPU).disguised() as engine:
+        engine.check(name, inputs_for(name, logits((rows, length), dtype)))
+    assert ran()[0].strategy == "registers" or device.limits.max_group_size < 1024
+
+
+@pytest.mark.parametrize("disguise", [EXCHANGING, SWEEPING], ids=["exchange", "sweeps"])
+def test_long_rows_that_end_at_a_tile_or_a_chunk(device, disguise):
+    with Engine(device, disguise=disguise).disguised() as engine:
+        for length in 3 * 1024, 8192, 3 * 8192, 4 * 8192:
+            for excess in -4, -1, 0, 1, 4, 7:
+                engine.check("softmax", [logits((5, length + excess))])
+
+
+@pytest.mark.parametrize("dtype", [np.float32, BFLOAT16], ids=str)
+@pytest.mark.parametrize("length", [21, 1000, 40000])
+def test_input_and_output_at_different_alignments(device, dtype, length):
+    def at(start, flat):
+        return flat[start : start + 3 * length].reshape(3, length)
+
+    with Engine(device, disguise=EXCHANGING).disguised() as engine:
+        for x_start, out_start in (1, 0), (0, 3), (2, 7), (5, 3):
+            x = at(x_start, logits(x_start + 3 * length, dtype))
+            out = at(out_start, np.full(3 * length + 16, POISON, dtype))
+            engine.check("softmax", [x], out=out)
+
+
+@pytest.mark.parametrize(
+    "order", ["GROUP_COUNT - 1 - GROUP_ID", "GROUP_ID * 7919 % GROUP_COUNT"], ids=["back", "mixed"]
+)
+def test_an_exchange_gives_the_same_bits_in_any_order(device, order, monkeypatch, ran):
+    # More groups than the device runs at once, so some wait for one that has not started.
+    x = logits((10 * device.limits.compute_units, 40001))
+    render = program.render
+
+    def reordered(variant):
+        source = render(variant)
+        assert "(uint)GROUP_ID" in source
+        return source.replace("(uint)GROUP_ID", f"(uint)({order})")
+
+    with Engine(device, disguise=EXCHANGING).disguised() as engine:
+        expected = engine.call("softmax", [x])
+        monkeypatch.setattr(engine.context, "kernels", {})
+        monkeypatch.setattr(program, "render", reordered)
+        assert np.array_equal(engine.call("softmax", [x]), expected)
+        assert np.array_equal(engine.call_in_place("softmax", [x]), expected)
+    assert [step.strategy for step in ran()] == ["exchange"] * 3
+    assert np.allclose(expected.sum(axis=1), 1)

@@ -1,0 +1,83 @@
+"""For each strategy, a shape and a description of a device that lead to it."""
+
+from contextlib import contextmanager
+from typing import NamedTuple
+
+import pytest
+from engines import COMPILING, SMALL_GPU, Engine
+
+from clsoftmax._kernels.plan import thresholds
+
+# So many units that a row's chunks seem to run together, and so few that they do not.
+EXCHANGING = SMALL_GPU | {"compute_units": 64, "local_memory": 48 * 1024}
+SWEEPING = SMALL_GPU | {"compute_units": 1, "local_memory": 32 * 1024}
+
+# The disguise, a shape whose rows lie along axis 1, and the strategy that it gets.
+GPU_WALKS = {
+    "slabs": (SMALL_GPU, (301, 11), "slabs"),
+    "slabs across": (SMALL_GPU, (9, 11, 9), "slabs"),
+    "packs across": (SMALL_GPU, (2, 12, 264), "registers"),
+    "exchange": (EXCHANGING, (9, 40001), "exchange"),
+    "exchange across": (EXCHANGING | {"max_group_size": 128}, (2, 2900, 24), "exchange"),
+    "sweeps": (SWEEPING, (9, 40001), "sweeps/gather"),
+    "sweeps across": (SWEEPING, (2, 1500, 24), "sweeps/gather"),
+}
+
+KEPT_BYTES = 128 * 1024
+
+# A shape whose rows lie along axis 1, and its strategy without streaming and with it.
+CPU_WALKS = {
+    "short": ((1001, 10), "slabs", "slabs"),
+    "few interleaved": ((70, 7, 9), "slabs", "slabs"),
+    "many interleaved": ((2, 21, 700), "panels", "panels"),
+    "few vectors": ((301, 203), "batches", "batches"),
+    "one block": ((37, 1001), "rows", "streamed_rows"),
+    "kept": ((37, 9001), "rows", "streamed_rows"),
+    "too long to keep": ((37, KEPT_BYTES // 4 + 1), "rows", "streamed_rows"),
+    "long, across": ((2, 3000, 90), "rows", "rows"),
+}
+
+
+class Walk(NamedTuple):
+    engine: Engine
+    shape: tuple[int, ...]
+    strategy: str
+    streaming: bool = False
+
+    def __str__(self):
+        shape = "x".join(map(str, self.shape))
+        return f"{self.engine}-{self.strategy}-{shape}{'-streaming' * self.streaming}"
+
+    @contextmanager
+    def taken(self):
+        with pytest.MonkeyPatch.context() as patch, self.engine.disguised():
+            if self.streaming:
+                patch.setattr(thresholds, "MIN_STREAMED_BYTES", 0)
+            yield self
+
+
+def _every_walk():
+    on_gpus = GPU_WALKS | {
+        "ragged": (SMALL_GPU, (9, 1001), "registers"),
+        "scalars across": (SMALL_GPU, (2, 12, 263), "registers"),
+        # So narrow that a loss's larger statistics fit too.
+        "exchange across": (EXCHANGING | {"max_group_size": 128}, (3, 2900, 8), "exchange"),
+    }
+    for device in COMPILING:
+        for disguise, shape, strategy in on_gpus.values():
+            yield Walk(Engine(device, "gpu", disguise), shape, strategy)
+        if device.kind == "cpu":
+            small = {"local_memory": min(device.limits.local_memory, 2 * KEPT_BYTES)}
+            cpu = Engine(device, "cpu", small | {"compute_units": 2})
+            for shape, strategy, streamed in CPU_WALKS.values():
+                shape = (9, shape[1]) if shape[1] > 2**15 else shape  # The reference is slow.
+                yield Walk(cpu, shape, strategy)
+                if streamed in ("batches", "streamed_rows"):
+                    yield Walk(cpu, shape, streamed, streaming=True)
+            for shape in (8, 140001), (1, 9001, 9):
+                yield Walk(
+                    Engine(device, "cpu", small | {"compute_units": 16}), shape, "sweeps/gather"
+                )
+
+
+EVERY_WALK = list(_every_walk())

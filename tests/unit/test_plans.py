@@ -1,0 +1,84 @@
+"""The planner on its own."""
+
+import numpy as np
+import pytest
+from planning import CPU, MOBILE, NVIDIA, geometry, problem_of, softmax_plan
+
+from clsoftmax._core.dtypes import BFLOAT16, FLOAT32, FLOAT64, INT64
+from clsoftmax._core.operation import extended
+from clsoftmax._kernels.layout import lay_out
+from clsoftmax._kernels.plan import plan
+from clsoftmax._ops import loss
+
+LENGTHS = np.unique(np.geomspace(2, 2**24, 400).astype(int)).tolist()
+each_dtype = pytest.mark.parametrize("dtype", [BFLOAT16, FLOAT32, FLOAT64], ids=lambda d: d.name)
+
+
+@each_dtype
+@pytest.mark.parametrize(
+    ("misalignments", "longest"), [((0, 0), 2**20), ((8, 8), 2**20), ((8, 0), 2**14)], ids=str
+)
+def test_rows_are_read_once_with_16_byte_accesses(dtype, misalignments, longest):
+    for length in (length for length in LENGTHS if length <= longest):
+        (step,) = softmax_plan((100, length), NVIDIA, dtype, misalignments).steps
+        assert step.geometry.width * dtype.itemsize == 16, length
+
+
+@pytest.mark.parametrize("target", [NVIDIA, MOBILE, MOBILE._replace(max_group_size=1)])
+@each_dtype
+def test_plans_fit_the_device_and_hold_the_row(target, dtype):
+    for length in LENGTHS:
+        for shape in (7, length), (7, length, 3), (7, length, 100):
+            step = softmax_plan(shape, target, dtype).steps[0]
+            g = step.geometry
+            assert g.lanes <= g.group_size <= target.max_group_size
+            tile = g.lanes * (g.packs * g.width // g.depth + g.scalars)
+            tiles = step.sizes.get("chunks", 1) * step.sizes.get("chunk_tiles", g.held_tiles or 1)
+            assert (g.lanes * g.scalars if g.strategy == "slabs" else tiles * tile) >= length
+
+
+@pytest.mark.parametrize("target", [NVIDIA, CPU])
+@each_dtype
+def test_scratch_memory_is_under_a_hundredth_of_a_large_input(target, dtype):
+    values = 2**26
+    for length in LENGTHS:
+        for shape in (values // length, length), (max(values // length // 50, 1), length, 50):
+            scratch = softmax_plan(shape, target, dtype).scratch_bytes
+            assert scratch < np.prod(shape) * dtype.itemsize / 100, shape
+
+
+def test_a_loss_reads_its_logits_once_and_needs_under_a_hundredth_more_memory():
+    operation = extended(loss.GRADIENT_AND_LOSSES, loss.LABEL)
+    dtypes, rows = (BFLOAT16, INT64, BFLOAT16, FLOAT32), 8192
+    for classes in (length for length in LENGTHS if 1000 < length <= 2**20):
+        layout = lay_out((rows, classes), (1,), [(classes, 1), (1, 0)] * 2, lead=0)
+        steps, scratch, _ = plan(problem_of(operation, dtypes, layout), NVIDIA)
+        assert len(steps) == 1, classes
+        assert scratch + rows * FLOAT32.itemsize < rows * classes * BFLOAT16.itemsize / 100
+
+
+@pytest.mark.parametrize("target", [NVIDIA, CPU])
+def test_one_long_row_is_spread_over_the_device(target):
+    steps = softmax_plan((1, 2**24), target).steps
+    assert all(step.groups >= target.compute_units for step in steps)
+
+
+@pytest.mark.parametrize("target", [NVIDIA, CPU])
+def test_many_lengths_share_few_kernels(target):
+    lengths = (2 ** np.random.default_rng(0).uniform(1, 20, 1000)).astype(int).tolist()
+    assert len({geometry((2**28 // length, length), target) for length in lengths}) <= 42
+    evenly_spread = np.random.default_rng(0).integers(2, 2**16, 1000).tolist()
+    assert len({geometry((100, length), target) for length in evenly_spread}) <= 36
+
+
+def test_rows_are_prefetched_only_where_the_cache_has_room():
+    assert geometry((999, 32768), dtype=BFLOAT16).groups_ahead == NVIDIA.compute_units
+    assert not geometry((999, 32768), dtype=FLOAT32).groups_ahead
+    assert not geometry((999, 4096), dtype=BFLOAT16).groups_ahead
+    assert not geometry((999, 32768), NVIDIA._replace(ptx=86), BFLOAT16).groups_ahead
+
+
+def test_only_large_results_pass_a_cpus_caches_by():
+    for length in 10, 128, 1000, 131072:
+        assert geometry((2**26 // length, length), CPU).streaming
+        assert not geometry((2**20 // length, length), CPU).streaming
