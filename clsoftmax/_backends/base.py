@@ -117,7 +117,7 @@ class Queue(ABC):
     def clear(self, view: DeviceView) -> None: ...
 
     @abstractmethod
-    def send(self, data: Bytes) -> Memory:
+    def send(self, data: bytes) -> Memory:
         """A copy of `data`, to hold until its launches are enqueued. It waits for no work."""
 
     @abstractmethod

@@ -1,10 +1,28 @@
-"""The public functions of cross-entropy. loss.py has its operations and steps."""
+"""Cross-entropy and its gradient.
 
+The logits are passed over once. What is left has a value for each row: a mean first adds up the
+weights of the labels, and a mean or a sum ends by adding up the rows' losses.
+"""
+
+import math
+from functools import lru_cache
 from typing import Any
 
-from .._core.operation import register
+import numpy as np
+
+from .._arrays import outline_of, view_of
+from .._core.dtypes import FLOAT64, DType
+from .._core.errors import DeviceError
+from .._core.operation import Operation, extended, register
+from .._core.views import HostView, Shape
+from .._runtime import arguments
+from .._runtime.arguments import checked_dtype, checked_number, options_of
 from .._runtime.devices import DeviceSpec
-from .loss import GRADIENT, GRADIENT_AND_LOSSES, ROW_LOSSES, Loss
+from .._runtime.dispatch import dispatch
+from . import loss
+
+_REDUCTIONS = "mean", "sum", "none"
+_EXACT_IN_FLOAT32 = 2**24
 
 
 def cross_entropy(
@@ -29,10 +47,11 @@ def cross_entropy(
     and makes its row NaN if `target` is on a device.
     """
     options = temperature, weight, ignore_index, label_smoothing, z_loss, reduction
-    loss = Loss(logits, target, axis, *options, dtype, device)
+    steps = _Steps(logits, target, axis, *options, device)
     if reduction == "none":
-        return loss.of_rows(ROW_LOSSES, out)
-    return loss.reduced(loss.of_rows(ROW_LOSSES, last=False), out, dtype)
+        return steps.of_rows(loss.ROW_LOSSES, dtype, out)
+    wide = FLOAT64 if checked_dtype(dtype) is FLOAT64 else None
+    return steps.reduced(steps.of_rows(loss.ROW_LOSSES, wide), dtype, out)
 
 
 def cross_entropy_backward(
@@ -57,8 +76,8 @@ def cross_entropy_backward(
     `dloss` is a number, or has the loss's shape. With `accumulate`, the gradient is added to `out`.
     """
     options = temperature, weight, ignore_index, label_smoothing, z_loss, reduction
-    loss = Loss(logits, target, axis, *options, dtype, device)
-    return loss.of_rows(GRADIENT, out, dloss, accumulate)
+    steps = _Steps(logits, target, axis, *options, device)
+    return steps.of_rows(loss.GRADIENT, dtype, out, dloss, accumulate)
 
 
 def cross_entropy_with_grad(
@@ -84,9 +103,150 @@ def cross_entropy_with_grad(
     needs, and not the loss.
     """
     options = temperature, weight, ignore_index, label_smoothing, z_loss, reduction
-    loss = Loss(logits, target, axis, *options, dtype, device)
-    gradient, losses = loss.of_rows(GRADIENT_AND_LOSSES, out, dloss)
-    return losses if reduction == "none" else loss.reduced(losses), gradient
+    steps = _Steps(logits, target, axis, *options, device)
+    gradient, losses = steps.of_rows(loss.GRADIENT_AND_LOSSES, dtype, out, dloss)
+    return losses if reduction == "none" else steps.reduced(losses), gradient
 
 
-register(cross_entropy, cross_entropy_backward, ROW_LOSSES)
+register(cross_entropy, cross_entropy_backward, loss.ROW_LOSSES)
+
+
+class _Steps:
+    """The checked options of a call, and the operations that it runs in turn."""
+
+    def __init__(self, logits: Any, target: Any, axis: int, *options: Any) -> None:
+        self._temperature, weight, ignore_index, smoothing, z_loss, reduction, device = options
+        if not isinstance(reduction, str) or reduction not in _REDUCTIONS:
+            raise ValueError(f"reduction={reduction!r} is unknown; it must be one of {_REDUCTIONS}")
+        self._axis, self._reduction, self._device = options_of(axis, device).axis, reduction, device
+        queue, *outline = outline_of("target", target)
+        rows, classes, labelled = _layout(outline_of("logits", logits)[1], self._axis, *outline)
+        ignore_index = _checked_ignore_index(ignore_index, labelled)
+        smoothing = checked_number("label_smoothing", smoothing, "from 0 to 1", _is_a_share)
+        z_loss = checked_number("z_loss", z_loss, "a finite number", math.isfinite)
+        self._parameters = classes, ignore_index, 1 - smoothing, smoothing / max(classes, 1), z_loss
+
+        self._smoothed, self._arrays = smoothing > 0, [logits, target]
+        self._operands = [loss.LABEL if labelled else loss.PROBABILITIES]
+        if weight is not None:
+            if (shape := outline_of("weight", weight)[1]) != (classes,):
+                raise ValueError(f"weight has shape {shape}, but must have shape {(classes,)}")
+            # A lone row's weights might be its `out`, which a table cannot.
+            one_each = labelled and rows and not smoothing
+            self._operands.append(loss.WEIGHT_TABLE if one_each else loss.WEIGHTS)
+            self._arrays.append(weight)
+
+        labels: Any = view_of("target", target) if labelled and not queue else None
+        count = labels and _count(labels.data, classes, ignore_index)
+        self._scale, self._divisor = 1.0, None
+        if reduction == "mean" and labelled:
+            self._divisor = (
+                float(count) if labels and weight is None else self._total_weight(labels)
+            )
+        elif reduction == "mean":
+            self._scale = 1 / math.prod(rows) if math.prod(rows) else math.nan
+
+    def of_rows(
+        self,
+        operation: Operation,
+        dtype: Any,
+        out: Any = None,
+        dloss: Any = 1.0,
+        accumulate: bool = False,
+    ) -> Any:
+        operands, arrays, factor = self._operands, [*self._arrays], self._as_factor(dloss)
+        if not factor:
+            operands, arrays = [*operands, loss.DLOSS], [*arrays, dloss]
+        operation = loss.with_targets(operation, self._smoothed, *operands)
+        parameters = *self._parameters, self._scale * (factor or 1)
+        if not operation.outputs[0].per_row:
+            operation, parameters = self._divided(operation, arrays, parameters)
+        options = options_of(self._axis, self._device, dtype, accumulate=accumulate)
+        return dispatch(operation, arrays, out, options, self._temperature, parameters)
+
+    def reduced(self, losses: Any, dtype: Any = None, out: Any = None) -> Any:
+        arrays, options = [losses], options_of(None, self._device, dtype)
+        operation, parameters = self._divided(loss.TOTAL_LOSS, arrays, (self._scale,))
+        return dispatch(operation, arrays, out, options, 1.0, parameters)
+
+    def _total_weight(self, labels: HostView | None) -> Any:
+        """A number where the labels and weights are on the host, and else an array beside them."""
+        (classes, ignore_index, *_), (_, *arrays) = self._parameters, self._arrays
+        weighted = len(arrays) > 1
+        if labels and isinstance(weights := view_of("weight", arrays[1]), HostView):
+            counted = labels.data[labels.data != ignore_index].astype(np.intp)
+            with np.errstate(all="ignore"):
+                return float(weights.values()[counted].sum(dtype=np.float64))
+        operation = extended(loss.LABELS_WEIGHT, *[loss.WEIGHT_TABLE] * weighted)
+        options = options_of(None, self._device)
+        total = dispatch(operation, arrays, None, options, 1.0, (classes, ignore_index))
+        inexact = classes > _EXACT_IN_FLOAT32 and (weighted or ignore_index >= _EXACT_IN_FLOAT32)
+        if inexact and view_of("total", total).dtype is not FLOAT64:
+            raise DeviceError("a weighted mean over more than 2^24 classes needs float64")
+        return total
+
+    def _divided(self, operation: Operation, arrays: list[Any], parameters: Any) -> tuple[Any, Any]:
+        if self._divisor is None:
+            return operation, parameters
+        if type(self._divisor) is float:
+            return loss.with_total_weight(operation, True), (*parameters, self._divisor)
+        arrays.append(self._divisor)
+        return loss.with_total_weight(operation, False), parameters
+
+    def _as_factor(self, dloss: Any) -> float | None:
+        """A number on the host becomes part of the scale, and so is not sent.
+
+        Not so a 0, which must remove even a NaN: only kernels that take `dloss` test for that.
+        """
+        if type(dloss) is float:
+            return dloss
+        view = view_of("dloss", dloss)
+        if self._reduction != "none" and math.prod(view.shape) != 1:
+            raise ValueError(f"dloss has shape {view.shape}, but the loss is a single number")
+        return float(view.values()) if isinstance(view, HostView) and not view.shape else None
+
+
+@lru_cache(maxsize=1024)
+def _layout(
+    shape: Shape, axis: Any, target: Shape, dtype: DType, from_python: bool
+) -> tuple[Shape, int, bool]:
+    """The shape of the rows, the number of classes, and whether the target holds labels."""
+    axis = arguments.only_axis(arguments.checked_axes(axis, len(shape)), "cross-entropy")
+    rows = arguments.reduced_shape(shape, (axis,), keepdims=False)
+    labelled = target == rows and (dtype.is_integer or (from_python and 0 in rows))
+    if labelled or (target == shape and (dtype.is_float or from_python)):
+        return rows, shape[axis], labelled
+    on_axis_1 = len(shape) > 2 and rows != target == (shape[0], *shape[2:])
+    advice = "; for PyTorch's layout, pass axis=1" if on_axis_1 else ""
+    raise (TypeError if target in (shape, rows) else ValueError)(
+        f"target has dtype {dtype.name} and shape {target}, but must hold integer "
+        f"labels of shape {rows}, or floating-point probabilities of shape {shape}{advice}"
+    )
+
+
+def _count(labels: Any, classes: int, ignore_index: int) -> int:
+    """How many labels are not ignored. Those must all be classes."""
+    is_class = labels.astype(np.uint64) < classes  # A negative one becomes huge.
+    if np.count_nonzero(is_class) == labels.size and not 0 <= ignore_index < classes:
+        return int(labels.size)
+    counted = labels != ignore_index
+    if np.count_nonzero(wrong := counted > is_class):
+        at = [int(i) for i in np.unravel_index(wrong.argmax(), labels.shape)]
+        raise ValueError(
+            f"target{at or ''} is the label {labels[tuple(at)]}, which is neither one of the "
+            f"{classes} classes nor ignore_index={ignore_index}"
+        )
+    return int(np.count_nonzero(counted))
+
+
+def _is_a_share(number: float) -> bool:
+    return 0 <= number <= 1
+
+
+def _checked_ignore_index(ignore_index: int, labelled: bool) -> int:
+    value = arguments.checked_int("ignore_index", ignore_index)
+    if not -(2**63) <= value < 2**63:
+        raise ValueError(f"ignore_index={value} must fit in 64 bits")
+    if value >= 0 and not labelled:
+        raise ValueError(f"ignore_index={value} needs labels, but target holds probabilities")
+    return value

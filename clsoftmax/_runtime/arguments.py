@@ -103,7 +103,7 @@ def reduced_shape(shape: Shape, axes: Axes, keepdims: bool) -> Shape:
 
 
 def checked_int(name: str, value: Any) -> int:
-    if not _is_int(value):
+    if type(value) is not int and not _is_int(value):
         raise TypeError(f"{name} must be an int, not {value!r}")
     return int(value)
 
@@ -113,6 +113,8 @@ def _is_int(value: Any) -> bool:
 
 
 def checked_number(name: str, given: Any, wanted: str, suits: Callable[[float], bool]) -> float:
+    if type(given) is float and suits(given):
+        return given
     problem = "{} must be {}, not {!r}".format
     if isinstance(given, (str, bytes, bool, np.bool_, np.complexfloating)):
         raise TypeError(problem(name, wanted, given))

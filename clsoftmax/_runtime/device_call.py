@@ -111,10 +111,8 @@ class MixedCall(DeviceCall):
         spec, queue, view = self._spec, self._spec.queue, view.reshaped(self._shapes[i])
         check_values(spec.names[i], view, self._shape, spec.axes, spec.workload.computation.real)
         view = narrowed_for(queue, view)
-        data = np.ascontiguousarray(view.data, view.dtype.storage).reshape(-1).view(np.uint8)
-        return DeviceView.flat(
-            queue, queue.send(data) if data.size else queue.allocate(0), data.size
-        )
+        data = np.asarray(view.data, view.dtype.storage).tobytes()
+        return DeviceView.flat(queue, queue.send(data) if data else queue.allocate(0), len(data))
 
 
 def _bytes_spanned(shape: Shape, strides: Strides, dtype: DType) -> int:

@@ -137,16 +137,15 @@ class CudaQueue(Queue):
         with self.context:
             checked(driver.cuMemsetD8Async(view.address, 0, view.shape[0], self._raw))
 
-    def send(self, data: Bytes) -> Memory:
+    def send(self, data: bytes) -> Memory:
         if self._captures():  # Each replay would read host memory that is long gone.
             raise ValueError(
                 "a CUDA graph cannot capture a call with operands on the host; "
                 "put its lengths, offsets, labels, weights and temperatures on the device"
             )
-        memory = self.allocate(data.size)  # The pool takes it back in the stream's order.
-        data = data.copy()  # The driver returns once it has read pageable memory, but not pinned.
-        with self.context:
-            checked(driver.cuMemcpyAsync(memory.address, data.ctypes.data, data.size, self._raw))
+        memory = self.allocate(len(data))  # The pool takes it back in the stream's order.
+        with self.context:  # The driver returns once it has read pageable memory, as this is.
+            checked(driver.cuMemcpyHtoDAsync(memory.address, data, len(data), self._raw))
         return memory
 
     def download(self, view: DeviceView, offset: int, data: Bytes) -> None:

@@ -105,16 +105,16 @@ class OpenCLQueue(Queue):
                 zero = np.zeros(1, np.uint32)
                 event = cl.enqueue_fill_buffer(self.handle, buffer, zero, 0, size, wait_for=events)
             else:
-                zeros = self.send(np.zeros(size, np.uint8))
+                zeros = self.send(bytes(size))
                 event = cl.enqueue_copy(self.handle, buffer, zeros.handle, wait_for=events)
             events[:] = [event]
 
-    def send(self, data: Bytes) -> Memory:
+    def send(self, data: bytes) -> Memory:
         return self._buffer(cl.mem_flags.READ_ONLY | cl.mem_flags.COPY_HOST_PTR, hostbuf=data)
 
-    def _buffer(self, flags: int, size: int = 0, hostbuf: Bytes | None = None) -> Memory:
+    def _buffer(self, flags: int, size: int = 0, hostbuf: Any = None) -> Memory:
         adapter = self.context.adapter
-        size = size if hostbuf is None else hostbuf.size
+        size = size if hostbuf is None else len(hostbuf)
         if size > adapter.limits.max_buffer:
             raise DeviceError(
                 f"an array of {size} bytes is more than {adapter.name} holds in one buffer "

@@ -36,6 +36,7 @@ class Workload:
         self.element_inputs = [i for i in self.element_operands if i < first_output]
         self.broadcasts = any(operands[i].broadcasts for i in self.element_operands)
         self.tables = [i for i, operand in enumerate(operands) if operand.is_table]
+        self.reduces = operation.outputs[0].per_row and not operation.adjusted
         self.segmented = OFFSETS in operands
         self.starts = [shift // size for shift, size in zip(misalignments, itemsizes, strict=True)]
 

@@ -25,6 +25,12 @@ ADJUSTED_LOAD_FACTOR = 2
 MAX_ADJUSTED_LANES_ALONG = 256
 MAX_ADJUSTED_GROUP_ACROSS = 512
 
+# GPUs, with one result a row. Nothing is stored to hide a lane's set-up behind, so lanes are few.
+REDUCING_LOAD_FACTOR = 4
+REDUCING_BYTES_PER_LANE = 128
+MAX_REDUCING_LANES = 256  # Unless the rows are so few that a second launch would cost more.
+REDUCING_SLAB_GROUP = (128, 6)
+
 # GPUs, across rows. A row block is the neighbouring rows of one group, measured along a column.
 ROW_BLOCK_BYTES = 128
 UNALIGNED_ROW_BLOCK_BYTES = 256  # Its two ends share their cache lines with other blocks.

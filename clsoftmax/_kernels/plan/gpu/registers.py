@@ -23,7 +23,10 @@ def plan_along(problem: Problem, target: Target) -> Plan | None:
     accesses = bucket(accesses_per_row(problem, packing))
     key = target, packing, accesses, problem.contiguous, problem.repeating
     geometry = known.get(key) or known.setdefault(key, _along(problem, target, packing, accesses))
-    return geometry and Plan([in_row_blocks(problem, geometry)])
+    many_to_reduce = problem.work.reduces and problem.layout.rows > target.compute_units
+    if not geometry or (many_to_reduce and geometry.lanes > thresholds.MAX_REDUCING_LANES):
+        return None
+    return Plan([in_row_blocks(problem, geometry)])
 
 
 def _along(problem: Problem, target: Target, packing: Packing, accesses: int) -> Geometry | None:
@@ -79,6 +82,8 @@ def _lanes_to_load(problem: Problem, packing: Packing, accesses: int) -> int:
     if problem.work.operation.adjusted:
         size //= thresholds.ADJUSTED_LOAD_FACTOR
     lanes = min(accesses, 2)  # A lone lane's 16 bytes would be half of a memory sector.
+    if problem.work.reduces:
+        size, lanes = size // thresholds.REDUCING_LOAD_FACTOR, 1
     for most_lanes, load in thresholds.LOADS_PER_LANE:
         while lanes < most_lanes and size > lanes * load:
             lanes *= 2

@@ -25,13 +25,16 @@ def plan_slabs(problem: Problem, target: Target) -> Plan | None:
     values = bucket(ceil_div(length, lanes))
     sure = values * 2 // 3 if values % 3 == 0 else values * 3 // 4  # The next smaller bucket.
 
-    for wanted, packs in thresholds.SLAB_GROUPS:
+    reduces = problem.work.reduces and not problem.across
+    for wanted, packs in (thresholds.REDUCING_SLAB_GROUP,) * reduces + thresholds.SLAB_GROUPS:
         group_size = min(wanted, largest_group(problem, target))
         capacity = group_size * packs * width
         merging = group_size * problem.work.statistic_bytes
         spans = sum(capacity * itemsize + 2 * thresholds.PACK_BYTES for itemsize in itemsizes)
         slabs = capacity // (length * slab_rows)
         if slabs and lanes <= group_size and spans + merging <= target.local_memory:
+            if reduces and slabs > group_size // lanes:  # A turn that is part full takes as long.
+                slabs -= slabs % (group_size // lanes)
             geometry = Geometry(
                 "slabs", problem.across, True, width, group_size, lanes, packs, values
             )._replace(sure_scalars=sure)

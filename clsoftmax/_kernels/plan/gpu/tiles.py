@@ -55,6 +55,10 @@ def most_accesses_per_lane(problem: Problem, packing: Packing) -> int:
         return max(
             thresholds.ACROSS_BYTES_PER_LANE // (packing.width * problem.work.input_bytes), 1
         )
+    if problem.work.reduces and packing.width > 1:
+        return max(
+            thresholds.REDUCING_BYTES_PER_LANE // (packing.width * problem.work.input_bytes), 1
+        )
     return max(thresholds.WORDS_PER_LANE // (packing.width * problem.work.words_per_value), 1)
 
 
