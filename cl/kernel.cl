@@ -20,8 +20,11 @@
 % endif
 <%include file="/strategies/${'cpu' if target.cpu else 'gpu'}/${geometry.strategy}.cl"/>
 
-// One argument is quicker to pass than many. Shapes settle the sizes, and each call brings the rest.
+// One argument is quicker to pass than many. Offsets are in bytes, and a call's shapes settle the sizes.
 typedef struct {
+% for array in arrays:
+    index ${array.name}_offset;
+% endfor
 % for size in sizes:
     index ${size};
 % endfor
@@ -32,7 +35,7 @@ typedef struct {
 
 KERNEL(${geometry.group_size}) ${kernel_name}(
 % for array in arrays:
-    ${array.pointer} ${array.name}, index ${array.name}_offset,
+    ${array.pointer} ${array.name},
 % endfor
     const arguments given)
 {
@@ -40,7 +43,7 @@ KERNEL(${geometry.group_size}) ${kernel_name}(
 
     arrays all;
 % for array in arrays:
-    all.${array.name} = (${array.pointer})((GLOBAL char*)${array.name} + ${array.name}_offset);
+    all.${array.name} = (${array.pointer})((GLOBAL char*)${array.name} + given.${array.name}_offset);
 % endfor
 % for name in integers:
     all.${name} = given.${name};

@@ -85,11 +85,9 @@ class TorchKind(DeviceKind):
 
     def empty(self, like: Any, view: Any, shape: Shape, dtype: DType, elementwise: bool) -> Any:
         stored = getattr(torch, dtype.name)
-        return (
-            torch.empty_like(like, dtype=stored)
-            if elementwise
-            else like.new_empty(shape, dtype=stored)
-        )
+        if elementwise:
+            return torch.empty_like(like, dtype=stored)
+        return like.new_empty(shape, dtype=stored)
 
     def why_not_constant(self, array: Any) -> str | None:
         return why_not_constant(array)

@@ -57,7 +57,7 @@ class Launch(NamedTuple):
     kernel: Any
     groups: int
     group_size: int
-    sizes: bytes  # The start of the kernel's last argument.
+    sizes: bytes
     first_written: int  # The arrays before this one are only read.
 
 
@@ -138,8 +138,8 @@ class Queue(ABC):
 
     @abstractmethod
     def enqueue(self, launch: Launch, places: list[Any], scalars: bytes) -> Any:
-        """Passes each array as a pointer and an offset in bytes, and then the sizes and scalars as
-        one struct. It gives the launch's event, where the backend has them.
+        """Passes each array's pointer, and then one struct: their offsets, the sizes and the
+        scalars. It gives the launch's event, where the backend has them.
         """
 
 

@@ -40,9 +40,8 @@ def compute(
     for share, step in _steps(x, axes):
         progress.show("computing", share)
         function(x[step], out=whole_out[step])
-    return table._replace(
-        values=out, labels=table.labels and _left_of(table.labels, reduced, options.op)
-    )
+    labels = table.labels and _left_of(table.labels, reduced, options.op)
+    return table._replace(values=out, labels=labels)
 
 
 def _left_of(labels: Labels, reduced: tuple[int, ...], name: str) -> Labels:

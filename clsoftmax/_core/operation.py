@@ -77,9 +77,11 @@ class Operation:
         return self.inputs + self.outputs
 
     def has(self, name: str) -> bool:
-        return name in [each.name for each in self.operands] + [
-            each.name for each in self.parameters
-        ]
+        return name in self._names
+
+    @cached_property
+    def _names(self) -> set[str]:
+        return {each.name for each in self.operands} | {each.name for each in self.parameters}
 
     @cached_property
     def shortens_rows(self) -> bool:

@@ -46,6 +46,8 @@ class HostView:
     def reshaped(self, shape: Shape) -> HostView:
         """With axes added or split, which copies nothing. A smaller shape leaves out repeats."""
         data = self.data
+        if data.shape == shape:
+            return self
         if data.size != prod(shape):
             data = data[tuple([slice(None if stride else 1) for stride in data.strides])]
         return HostView(data.reshape(shape), self.dtype)

@@ -82,8 +82,8 @@ def _checked(
         for i, array in enumerate(arrays):
             strides[i] = strides[i] if is_dask(array) else views[i].strides
         _, affine = fit(spec, shapes, strides)
-    for i in spec.fitted:
-        if i < len(arrays) and not is_dask(arrays[i]):
+    for i in spec.checked:
+        if not is_dask(arrays[i]):
             values = views[i].reshaped(shapes[i])
             check_values(spec.names[i], values, shape, spec.axes, spec.types_on(None)[0])
     return spec, affine
@@ -116,9 +116,8 @@ def _graph(work: tasks.RowTasks, groups: int, inputs: Inputs) -> Any:
     of_chunks = [(1,) * len(c) if i in work.axes else c for i, c in enumerate(x.chunks)]
     meta, sizes = x._meta.astype(work.result), of_chunks if per_row else x.chunks
     if all(x.numblocks[axis] == 1 for axis in work.axes):
-        return da.map_blocks(
-            partial(work.whole_rows, groups), *inputs.values(), chunks=sizes, meta=meta
-        )
+        task = partial(work.whole_rows, groups)
+        return da.map_blocks(task, *inputs.values(), chunks=sizes, meta=meta)
 
     records = np.empty((0,) * x.ndim, work.record)
     partials = da.map_blocks(work.statistic, *inputs.values(), chunks=of_chunks, meta=records)

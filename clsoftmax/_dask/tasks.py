@@ -53,17 +53,15 @@ class RowTasks(NamedTuple):
 
     def chunk_of_rows(self, whole: Any, *chunks: Any) -> Any:
         fields = [whole[name] for name in self.record.names]
-        return self._run(finishing(self.operation), [*chunks, *fields]).astype(
-            self.result, copy=False
-        )
+        results = self._run(finishing(self.operation), [*chunks, *fields])
+        return results.astype(self.result, copy=False)
 
     def of_statistic(self, whole: Any, *temperatures: Any) -> Any:
         """A result for each row needs no logits, so a column of zeros stands in for them."""
         zeros = [np.zeros(whole.shape, self.real)] * (1 + (BIAS in self.added))
         added = tuple([operand for operand in self.added if operand in (BIAS, TEMPERATURE)])
-        return self._replace(added=added, device="numpy").chunk_of_rows(
-            whole, *zeros, *temperatures
-        )
+        on_numpy = self._replace(added=added, device="numpy")
+        return on_numpy.chunk_of_rows(whole, *zeros, *temperatures)
 
     def _run(self, operation: Operation, arrays: Any, groups: int = 1) -> Any:
         options = options_of(self.axes, self.device, self.dtype, groups, keepdims=True)

@@ -76,9 +76,7 @@ def _take_staging(context: Context) -> _Staging:
 def _run_batch(staging: _Staging, batch: Call) -> None:
     views, first_output = batch.views, len(batch.inputs)
     starts = [0, *accumulate(view.data.nbytes + -view.data.nbytes % _ALIGNMENT for view in views)]
-    copies = [
-        _like(view, staging.pinned, start) for view, start in zip(views, starts, strict=False)
-    ]
+    copies = [_like(view, staging.pinned, at) for view, at in zip(views, starts, strict=False)]
 
     read = len(views) if batch.accumulate else first_output
     for copy, view in zip(copies[:read], views, strict=False):

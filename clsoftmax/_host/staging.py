@@ -1,6 +1,6 @@
 """Puts a call's host arrays on a device all at once, launches, and brings the results back."""
 
-from itertools import combinations, starmap
+from itertools import combinations
 
 import numpy as np
 
@@ -15,9 +15,7 @@ from .._kernels.program import Program
 def launch(queue: Queue, call: Call) -> None:
     """For a call whose views are all on the device."""
     views, prepared = call.views, queue.context.prepared
-    layouts = [
-        (view.dtype, view.address % WIDEST_ACCESS, view.shape, view.strides) for view in views
-    ]
+    layouts = [(v.dtype, v.address % WIDEST_ACCESS, v.shape, v.strides) for v in views]
     key = queue, call.operation, call.axes, call.affine, call.real, call.accumulate, *layouts
     if not (program := prepared.get(key)):
         dtypes, misalignments, shapes, strides = zip(*layouts, strict=True)
@@ -29,24 +27,22 @@ def launch(queue: Queue, call: Call) -> None:
 
 def run_whole(queue: Queue, call: Call) -> None:
     """No output may overlap an input, except element for element."""
-    results = [*map(_dense, call.outputs)]
-    sources: list[tuple[HostView, Bytes]] = []
-    for view, data in map(_dense, call.inputs):
-        # OpenCL's buffers may not share host memory.
-        shares = any(_overlap_in_part(data, other) for _, other in sources)
-        sources.append(_dense(view.copied()) if shares else (view, data))
+    mirrors: list[tuple[Bytes, Memory]] = []
 
-    # An array that is given twice, as in place, must become one buffer.
-    mirrors: dict[tuple[int, int], Memory] = {}
-    read = {_place_of(data) for _, data in sources}
+    def mirrored(view: HostView, data: Bytes, read: bool) -> DeviceView:
+        for other, memory in mirrors:
+            if np.may_share_memory(data, other):  # OpenCL's buffers may not share host memory.
+                if _overlap_in_part(data, other):
+                    return mirrored(*_dense(view.copied()), read)
+                return DeviceView.like(view, queue, memory)
+        mirrors.append((data, queue.mirror(data, read=read)))
+        return DeviceView.like(view, queue, mirrors[-1][1])
 
-    def on_device(view: HostView, data: Bytes) -> DeviceView:
-        if (place := _place_of(data)) not in mirrors:
-            mirrors[place] = queue.mirror(data, read=call.accumulate or place in read)
-        return DeviceView.like(view, queue, mirrors[place])
-
-    outputs = [*starmap(on_device, results)]  # First, since an input may be a read-only view.
-    inputs = [*starmap(on_device, sources)]
+    results, sources, outputs = [*map(_dense, call.outputs)], [*map(_dense, call.inputs)], []
+    for view, data in results:  # First, since an input may be a read-only view of one.
+        in_place = any(np.may_share_memory(data, source) for _, source in sources)
+        outputs.append(mirrored(view, data, call.accumulate or in_place))
+    inputs = [mirrored(view, data, True) for view, data in sources]
     try:
         launch(queue, call._replace(inputs=inputs, outputs=outputs))
         for out, written, (result, data) in zip(call.outputs, outputs, results, strict=True):
@@ -75,11 +71,7 @@ def narrowed_for(queue: Queue, view: HostView) -> HostView:
 
 
 def _overlap_in_part(a: Bytes, b: Bytes) -> bool:
-    return np.may_share_memory(a, b) and _place_of(a) != _place_of(b)
-
-
-def _place_of(data: Bytes) -> tuple[int, int]:
-    return data.ctypes.data, data.size
+    return np.may_share_memory(a, b) and (a.ctypes.data, a.size) != (b.ctypes.data, b.size)
 
 
 def _dense(view: HostView) -> tuple[HostView, Bytes]:

@@ -96,11 +96,8 @@ class Program:
 
     def _planned(self) -> tuple[Plan, list[Launch]]:
         """A kernel's limit on its groups may be below the device's, and shows once it is built."""
-        context, work, first_written = (
-            self.queue.context,
-            self.work,
-            len(self.work.operation.inputs),
-        )
+        context, work = self.queue.context, self.work
+        first_written = len(work.operation.inputs)
         if 0 in self._arrays[0][first_written] and 0 in self._arrays[0][-1]:  # No result has room.
             return Plan([]), []
         layout, sizes, names = _laid_out(work, *self._arrays)

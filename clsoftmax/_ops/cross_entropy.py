@@ -139,10 +139,10 @@ class _Steps:
         labels: Any = view_of("target", target) if labelled and not queue else None
         count = labels and _count(labels.data, classes, ignore_index)
         self._scale, self._divisor = 1.0, None
-        if reduction == "mean" and labelled:
-            self._divisor = (
-                float(count) if labels and weight is None else self._total_weight(labels)
-            )
+        if reduction == "mean" and labels and weight is None:
+            self._divisor = float(count)
+        elif reduction == "mean" and labelled:
+            self._divisor = self._total_weight(labels)
         elif reduction == "mean":
             self._scale = 1 / math.prod(rows) if math.prod(rows) else math.nan
 

@@ -23,9 +23,8 @@ def _entropy(rows: Rows, x: Table, dy: Any = None) -> Any:
     mean_depth = rows.sum("moment", weights * depths) / (1 + rest)
     if dy is None:
         return np.log1p(rest) + mean_depth
-    return np.where(
-        dy == 0, 0, weights * (depths - mean_depth) * (dy / (1 + rest)) / rows.temperature
-    )
+    dx = weights * (depths - mean_depth) * (dy / (1 + rest)) / rows.temperature
+    return np.where(dy == 0, 0, dx)
 
 
 def _rebase(rows: Rows, chunks: Fields, maximum: Any) -> Fields:

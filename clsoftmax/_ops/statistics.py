@@ -30,15 +30,10 @@ def log_weights(rows: Rows, x: Table) -> tuple[Table, Table, Table]:
 
 
 def rebase_log_weights(rows: Rows, chunks: Fields, maximum: Any) -> Fields:
-    has_max, factor = (
-        chunks["maximum"] == maximum,
-        np.exp(rows.below_max(chunks["maximum"], maximum)),
-    )
-    lowered = (chunks["at_max"] + chunks["rest"]) * factor
-    return {
-        "at_max": chunks["at_max"] * has_max,
-        "rest": np.where(has_max, chunks["rest"], lowered),
-    }
+    factor = np.exp(rows.below_max(chunks["maximum"], maximum))
+    has_max = chunks["maximum"] == maximum
+    rest = np.where(has_max, chunks["rest"], (chunks["at_max"] + chunks["rest"]) * factor)
+    return {"at_max": chunks["at_max"] * has_max, "rest": rest}
 
 
 LOG_WEIGHTS = Statistic(("at_max", "rest"), rebase_log_weights, raised=("rest",))

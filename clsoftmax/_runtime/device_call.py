@@ -66,14 +66,11 @@ class DeviceCall:
         """Refuses one that overlaps an input in part. Most lie too far off to need a close look."""
         spec, (*inputs, out) = self._spec, arrays
         name = spec.names[spec.first_output]
-        for i, array in enumerate(inputs):
+        for i, (other, array) in enumerate(zip(spec.names, inputs, strict=False)):
             if array is out or i in spec.sent:
                 continue
             if views or spec.kind.distance(array, out) < self._safe_distance:
-                views, other = (
-                    views or views_of(spec.operation, spec.options, arrays),
-                    spec.names[i],
-                )
+                views = views or views_of(spec.operation, spec.options, arrays)
                 if clashes(views[-1], views[i]):
                     raise ValueError(
                         f"{name} overlaps {other} in part; it must be {other} itself, or apart"
@@ -95,10 +92,8 @@ class MixedCall(DeviceCall):
             arrays.append(make(arrays[spec.like]))
 
         if not views:
-            pairs = enumerate(arrays)
-            places = [
-                queue.place_of(sent[i]) if i in sent else spec.kind.place(a) for i, a in pairs
-            ]
+            place, place_of = spec.kind.place, queue.place_of
+            places = [place_of(sent[i]) if i in sent else place(a) for i, a in enumerate(arrays)]
             self._program.run(places, temperature, parameters)
         else:
             views += [view_of("out", array) for array in arrays[len(views) :]]

@@ -38,11 +38,8 @@ def shared_queue(views: Sequence[tuple[str, View]], spec: DeviceSpec) -> Any:
                 f"{name} is {_whereabouts(view)} and {first_name} is {_whereabouts(first)}; "
                 "they must be on one device, in one context"
             )
-    if (
-        first.queue
-        and spec is not None
-        and adapter_of(named := get_device(spec)) is not first.queue.context.adapter
-    ):
+    named = get_device(spec) if first.queue and spec is not None else None
+    if first.queue and named and adapter_of(named) is not first.queue.context.adapter:
         raise ValueError(f"device={spec!r} is {named}, but {first_name} is {_whereabouts(first)}")
     return first.queue
 

@@ -86,9 +86,7 @@ def _with_every_axis(
         whole = reduced_shape(shape, spec.axes, False) if operand.per_row else shape
         raise ValueError(f"{name} has shape {own}, which does not broadcast to {whole}")
     if operand.broadcasts and i < spec.first_output:  # A copy must not repeat what the caller has.
-        extents = [
-            extent if step else min(extent, 1) for extent, step in zip(extents, steps, strict=True)
-        ]
+        extents = [n if step else min(n, 1) for n, step in zip(extents, steps, strict=True)]
     return tuple(extents), tuple(steps)
 
 
@@ -164,12 +162,10 @@ def _in_groups(
     for i, (own, steps) in enumerate(zip(shapes, strides, strict=True)):
         split = (groups, each) if own[axis] == shape[axis] else (1, 1)
         shapes[i] = (*own[:axis], *split, *own[axis + 1 :])
-        strides[i] = broadcast_strides(
-            shapes[i], (*steps[:axis], each * steps[axis], *steps[axis:])
-        )
-    affine = tuple(
-        [index._replace(steps=(*index.steps, 0)) for index in affine]
-    )  # Causal's is last.
+        steps = (*steps[:axis], each * steps[axis], *steps[axis:])
+        strides[i] = broadcast_strides(shapes[i], steps)
+    # Only `causal` has made any, and its axis is the last.
+    affine = tuple([index._replace(steps=(*index.steps, 0)) for index in affine])
     if spec.operation.shortens_rows:
         steps = tuple([each if other == axis else 0 for other in range(len(shape) + 1)])
         affine += (AffineIndex("skipped", 0, steps),)

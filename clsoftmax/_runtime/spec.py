@@ -11,6 +11,7 @@ from .._core.views import WIDEST_ACCESS, DeviceView, View
 from .._kernels.plan.model import Workload, workload_for
 from .arguments import Options, checked_axes, only_axis
 from .placement import require_float64, shared_queue
+from .values import CHECKED
 
 
 def names_of(operation: Operation, options: Options) -> list[str]:
@@ -69,6 +70,7 @@ class CallSpec:
         # These have the lead's shape as they are, and the others must be fitted to it.
         self.plain = [i for i, each in enumerate(operation.operands) if _is_plain(each)]
         self.fitted = [i for i in range(len(operation.operands)) if i not in self.plain]
+        self.checked = [i for i in self.fitted if self.names[i] in CHECKED]
 
         # Small operands on the host are sent after the others, if those are on a device.
         on_host = [i for i, (_, operand, view) in enumerate(inputs) if _may_follow(operand, view)]
@@ -76,9 +78,7 @@ class CallSpec:
         self.queue = shared_queue([(self.names[i], views[i]) for i in staying], options.device)
         self.sent, self.like = (on_host, staying[0]) if self.queue else ([], operation.lead)
         self.kind = self.kinds[self.like]
-        self.is_uniform = all(
-            views[i].queue is self.queue and self.kinds[i] is self.kind for i in staying
-        )
+        self.is_uniform = len({(views[i].queue, self.kinds[i]) for i in staying}) == 1
         self.results = slice(self.first_output, None) if len(operation.outputs) > 1 else -1
         if self.queue:  # Host arrays have no types yet, since their size has a say in their device.
             real, results = self.types_on(self.queue)
@@ -91,9 +91,8 @@ class CallSpec:
             dtypes = [FLOAT32 if dtype is FLOAT64 else dtype for dtype in dtypes]
         misalignments = [view.address % WIDEST_ACCESS if view.queue else 0 for view in views]
         misalignments += [0] * len(self.new)
-        return workload_for(
-            self.operation, tuple(dtypes), real, self.options.accumulate, tuple(misalignments)
-        )
+        accumulate = self.options.accumulate
+        return workload_for(self.operation, (*dtypes,), real, accumulate, (*misalignments,))
 
     def types_on(self, queue: Queue | None) -> tuple[DType, list[DType]]:
         """The type of the arithmetic and those of the results. None stands for NumPy."""
@@ -102,9 +101,8 @@ class CallSpec:
             require_float64(queue.context.adapter, self.needs_float64)
             natural = FLOAT32 if natural is FLOAT64 else natural
         real = FLOAT64 if FLOAT64 in (natural, self.options.dtype) else FLOAT32
-        first, *others = [
-            real if a.holds is Holds.REALS else natural for a in self.operation.outputs
-        ]
+        outputs = self.operation.outputs
+        first, *others = [real if each.holds is Holds.REALS else natural for each in outputs]
         first, name = self.options.dtype or first, self.names[self.first_output]
 
         if self.has_out and self.dtypes[-1] is not first:

@@ -8,6 +8,8 @@ from numpy.typing import NDArray
 from .._core.dtypes import DType
 from .._core.views import Axes, HostView, Shape
 
+CHECKED = "lengths", "offsets", "temperature"
+
 
 def check_values(name: str, view: HostView, shape: Shape, axes: Axes, real: DType) -> None:
     """The last three are the call's."""

@@ -19,9 +19,7 @@ def _differentiable(function: Function) -> Callable[..., Tensor]:
     forward, operator = function.forward, operator_for(function)
     parameters = [each for name, each in signature(forward).parameters.items() if name != "out"]
     if function.operation.name == "cross_entropy":  # Its axis may depend on its target's shape.
-        parameters = [
-            each.replace(default=None) if each.name == "axis" else each for each in parameters
-        ]
+        parameters = [p.replace(default=None) if p.name == "axis" else p for p in parameters]
     declared = signature(forward).replace(parameters=parameters)
     names = [each.name for each in parameters if each.kind is not Parameter.KEYWORD_ONLY]
     defaults = {each.name: each.default for each in parameters if each.default is not each.empty}

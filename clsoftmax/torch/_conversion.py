@@ -40,11 +40,7 @@ def converted(first: str, given: dict[str, Any]) -> dict[str, Any]:
 
 def _converted(name: str, value: Any, x: Tensor) -> Any:
     if name in ("label_smoothing", "z_loss") or (name == "temperature" and not _is_per_row(value)):
-        return (
-            value
-            if type(value) is float
-            else checked_number(name, value, "a number", lambda _: True)
-        )
+        return checked_number(name, value, "a number", lambda _: True)
     if name in ("groups", "ignore_index"):
         return checked_int(name, value)
     if name in ("activation", "reduction", "causal"):
@@ -54,9 +50,7 @@ def _converted(name: str, value: Any, x: Tensor) -> Any:
     if value is None or isinstance(value, torch.dtype):
         return value
     if name == "axis":
-        return [
-            checked_int(name, each) for each in (value if isinstance(value, tuple) else (value,))
-        ]
+        return [checked_int(name, a) for a in (value if isinstance(value, tuple) else (value,))]
     if name == "device":
         return spelling_of(value) if isinstance(value, Device) else str(value)
     if name == "dtype":

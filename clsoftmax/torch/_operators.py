@@ -86,10 +86,8 @@ def _blank_result(operation: Operation, first: str, **arguments: Any) -> Tensor:
     x, (out,) = arguments[first], operation.outputs
     if not operation.statistic:
         return torch.empty_like(x)
-    shape, own = (
-        x.shape,
-        torch.promote_types(x.dtype, torch.float32) if out.holds is Holds.REALS else x.dtype,
-    )
+    own = torch.promote_types(x.dtype, torch.float32) if out.holds is Holds.REALS else x.dtype
+    shape = x.shape
     if out.per_row:
         axes = checked_axes(arguments["axis"], x.ndim)
         shape = reduced_shape(shape, axes, arguments.get("keepdims", False))

@@ -1,6 +1,7 @@
 """What only the CUDA backend has. The kernels compile with no GPU present."""
 
 import sys
+from concurrent.futures import ThreadPoolExecutor
 from types import SimpleNamespace
 
 import numpy as np
@@ -197,3 +198,41 @@ def test_a_jax_array_is_read_but_never_written(monkeypatch):
     assert_right("softmax", cs.to_numpy(cs.softmax(x)), [logits((37, 203))])
     with pytest.raises(TypeError, match="out must be an array to write into"):
         cs.softmax(x, out=x)
+
+
+@needs_gpu
+@pytest.mark.parametrize("current", ["none", "another"])
+def test_a_call_runs_in_its_arrays_context_and_leaves_the_threads_alone(current):
+    from cuda.bindings import driver
+
+    data, seen = logits((37, 203)), []
+    x = cs.to_device(data, "cuda:0")
+    cs.softmax(x)
+
+    def call():
+        if current == "another":
+            status, _ = driver.cuCtxCreate(None, 0, 0)
+            assert not status
+        before = driver.cuCtxGetCurrent()[1]
+        seen.extend([cs.to_numpy(cs.log_softmax(cs.softmax(x))), cs.to_numpy(cs.softmax(x))])
+        seen.append(driver.cuCtxGetCurrent()[1] == before)
+        if current == "another":
+            driver.cuCtxDestroy(before)
+
+    with ThreadPoolExecutor(1) as thread:
+        thread.submit(call).result()
+    assert seen[2]
+    assert_right("softmax", seen[1], [data])
+    assert_right("log_softmax", seen[0], [seen[1]])
+
+
+@needs_gpu
+def test_a_results_memory_is_used_again_but_never_while_another_library_has_it():
+    cupy = pytest.importorskip("cupy")
+    data = logits((37, 203))
+    x = cs.to_device(data, "cuda:0")
+    assert len({cs.softmax(x)._address for _ in range(20)}) == 1
+    borrowed = cupy.from_dlpack(cs.softmax(x))
+    for _ in range(20):
+        cs.log_softmax(x)
+    assert_right("softmax", borrowed.get(), [data])

@@ -24,9 +24,9 @@ class CudaKernel:
 
     def lay_out(self, arrays: int, struct_bytes: int) -> Any:
         """Makes `pack`, which takes the addresses and the struct. The arrays' offsets are all 0."""
-        packer = struct.Struct("Q8x" * arrays + f"{struct_bytes}s")
+        packer = struct.Struct(f"{arrays}Q{8 * arrays}x{struct_bytes}s")
         arguments = ctypes.create_string_buffer(packer.size)
-        starts = [ctypes.addressof(arguments) + 8 * i for i in range(2 * arrays + 1)]
+        starts = [ctypes.addressof(arguments) + 8 * i for i in range(arrays + 1)]
         self._pointers = (ctypes.c_void_p * len(starts))(*starts)
         self.table = ctypes.addressof(self._pointers)
         self.pack = partial(packer.pack_into, arguments, 0)

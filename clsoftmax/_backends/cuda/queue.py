@@ -186,19 +186,8 @@ class CudaQueue(Queue):
         with kernel.lock:
             pack = kernel.pack or kernel.lay_out(len(places), len(sizes + scalars))
             pack(*places, sizes + scalars)
-            arguments = (
-                kernel.function,
-                groups,
-                1,
-                1,
-                group_size,
-                1,
-                1,
-                0,
-                self._raw,
-                kernel.table,
-                0,
-            )
+            function, stream, table = kernel.function, self._raw, kernel.table
+            arguments = function, groups, 1, 1, group_size, 1, 1, 0, stream, table, 0
             # The driver refuses a kernel outside its context. Asking first would slow every call.
             if driver.cuLaunchKernel(*arguments)[0]:
                 with self.context:

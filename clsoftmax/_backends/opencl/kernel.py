@@ -47,11 +47,11 @@ class OpenCLKernel:
     def enqueue(
         self, launch: Launch, queue: cl.CommandQueue, arguments: list[Any], wait_for: Any
     ) -> cl.Event:
-        """`arguments` has each array's buffer and its offset, and last the bytes of the struct."""
+        """`arguments` has each array's buffer, and last the bytes of the struct."""
         _, groups, group_size, _, _ = launch
         with self._lock:
             if not self._set_args:
-                self._set_args = self._typed_setter(len(arguments) // 2, len(arguments[-1]))
+                self._set_args = self._typed_setter(len(arguments) - 1, len(arguments[-1]))
             self._set_args(*arguments)
             try:
                 event = cl.enqueue_nd_range_kernel(
@@ -74,7 +74,7 @@ class OpenCLKernel:
         """Untyped scalars are many times slower to pass."""
         struct = np.dtype((np.void, scalar_bytes))
         with cache_writes():
-            self.handle.set_scalar_arg_dtypes([None, np.int64] * arrays + [struct])
+            self.handle.set_scalar_arg_dtypes([None] * arrays + [struct])
         setter: Callable[..., None] = self.handle.set_args  # PyOpenCL 2024.1 leaves it unbound.
         return setter if hasattr(setter, "__self__") else partial(setter, self.handle)
 

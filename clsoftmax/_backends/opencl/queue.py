@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import threading
+from array import array
 from collections import deque
 from collections.abc import Iterator
 from contextlib import contextmanager, suppress
@@ -83,12 +84,13 @@ class OpenCLQueue(Queue):
 
     def mirror(self, data: Bytes, *, read: bool) -> Memory:
         # A GPU's driver may still make a copy, which must then be aligned as the plan expects.
-        shared = self.context.target.unified_memory and not data.ctypes.data % WIDEST_ACCESS
+        address = data.ctypes.data
+        shared = self.context.target.unified_memory and not address % WIDEST_ACCESS
         if not (data.size and (shared or self.context.adapter.kind == "cpu")):
             return super().mirror(data, read=read)
         access = cl.mem_flags.READ_WRITE if data.flags.writeable else cl.mem_flags.READ_ONLY
-        memory = self._buffer(access | cl.mem_flags.USE_HOST_PTR, hostbuf=data)
-        return Memory(memory.handle, data.ctypes.data)
+        buffer = self._buffer(access | cl.mem_flags.USE_HOST_PTR, hostbuf=data).handle
+        return Memory(buffer, address)
 
     def scratch(self, size: int, zeroed: bool) -> DeviceView:
         return self._kept.take(size, zeroed)
@@ -174,16 +176,14 @@ class OpenCLQueue(Queue):
         return view.memory.handle, view.offset, [] if view.tracker is None else view.tracker.events
 
     def enqueue(self, launch: Launch, places: list[Any], scalars: bytes) -> Any:
-        arguments: list[Any] = []
-        earlier: list[Any] = []
+        arguments, offsets, earlier = [], array("q"), []
         for buffer, offset, events in places:
-            arguments += buffer, offset
+            arguments.append(buffer)
+            offsets.append(offset)
             earlier += events
-        arguments.append(launch.sizes + scalars)
+        arguments.append(b"".join((offsets, launch.sizes, scalars)))
         try:  # `driver_calls` would add a tenth to a small call.
-            ordered = not earlier or (
-                self._in_order and earlier.count(self._latest) == len(earlier)
-            )
+            ordered = self._in_order and earlier.count(self._latest) == len(earlier)
             wait_for = [] if ordered else self._to_wait_for(earlier)
             self._latest = event = launch.kernel.enqueue(launch, self.handle, arguments, wait_for)
             # Out of order, nothing else would make a later write wait for this read.

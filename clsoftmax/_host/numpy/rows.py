@@ -45,10 +45,9 @@ class Rows:
         # In two parts, which keep its digits where they are stored as float32.
         fraction, exponent = np.frexp(sums)
         rounded = np.ldexp(np.trunc(fraction * 2**24), exponent - 24)
-        self.fields.setdefault("maximum", np.zeros_like(sums))
-        return self.fields.setdefault("rounded", rounded) + self.fields.setdefault(
-            "lost", sums - rounded
-        )
+        own = {"maximum": np.zeros_like(sums), "rounded": rounded, "lost": sums - rounded}
+        self.fields = own | self.fields
+        return self.fields["rounded"] + self.fields["lost"]
 
     def scaled_sum(self, terms: Table) -> tuple[Any, Any]:
         """`signed_sum` times a scale that keeps it from overflowing, and that scale."""

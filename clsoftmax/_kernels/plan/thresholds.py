@@ -10,6 +10,7 @@ SMALL_GROUP = 128
 LARGEST_GROUP = 1024
 LOCAL_BYTES_PER_LANE = 32
 WORDS_PER_LANE = 32
+PACKED_BYTES = 128  # What a lane loads across rows, or for one result a row.
 SCRATCH_SHARE = 1 / 120  # Of the inputs' size.
 PREFETCHING_PTX = 90  # From this compute capability on, the L2 cache has room to fetch ahead.
 
@@ -27,7 +28,6 @@ MAX_ADJUSTED_GROUP_ACROSS = 512
 
 # GPUs, with one result a row. Nothing is stored to hide a lane's set-up behind, so lanes are few.
 REDUCING_LOAD_FACTOR = 4
-REDUCING_BYTES_PER_LANE = 128
 MAX_REDUCING_LANES = 256  # Unless the rows are so few that a second launch would cost more.
 REDUCING_SLAB_GROUP = (128, 6)
 
@@ -36,7 +36,6 @@ ROW_BLOCK_BYTES = 128
 UNALIGNED_ROW_BLOCK_BYTES = 256  # Its two ends share their cache lines with other blocks.
 NARROWEST_ROW_BLOCK_BYTES = 32
 EXCHANGE_ROW_BLOCK_BYTES = 64
-ACROSS_BYTES_PER_LANE = 128
 MAX_LENGTH_FOR_TWO_WORDS = 256  # Longer rows have packs of one word, and so more lanes.
 LONG_ROW_DEPTH = 4
 

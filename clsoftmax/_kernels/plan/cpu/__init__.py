@@ -39,9 +39,8 @@ def _plan_batches(problem: Problem, target: Target) -> Plan | None:
         return None
     streaming = gains_from_streaming(problem) and problem.slab_rows == 1
     geometry = geometry._replace(block_steps=steps, kept_blocks=0, streaming=streaming)
-    rows_ahead = max(
-        thresholds.BYTES_AHEAD // (layout.length * problem.work.real_bytes), geometry.width
-    )
+    row_bytes = layout.length * problem.work.real_bytes
+    rows_ahead = max(thresholds.BYTES_AHEAD // row_bytes, geometry.width)
     items = min(ceil_div(layout.rows, geometry.width), work_items(target))
     return Plan([Step(geometry, items, {"rows_ahead": rows_ahead})])
 

@@ -8,9 +8,7 @@ from .row_tiles import gains_from_streaming, geometry_for, work_items
 
 def plan_slabs(problem: Problem, target: Target) -> Plan | None:
     length, slab_rows = problem.layout.length, problem.slab_rows
-    geometry = _with_panel(
-        "slabs", problem, target, arrays=2 * len(problem.work.element_inputs) + 2
-    )
+    geometry = _with_panel("slabs", problem, target, 2 * len(problem.work.element_inputs) + 2)
     size = length * slab_rows
     vectors = (slab_rows if problem.across else length) / geometry.width
     most = thresholds.MAX_SLAB_SIDE_VECTORS if problem.across else thresholds.MAX_SLAB_ROW_VECTORS
@@ -23,7 +21,7 @@ def plan_slabs(problem: Problem, target: Target) -> Plan | None:
 
 def plan_panels(problem: Problem, target: Target) -> Plan | None:
     layout, inner = problem.layout, problem.layout.row_dims[-1].extent
-    geometry = _with_panel("panels", problem, target, arrays=len(problem.work.element_inputs) + 1)
+    geometry = _with_panel("panels", problem, target, len(problem.work.element_inputs) + 1)
     if not (problem.across and problem.contiguous and 0 < layout.length <= geometry.block_steps):
         return None
     room = geometry.block_steps // layout.length - 1  # The pitch is made odd.

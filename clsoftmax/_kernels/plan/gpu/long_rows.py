@@ -34,9 +34,8 @@ def plan_exchange(problem: Problem, target: Target) -> Plan | None:
         if not tiles:
             continue
         chunks = ceil_div(accesses_per_row(problem, packing), geometry.lanes * per_lane * tiles)
-        row_scratch = chunks * (
-            problem.work.statistic_bytes + problem.work.real_bytes
-        )  # A partial has a tag.
+        partial_bytes = problem.work.statistic_bytes + problem.work.real_bytes  # With its tag.
+        row_scratch = chunks * partial_bytes
         if chunks <= min(geometry.lanes, running) and row_scratch <= _spare_bytes_per_row(problem):
             ahead = _chunks_ahead(geometry, target)
             geometry = geometry._replace(held_tiles=tiles, groups_ahead=ahead)

@@ -57,9 +57,8 @@ def plan_across(problem: Problem, target: Target) -> Plan | None:
     lanes = ceil_power_of_two(ceil_div(length, most_accesses_per_lane(problem, packing)))
     if lanes * side_by_side(problem, packing, thresholds.NARROWEST_ROW_BLOCK_BYTES) > most_lanes:
         return None
-    unaligned = (
-        problem.layout.row_dims[-1].extent * problem.work.lead_itemsize % thresholds.ROW_BLOCK_BYTES
-    )
+    column_bytes = problem.layout.row_dims[-1].extent * problem.work.lead_itemsize
+    unaligned = column_bytes % thresholds.ROW_BLOCK_BYTES
     block_bytes = thresholds.UNALIGNED_ROW_BLOCK_BYTES if unaligned else thresholds.ROW_BLOCK_BYTES
     wanted = lanes * side_by_side(problem, packing, block_bytes)
     group_size = min(max(wanted, thresholds.SMALL_GROUP), most_lanes)

@@ -51,14 +51,8 @@ def accesses_per_row(problem: Problem, packing: Packing) -> int:
 
 
 def most_accesses_per_lane(problem: Problem, packing: Packing) -> int:
-    if problem.across and packing.width > 1:
-        return max(
-            thresholds.ACROSS_BYTES_PER_LANE // (packing.width * problem.work.input_bytes), 1
-        )
-    if problem.work.reduces and packing.width > 1:
-        return max(
-            thresholds.REDUCING_BYTES_PER_LANE // (packing.width * problem.work.input_bytes), 1
-        )
+    if packing.width > 1 and (problem.across or problem.work.reduces):
+        return max(thresholds.PACKED_BYTES // (packing.width * problem.work.input_bytes), 1)
     return max(thresholds.WORDS_PER_LANE // (packing.width * problem.work.words_per_value), 1)
 
 
