@@ -12,14 +12,11 @@ from .._core.dtypes import DType, dtype_of
 from .._core.views import WIDEST_ACCESS, DeviceView, Shape, View
 from . import dlpack
 from .cuda import CudaArray, CudaKind
-from .kind import Kind, Signature
+from .kind import Kind, NeedsView, Signature
 from .numpy import NumPyKind
 
 NUMPY, _CUDA = NumPyKind(), CudaKind()
 _KINDS: dict[type, Kind] = {np.ndarray: NUMPY, CudaArray: _CUDA}
-
-# The types that have a quick signature. A library's joins when the first of its arrays is viewed.
-SIGNERS: dict[type, Callable[[Any], Signature]] = {t: kind.signature for t, kind in _KINDS.items()}
 
 # (a library's module, its array class, our module, our class). None is imported to find out.
 _LIBRARIES = (
@@ -29,17 +26,27 @@ _LIBRARIES = (
 )
 
 
+class _Signers(dict[type, Callable[[Any], Signature]]):
+    """The types that have a quick signature. A subclass may mean anything by its attributes."""
+
+    def __missing__(self, array_type: type) -> Callable[[Any], Signature]:
+        for library, array_class, module, kind_class in _LIBRARIES:
+            if array_type is getattr(sys.modules.get(library), array_class, None):
+                return self.setdefault(array_type, _load(module, kind_class).signature)
+        raise NeedsView
+
+
+SIGNERS = _Signers({array_type: kind.signature for array_type, kind in _KINDS.items()})
+
+
 def kind_of(array: Any) -> Kind:
     if known := _KINDS.get(type(array)):
         return known
     if isinstance(array, np.ndarray):
         return NUMPY
     for library, array_class, module, kind_class in _LIBRARIES:
-        plain: Any = getattr(sys.modules.get(library), array_class, ())
-        if isinstance(array, plain):
-            kind = _KINDS[type(array)] = _load(module, kind_class)
-            SIGNERS[plain] = kind.signature  # A subclass may mean anything by its attributes.
-            return kind
+        if isinstance(array, getattr(sys.modules.get(library), array_class, ())):
+            return _KINDS.setdefault(type(array), _load(module, kind_class))
     # The host could read managed memory, but would not wait for the stream that is writing it.
     return _CUDA if dlpack.device_type(array) in (dlpack.CUDA, dlpack.CUDA_MANAGED) else NUMPY
 
@@ -59,12 +66,13 @@ def outline_of(name: str, array: Any) -> tuple[Any, Shape, DType, bool]:
     """Its queue, shape and type, and whether it is from Python. A view would take longer."""
     try:
         queue, shape, _, dtype, _ = SIGNERS[type(array)](array)
-    except KeyError:
+    except NeedsView:
         dtype = None
     if dtype is None:
         view = view_of(name, array)
         return view.queue, view.shape, view.dtype, view.from_python
-    return queue, (*shape,), dtype if type(dtype) is DType else dtype_of(name, dtype), False
+    dtype = dtype if type(dtype) is DType else dtype_of(name, dtype)
+    return queue, (*map(int, shape),), dtype, False
 
 
 def is_dask(array: Any) -> bool:

@@ -7,23 +7,24 @@ from typing import Any
 from .._core.dtypes import DType
 from .._core.views import Shape, Strides, View
 
-# An array's queue (None on the host), shape, strides and type, and all else that checks and plans
-# depend on. Two arrays with one signature differ only in their addresses and their contents.
+# An array's queue (None on the host), shape and strides, and then its traits: the type and all else
+# that checks and plans depend on. Arrays with one signature differ only in address and contents.
 Signature = tuple[Any, ...]
+QUEUE = 0  # Its place in a signature, which is a plain tuple because that is quickest to make.
 
 Lead = tuple[Shape, Strides]  # Of a call's leading input, in elements.
 # A result's strides in elements, and what makes one from the input that it is to be like.
 Maker = tuple[Strides, Callable[[Any], Any]]
 
 
-class NeedsView(KeyError):
+class NeedsView(Exception):
     """An array is too unusual for a quick signature. Its view gives one, or says what is wrong."""
 
 
 class Kind(ABC):
     @abstractmethod
     def signature(self, array: Any) -> Signature:
-        """Every call takes one for each array, so it must cost a fraction of a view."""
+        """It must cost a fraction of a view, since every call takes one. May raise `NeedsView`."""
 
     @abstractmethod
     def view(self, name: str, array: Any) -> View:

@@ -26,7 +26,7 @@ class NumPyKind(Kind):
             raise TypeError(f"{name} must be an array to write into, not {type(array).__name__}")
 
     def signature(self, array: Any) -> Signature:
-        return None, array.shape, array.strides, array.dtype, array.flags.writeable
+        return None, array.shape, array.strides, array.dtype, array.flags.num
 
     def empty(self, like: Any, view: Any, shape: Shape, dtype: DType, elementwise: bool) -> Any:
         return np.empty_like(view.data, dtype.numpy, shape=shape)

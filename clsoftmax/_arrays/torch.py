@@ -77,7 +77,7 @@ class TorchKind(DeviceKind):
         allocate = torch._C._dynamo.guards._empty_strided_cuda
 
         def make(like: Any) -> Any:
-            if _current_device() == ordinal:
+            if type(like) is torch.Tensor and _current_device() == ordinal:
                 return allocate(shape, strides, stored)
             return like.new_empty_strided(shape, strides, dtype=stored)
 

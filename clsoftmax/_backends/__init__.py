@@ -1,1 +1,1 @@
-"""The backends. No other part of the library imports a driver."""
+"""The backends. No other part of the library builds or launches through a driver."""

@@ -21,7 +21,7 @@ class AffineIndex(NamedTuple):
     steps: Strides
 
     def values(self, shape: Shape) -> Any:
-        """They broadcast to `shape`."""
+        """The integers themselves, as an array that broadcasts to `shape`."""
         rises = (step * numbers_along(shape, axis) for axis, step in enumerate(self.steps) if step)
         return sum(rises, self.start)
 

@@ -16,7 +16,7 @@ class Span(IntEnum):
 class Holds(IntEnum):
     VALUES = auto()
     LOGITS = auto()
-    LABELS = auto()  # As values, for counting them.
+    LABELS = auto()  # They are read as values, by the operation that counts them.
     REALS = auto()  # An input leaves the result's type alone, and an output is at least float32.
     FLAGS = auto()
     COLUMNS = auto()  # Integers, which stay exact.

@@ -19,6 +19,7 @@ Strides = tuple[int, ...]
 Axes = tuple[int, ...]
 
 WIDEST_ACCESS = 16  # In bytes. No kernel depends on an alignment beyond it.
+_WRITEABLE = 0x400  # NumPy's NPY_ARRAY_WRITEABLE.
 
 
 @dataclass(slots=True)
@@ -41,7 +42,8 @@ class HostView:
 
     @property
     def writable(self) -> bool:
-        return self.data.flags.writeable
+        # `flags.writeable` would warn of an input that came from `np.broadcast_arrays`.
+        return bool(self.data.flags.num & _WRITEABLE)
 
     def reshaped(self, shape: Shape) -> HostView:
         """With axes added or split, which copies nothing. A smaller shape leaves out repeats."""

@@ -39,7 +39,7 @@ def run_on(queue: Queue | None, call: Call) -> None:
 
 
 def _run_on_numpy(call: Call) -> None:
-    if numpy.is_plain(call) and size_of(call) <= WORKING_BYTES:  # It makes only one copy.
+    if numpy.has_shortcut(call) and size_of(call) <= WORKING_BYTES:  # It makes only one copy.
         _run_all(None, in_whole_rows(call, NUMPY_BATCH_BYTES, size_of(call)) or [call])
     else:
         stream(call, NUMPY_BATCH_BYTES, partial(_run_all, None))

@@ -98,7 +98,7 @@ class Program:
         """A kernel's limit on its groups may be below the device's, and shows once it is built."""
         context, work = self.queue.context, self.work
         first_written = len(work.operation.inputs)
-        if 0 in self._arrays[0][first_written] and 0 in self._arrays[0][-1]:  # No result has room.
+        if all(0 in shape for shape in self._arrays[0][first_written:]):  # Every result is empty.
             return Plan([]), []
         layout, sizes, names = _laid_out(work, *self._arrays)
         problem, target, failure = Problem(work, layout), context.target, None
@@ -123,7 +123,7 @@ class Program:
 def _laid_out(
     work: Workload, shapes: Sequence[Shape], strides: list[Strides], axes: Axes, affine: Any
 ) -> tuple[Layout, list[int], tuple[str, ...]]:
-    """With the sizes that every kernel takes, as render.py lists them, and the indices' names."""
+    """Also gives the sizes that kernels take, as render.py lists them, and the indices' names."""
     shape, sizes, names = shapes[work.operation.lead], [], []
     for index in affine:
         strides = [*strides, index.steps]

@@ -112,7 +112,11 @@ register(cross_entropy, cross_entropy_backward, loss.ROW_LOSSES)
 
 
 class _Steps:
-    """The checked options of a call, and the operations that it runs in turn."""
+    """The checked options of a call, and the operations that it runs in turn.
+
+    A mean first needs its divisor: a number where the host can count the labels, and else the
+    result of a launch. Then come `of_rows` and `reduced`. `dispatch` sends labels from the host.
+    """
 
     def __init__(self, logits: Any, target: Any, axis: int, *options: Any) -> None:
         self._temperature, weight, ignore_index, smoothing, z_loss, reduction, device = options
@@ -124,6 +128,7 @@ class _Steps:
         ignore_index = _checked_ignore_index(ignore_index, labelled)
         smoothing = checked_number("label_smoothing", smoothing, "from 0 to 1", _is_a_share)
         z_loss = checked_number("z_loss", z_loss, "a finite number", math.isfinite)
+        # These are the parameters of `loss.ROW_LOSSES` in order, less the scale.
         self._parameters = classes, ignore_index, 1 - smoothing, smoothing / max(classes, 1), z_loss
 
         self._smoothed, self._arrays = smoothing > 0, [logits, target]
@@ -133,7 +138,7 @@ class _Steps:
                 raise ValueError(f"weight has shape {shape}, but must have shape {(classes,)}")
             # A lone row's weights might be its `out`, which a table cannot.
             one_each = labelled and rows and not smoothing
-            self._operands.append(loss.WEIGHT_TABLE if one_each else loss.WEIGHTS)
+            self._operands.append(loss.WEIGHT_TABLE if one_each else loss.CLASS_WEIGHTS)
             self._arrays.append(weight)
 
         labels: Any = view_of("target", target) if labelled and not queue else None

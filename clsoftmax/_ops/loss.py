@@ -49,7 +49,7 @@ def _total_loss(rows: Rows, losses: Table, loss_scale: float, total_weight: Any 
 
 LABEL = Operand("label", Span.ROW, Holds.COLUMNS, argument="target")
 PROBABILITIES = Operand("target", holds=Holds.REALS)
-WEIGHTS = Operand("weight", Span.COLUMN, Holds.REALS, broadcasts=True)
+CLASS_WEIGHTS = Operand("weight", Span.COLUMN, Holds.REALS, broadcasts=True)
 WEIGHT_TABLE = Operand("weight", Span.TABLE, Holds.REALS)
 DLOSS, TOTAL_WEIGHT = real_per_row("dloss"), real_per_row("total_weight")
 _CLASSES = Parameter("classes", is_integer=True), Parameter("ignore_index", is_integer=True)
@@ -70,14 +70,15 @@ GRADIENT_AND_LOSSES = replace(GRADIENT, outputs=(OUT, real_per_row("losses")))
 _LABELS = Operand("labels", holds=Holds.LABELS, argument="target")
 _LOSSES, _TOTAL = Operand("losses", argument="logits"), (Operand("out", Span.ROW),)
 _SCALE = (Parameter("loss_scale"),)
-LABELS_WEIGHT = Operation("labels_weight", (_LABELS,), None, SUM, _TOTAL, _CLASSES)  # For devices.
+# Labels on the host are counted there, so this one has no formula for NumPy.
+LABELS_WEIGHT = Operation("labels_weight", (_LABELS,), None, SUM, _TOTAL, _CLASSES)
 TOTAL_LOSS = Operation("total_loss", (_LOSSES,), _total_loss, SUM, _TOTAL, _SCALE)
 
 
 @cache
 def with_targets(operation: Operation, smoothed: bool, *operands: Operand) -> Operation:
     # A gradient needs these two beside the terms, which in place might have overwritten them.
-    reuses_terms = operation.reuses_terms and not {PROBABILITIES, WEIGHTS} & {*operands}
+    reuses_terms = operation.reuses_terms and not {PROBABILITIES, CLASS_WEIGHTS} & {*operands}
     return extended(operation, *operands, smoothed=smoothed, reuses_terms=reuses_terms)
 
 

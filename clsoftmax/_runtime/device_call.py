@@ -25,14 +25,17 @@ from .values import check_values
 
 
 class DeviceCall:
-    """Its arrays are all of one kind, on one queue, and have quick signatures."""
+    """Its arrays are all of one kind, on one queue, and have quick signatures.
+
+    It appends the new results to the `arrays` that it is given, and returns them from there.
+    """
 
     def __init__(self, spec: CallSpec, views: Any, signatures: list[Signature]) -> None:
         claim_drivers()
         operation, shapes, strides = spec.operation, [], []
-        for i, signature in enumerate(signatures):
-            shape, steps = (*signature[1],), signature[2]
-            if signature[0] and not views and spec.kinds[i].counts_bytes:
+        for i, (queue, extents, steps, *_) in enumerate(signatures):
+            shape = (*map(int, extents),)  # PyOpenCL keeps NumPy's integers, which overflow.
+            if queue and not views and spec.kinds[i].counts_bytes:
                 steps = element_strides(spec.names[i], shape, steps, spec.dtypes[i])
             shapes.append(shape)
             strides.append(steps)

@@ -1,14 +1,15 @@
 """Where every call comes in. It finds the prepared call for its arrays, and runs that.
 
 Checking and planning cost many times what a small kernel does, so both are cached, at two levels.
-A `CallSpec` serves all shapes, and a prepared call serves one. Numbers such as the temperature are
-in neither key.
+A `CallSpec` serves all shapes, and a prepared call serves one. A new temperature, or any other
+scalar, prepares nothing.
 """
 
 import os
 from typing import Any
 
 from .._arrays import SIGNERS, signature_of
+from .._arrays.kind import QUEUE, NeedsView
 from .._core.cache import Cache
 from .._core.operation import Operation
 from .arguments import Options
@@ -34,24 +35,25 @@ def dispatch(
     if out is not None:
         arrays.append(out)
 
+    views = None  # Only unusual arrays need them: lists, subclasses, and those to be refused.
     try:
-        views, signatures = None, [SIGNERS[type(array)](array) for array in arrays]
-    except KeyError:  # Such as a list, a subclass, or an array that must be refused.
-        views, signatures = None, []
+        signatures = [SIGNERS[type(array)](array) for array in arrays]
+    except NeedsView:
+        signatures = []  # Viewing may raise, and should not do so inside this handler.
     if not signatures:
         views = views_of(operation, options, arrays)
         signatures = [*map(signature_of, arrays, views)]
 
-    if queue := signatures[operation.lead][0] or signatures[-1][0]:
+    if queue := signatures[operation.lead][QUEUE] or signatures[-1][QUEUE]:
         cache, key = queue.context.prepared, (operation, options, *signatures)
-    else:  # These two have a say in where host arrays go.
+    else:  # The default device, and whether NumPy has a shortcut, decide where host arrays go.
         default = os.environ.get("CLSOFTMAX_DEVICE") if options.device is None else None
         cache, key = host_calls, (operation, options, default, temperature == 1, *signatures)
 
     if not (call := cache.get(key)):
-        structure = operation, options, *[(each[0], len(each[1]), each[3:]) for each in signatures]
-        if not (spec := cache.get(structure)):
-            spec = cache.keep(structure, CallSpec(operation, options, arrays, views))
+        outlines = [(queue, len(shape), *traits) for queue, shape, _, *traits in signatures]
+        if not (spec := cache.get(spec_key := (operation, options, *outlines))):
+            spec = cache.keep(spec_key, CallSpec(operation, options, arrays, views))
         if not spec.queue:
             call = HostCall(spec, arrays, views, temperature)
         elif views or spec.sent or not spec.is_uniform:

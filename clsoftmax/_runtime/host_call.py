@@ -35,8 +35,8 @@ class HostCall:
         strides = [*(view.strides for view in views), *map(contiguous_strides, new)]
         self._spec, (self._axes, self._affine) = spec, fit(spec, self._shapes, strides)
 
-        plain = takes_shortcut(operation, lead, spec.axes, temperature, options.dtype or lead.dtype)
-        least = MIN_DEVICE_VALUES_WITH_SHORTCUT if plain else MIN_DEVICE_VALUES
+        quick = takes_shortcut(operation, lead, spec.axes, temperature, options.dtype or lead.dtype)
+        least = MIN_DEVICE_VALUES_WITH_SHORTCUT if quick else MIN_DEVICE_VALUES
         large = max(map(prod, self._shapes)) >= least
         self._queue = queue_for_host_data(options.device, spec.needs_float64, large)
         self._real, dtypes = spec.types_on(self._queue)
@@ -46,7 +46,7 @@ class HostCall:
         # NumPy makes a small call's result itself. Allocating one would take as long again.
         small = not self._queue and 2 * lead.data.nbytes <= routing.NUMPY_BATCH_BYTES
         simple = spec.kind is NUMPY and options.groups == 1 and not spec.has_out
-        self._shortcut = operation.shortcut if plain and small and simple else None
+        self._shortcut = operation.shortcut if quick and small and simple else None
 
     def run(self, arrays: list[Any], views: Any, temperature: float, parameters: Any) -> Any:
         if not self._queue and _log.isEnabledFor(logging.DEBUG):  # A launch is logged by itself.
@@ -67,7 +67,7 @@ class HostCall:
 
         inputs, outputs = views[:first_output], views[first_output:]
         settings = self._affine, self._real, spec.options.accumulate, temperature, parameters
-        if outputs[0].data.size or outputs[-1].data.size:
+        if any(out.data.size for out in outputs):
             self._route(Call(operation, inputs, outputs, self._axes, *settings))
         for i in range(len(spec.kinds), len(arrays)) if spec.kind is NUMPY else ():
             arrays[i] = arrays[i] if arrays[i].ndim else arrays[i][()]  # A scalar, as in NumPy.

@@ -10,7 +10,7 @@ from .devices import Device, device_of
 
 
 @dataclass(frozen=True)
-class Launch:
+class RecordedLaunch:
     """One kernel's launch. `event` is pyopencl's, and None on CUDA."""
 
     operation: str
@@ -23,17 +23,17 @@ class Launch:
 
 
 @contextmanager
-def record() -> Iterator[list[Launch]]:
+def record() -> Iterator[list[RecordedLaunch]]:
     """Gives a list, which gets the launches that this thread's calls make in the `with` block.
 
     Recording changes nothing about how a call runs. A call on NumPy makes no launch.
     """
-    launches: list[Launch] = []
+    launches: list[RecordedLaunch] = []
 
     def observe(program: Any, step: Any, launch: Any, event: Any) -> None:
         what = program.work.operation.name, step.geometry.strategy, device_of(program.queue)
         sizes = (launch.groups * launch.group_size,), (launch.group_size,)
-        launches.append(Launch(*what, launch.kernel.source, *sizes, event))
+        launches.append(RecordedLaunch(*what, launch.kernel.source, *sizes, event))
 
     token = observers.set((*observers.get(), observe))
     try:

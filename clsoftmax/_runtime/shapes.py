@@ -25,7 +25,7 @@ def fit(spec: CallSpec, shapes: list[Shape], strides: list[Strides]) -> tuple[Ax
     An operand then has a stride of 0 wherever it repeats. A table keeps its one axis.
     """
     operation, options, shape = spec.operation, spec.options, shapes[spec.operation.lead]
-    for i in spec.plain:
+    for i in spec.full:
         if shapes[i] != shape:
             _check_shape(spec.names[i], shapes[i], shape)
     if spec.has_out and overlaps_itself(shapes[out := spec.first_output], strides[out]):

@@ -13,6 +13,8 @@ from .arguments import Options, checked_axes, only_axis
 from .placement import require_float64, shared_queue
 from .values import CHECKED
 
+_ADVICE_ON_NUMBERS = "; pass numbers to be added, such as 0 and -inf, as bias="
+
 
 def names_of(operation: Operation, options: Options) -> list[str]:
     """The operands' names, as the caller knows them."""
@@ -40,7 +42,7 @@ def _view_of(name: str, array: Any) -> View:
 
 
 class CallSpec:
-    """Making one checks all that it settles."""
+    """The constructor refuses arguments whose types, ranks or places do not fit together."""
 
     def __init__(
         self, operation: Operation, options: Options, arrays: list[Any], views: list[Any] | None
@@ -65,11 +67,12 @@ class CallSpec:
         inputs = given[: self.first_output]
         self._deciding = _deciding_type(inputs)
         self.needs_float64 = options.dtype is FLOAT64 or any(
-            view.dtype is FLOAT64 and not _is_weak(operand, view) for _, operand, view in given
+            view.dtype is FLOAT64 and (view.queue or not _is_weak(operand, view))
+            for _, operand, view in given
         )
         # These have the lead's shape as they are, and the others must be fitted to it.
-        self.plain = [i for i, each in enumerate(operation.operands) if _is_plain(each)]
-        self.fitted = [i for i in range(len(operation.operands)) if i not in self.plain]
+        self.full = [i for i, each in enumerate(operation.operands) if _is_full(each)]
+        self.fitted = [i for i in range(len(operation.operands)) if i not in self.full]
         self.checked = [i for i in self.fitted if self.names[i] in CHECKED]
 
         # Small operands on the host are sent after the others, if those are on a device.
@@ -107,6 +110,7 @@ class CallSpec:
 
         if self.has_out and self.dtypes[-1] is not first:
             why = "".join(f", as {other} is" for other, t in self._deciding.items() if t is first)
+            why = ", as dtype= asks" if self.options.dtype else why
             raise TypeError(
                 f"{name} has dtype {self.dtypes[-1].name}, but the result is {first.name}{why}"
             )
@@ -123,15 +127,16 @@ def _check_type(name: str, operand: Operand, view: View) -> None:
     on_opencl = view.queue is not None and view.queue.context.adapter.backend == "opencl"
     holds_flags = view.dtype is BOOL or (on_opencl and view.dtype.name == "int8")
     if operand.holds is Holds.FLAGS and not holds_flags:
-        added = "; pass numbers to be added, such as 0 and -inf, as bias=" * view.dtype.is_float
+        added = _ADVICE_ON_NUMBERS if view.dtype.is_float else ""
         raise TypeError(f"{problem} booleans, True to keep. For 1 and 0, pass {name} != 0{added}")
     if operand.holds is Holds.COLUMNS and not view.dtype.is_integer:
         raise (ValueError if operand == OFFSETS else TypeError)(f"{problem} integers")
     if operand in (BIAS, TEMPERATURE) and view.dtype is BOOL:
-        raise TypeError(f"{problem} numbers" + "; pass booleans as mask=" * (operand == BIAS))
+        advice = "; pass booleans as mask=" if operand == BIAS else ""
+        raise TypeError(f"{problem} numbers{advice}")
 
 
-def _is_plain(operand: Operand) -> bool:
+def _is_full(operand: Operand) -> bool:
     return operand.span is Span.ELEMENT and not operand.broadcasts
 
 

@@ -3,7 +3,7 @@
 import math
 from typing import Any
 
-from .._arrays import is_dask, view_of
+from .._arrays import NUMPY, is_dask, kind_of, view_of
 from .._core.operands import TEMPERATURE
 from .._core.operation import Operation, extended
 from .arguments import check_constant, checked_number
@@ -16,7 +16,7 @@ def with_temperature(
     operation: Operation, arrays: list[Any], given: Any
 ) -> tuple[Operation, float]:
     """The operation that can take it, and the number to pass. An array joins `arrays`."""
-    if _is_per_row(given):
+    if _is_per_row(given, arrays[operation.lead]):
         arrays.append(given)
         return extended(operation, TEMPERATURE), 1.0
     number = checked_number("temperature", given, "a positive finite number", _is_good)
@@ -28,11 +28,13 @@ def _is_good(temperature: float) -> bool:
     return 0 < temperature < math.inf
 
 
-def _is_per_row(given: Any) -> bool:
-    """One value on a device counts too, since reading it would wait for the device."""
+def _is_per_row(given: Any, lead: Any) -> bool:
+    """So is a lone value that would be slow to read, unless the logits are at hand themselves."""
     if not hasattr(given, "shape") and not hasattr(given, "__dlpack__"):
         return isinstance(given, list | tuple | range)
     check_constant("temperature", given)
-    if getattr(given, "shape", True) or is_dask(given):
-        return True
-    return view_of("temperature", given).queue is not None
+    return bool(getattr(given, "shape", True)) or not (_is_at_hand(given) or _is_at_hand(lead))
+
+
+def _is_at_hand(array: Any) -> bool:
+    return not is_dask(array) and (kind_of(array) is NUMPY or not view_of("x", array).queue)

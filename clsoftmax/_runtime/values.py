@@ -12,7 +12,7 @@ CHECKED = "lengths", "offsets", "temperature"
 
 
 def check_values(name: str, view: HostView, shape: Shape, axes: Axes, real: DType) -> None:
-    """The last three are the call's."""
+    """`shape`, `axes` and `real` describe the call, and `view` the operand called `name`."""
     length = shape[axes[0]] if axes else 1
     if name == "lengths":
         check_lengths(view.data, length)
@@ -48,7 +48,9 @@ def _fault_in_offsets(starts: NDArray[Any], length: int) -> str | None:
 
 
 def advice_on_offsets(shape: Shape, length: int) -> str:
-    return (shape in [(length,), (2, length)]) * (
+    if shape not in [(length,), (2, length)]:
+        return ""
+    return (
         ". If it holds each position's segment, as a graph's edge index does, sort the positions "
         "by it and pass np.r_[0, np.bincount(index).cumsum()]"
     )

@@ -69,7 +69,7 @@ def _converted(name: str, value: Any, x: Tensor) -> Any:
 def _is_per_row(temperature: Any) -> bool:
     if isinstance(temperature, (Tensor, np.ndarray)):
         return bool(temperature.ndim or getattr(temperature, "is_cuda", False))
-    return isinstance(temperature, (list, tuple))
+    return isinstance(temperature, (list, tuple, range))
 
 
 def logits(name: str, x: Tensor, *others: Any) -> Tensor:
@@ -96,7 +96,7 @@ def operand(name: str, value: Any, beside: Tensor | None = None) -> Any:
     tensor = torch.as_tensor(value)
     if not tensor.numel() and isinstance(value, list):  # An empty list has no type.
         return tensor.long()
-    if name == "temperature" and isinstance(value, (list, tuple)):
+    if name == "temperature" and isinstance(value, (list, tuple)) and tensor.is_floating_point():
         return torch.as_tensor(value, dtype=torch.float64)
     if beside is None or not (tensor.is_floating_point() or tensor.dtype == torch.bool):
         return tensor

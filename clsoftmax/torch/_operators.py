@@ -22,7 +22,7 @@ _TYPES = {
 
 
 class Operator:
-    """`blank` takes `function`'s arguments, and makes a result of its form for the compiler."""
+    """`blank` takes `function`'s arguments, and makes an empty result for the compiler."""
 
     def __init__(self, function: Callable[..., Any], blank: Callable[..., Tensor]) -> None:
         self.names = [n for n in signature(function).parameters if n not in ("out", "accumulate")]

@@ -208,7 +208,7 @@ def test_a_padded_cache(chunks):
 def test_rows_of_unknown_number(name, columns):
     x, wanted = coarse((9, 6)), np.array([1, 0, 1, 0, 0, 0, 1, 1, 1], bool)
     lazy = da.from_array(x, (3, columns))[da.from_array(wanted, 3)]
-    options = {"bias": x[0], "lengths": 5} | ({} if name == "logsumexp" else {"groups": 2})
+    options = {"bias": x[0], "lengths": 5} | ({"groups": 2} if "softmax" in name else {})
     y = getattr(cs, name)(lazy, mask=lazy > -1, **options).compute()
     assert_masked_right(name, y, [x[wanted]], mask=x[wanted] > -1, **options)
     y = getattr(cs, name)(lazy, lengths=(lazy > 0).sum(1)).compute()

@@ -48,6 +48,21 @@ def test_the_gradients_are_autograds(place):
 
 
 @each_place
+def test_a_subclass_is_kept(place):
+    class Tagged(torch.Tensor):
+        pass
+
+    assert type(cs.softmax(torch.ones(2, 3, device=place).as_subclass(Tagged))) is Tagged
+
+
+@each_place
+def test_one_temperature_may_lie_anywhere(place):
+    x, temperature = torch.arange(6.0).reshape(2, 3), torch.tensor(2.0, device=place)
+    for each in x, x.to(place):
+        torch.testing.assert_close(cs.softmax(each, temperature=temperature), (each / 2).softmax(1))
+
+
+@each_place
 def test_an_activation_keeps_the_memory_format(place):
     x = torch.from_numpy(logits((2, 3, 4, 5))).to(place, memory_format=torch.channels_last)
     y = cs.activate(x, "relu")

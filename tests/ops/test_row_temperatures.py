@@ -1,5 +1,7 @@
 """A temperature for each row."""
 
+import warnings
+
 import numpy as np
 import pytest
 from checks import check_fused, check_masked, check_segments_both_ways, labels_for, offsets_of
@@ -104,3 +106,18 @@ def test_bad_shapes_and_types():
         cs.softmax(x, temperature=np.ones(3))
     with pytest.raises(TypeError, match="temperature has dtype bool"):
         cs.softmax(x[0], temperature=[True] * 3)
+
+
+@pytest.mark.parametrize("number", [np.longdouble(2), np.array(2, object), np.array(2.0)], ids=repr)
+def test_a_lone_value_on_the_host_is_a_number(number):
+    x = logits((3, 5))
+    np.testing.assert_array_equal(cs.softmax(x, temperature=number), cs.softmax(x, temperature=2))
+
+
+def test_an_operand_from_broadcast_arrays_gives_no_warning():
+    x = logits((3, 5))
+    temperature, _ = np.broadcast_arrays(2.0, np.ones(3))
+    with warnings.catch_warnings():
+        warnings.simplefilter("error")
+        results = [cs.softmax(each, temperature=temperature) for each in (x, x.tolist())]
+    np.testing.assert_allclose(results, [cs.softmax(x, temperature=2)] * 2, 1e-6)

@@ -14,7 +14,7 @@ from clsoftmax._kernels import program
     ("sound", "planted", "finding"),
     [
         ("BARRIER() barrier(CLK_LOCAL_MEM_FENCE)", "BARRIER()", "data race at local memory"),
-        ("+ out_offset)", "+ out_offset + 16)", "Invalid write of size"),
+        ("given.out_offset)", "given.out_offset + 16)", "Invalid write of size"),
     ],
     ids=["race", "stray write"],
 )

@@ -82,7 +82,7 @@ def test_every_operation_dtype_and_walk_compiles(operation, dtype):
         ),
         (
             "GRADIENT",
-            "LABEL WEIGHTS DLOSS",
+            "LABEL CLASS_WEIGHTS DLOSS",
             {"smoothed": True},
             "float32 int32" + 3 * " float32",
         ),

@@ -118,9 +118,11 @@ def test_only_large_inputs_go_to_a_device_unasked(name, least, ran, monkeypatch)
 
 
 def test_a_device_without_float64(opencl_device, monkeypatch):
+    wide = cs.to_device(np.ones(3), opencl_device)
     adapter = _devices.adapter_of(opencl_device)
     monkeypatch.setattr(adapter, "limits", replace(adapter.limits, float64=False))
     context = adapter.own_queue().context
+    monkeypatch.setattr(context, "prepared", type(context.prepared)())
     monkeypatch.setattr(context, "target", context.target._replace(float64=False))
     for x in [1.0, 2.0, 3.0], np.arange(3):
         y = cs.softmax(x, device=opencl_device)
@@ -128,6 +130,8 @@ def test_a_device_without_float64(opencl_device, monkeypatch):
         assert_right("softmax", y, [x])
     with pytest.raises(cs.DeviceError, match="has no float64"):
         cs.softmax(np.ones(3), device=opencl_device)
+    with pytest.raises(cs.DeviceError, match="has no float64"):
+        cs.softmax(cs.to_device(logits((3, 4)), opencl_device), temperature=wide)
 
 
 def test_an_array_too_large_for_a_named_device(monkeypatch):

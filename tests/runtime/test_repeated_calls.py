@@ -9,6 +9,7 @@ import pyopencl.array as cl_array
 import pytest
 from engines import POISON, Engine
 from loss_reference import assert_loss_right
+from processes import python
 from reference import assert_right, assert_within, exact, inputs_for, logits
 
 import clsoftmax as cs
@@ -169,3 +170,27 @@ def test_only_the_oldest_calls_are_forgotten(monkeypatch):
     assert len(dispatch.host_calls) == 8
     monkeypatch.setattr(dispatch, "HostCall", lambda *_: pytest.fail("prepared again"))
     cs.softmax(logits(25))
+
+
+@pytest.mark.parametrize("integer", [np.int16, np.uint32, np.int64])
+def test_extents_that_are_numpys_integers(opencl_device, integer):
+    x, labels = logits((300, 300)), np.arange(300)
+    placed = cs.to_device(x, opencl_device)
+    shape = integer(300), integer(300)
+    placed = type(placed)(placed.queue, shape, x.dtype, data=placed.data, strides=x.strides)
+    y = cs.softmax(placed)
+    assert y.base_data.size >= x.nbytes
+    assert_right("softmax", y.get(), [x])
+    expected = cs.cross_entropy(x.astype(np.float64), labels, device="numpy")
+    np.testing.assert_allclose(cs.cross_entropy(placed, labels).get(), expected, 1e-6)
+
+
+def test_a_process_prepares_its_first_call_once():
+    script = """
+        import clsoftmax as cs, pyopencl.array
+        from clsoftmax._arrays import view_of
+        x = pyopencl.array.zeros(cs.to_device([0.0], "opencl:0").queue, (2, 3), "float32")
+        cs.softmax(x), cs.softmax(x)
+        print(*[type(each).__name__ for each in view_of("x", x).queue.context.prepared.values()])
+    """
+    assert python(script).stdout == "CallSpec DeviceCall\n"

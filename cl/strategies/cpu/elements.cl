@@ -9,12 +9,12 @@ typedef char local_memory;
 FUNCTION void store_result(row_tile s, index step, int count, real value)
 {
 % if geometry.streaming:
-    // In 16-byte pieces, because NumPy aligns its arrays no further.
+    // In 16-byte packs, because NumPy aligns its arrays no further.
     if (count == WIDTH && (size_t)s.start.out % 16 == 0) {
-        union { real whole; uint4 pieces[sizeof(real) / 16]; } stored;
+        union { real whole; uint4 packs[sizeof(real) / 16]; } stored;
         stored.whole = value;
         UNROLL for (int i = 0; i < sizeof(real) / 16; i++)
-            STORE_STREAMING(uint4, (GLOBAL uint4*)out_place(s, step, 0) + i, stored.pieces[i]);
+            STORE_STREAMING(uint4, (GLOBAL uint4*)out_place(s, step, 0) + i, stored.packs[i]);
         return;
     }
 % endif

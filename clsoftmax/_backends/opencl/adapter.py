@@ -14,7 +14,7 @@ from ..base import Adapter, Context
 from .copies import KernelCopies
 from .description import (
     allocation_flags,
-    kind_of,
+    device_kind,
     limits_of,
     runs_kernels_alone,
     takes_one_thread,
@@ -49,7 +49,7 @@ class OpenCLAdapter(Adapter):
         self.device = device
         self.name = device.name.strip()
         self.integrated = bool(device.host_unified_memory)
-        self.kind, self.limits = kind_of(device), limits_of(device)
+        self.kind, self.limits = device_kind(device), limits_of(device)
         self.target = target_of(device, self.limits)
         self.allocation_flags: Any = allocation_flags(self.kind)
         self.turn = threading.RLock() if takes_one_thread(device) else None

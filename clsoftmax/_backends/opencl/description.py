@@ -13,7 +13,7 @@ _OLDEST_PTX = 50
 _INTEL_WAVE = 16  # The one size that every Intel device offers.
 
 
-def kind_of(device: cl.Device) -> str:
+def device_kind(device: cl.Device) -> str:
     return _KINDS.get(device.type & ~cl.device_type.DEFAULT, "other")
 
 
@@ -35,7 +35,7 @@ def allocation_flags(kind: str) -> int:
 
 def build_options(device: cl.Device) -> list[str]:
     """Unless told otherwise, Intel's GPU compiler addresses a buffer with 32 bits."""
-    intels_gpu = kind_of(device) == "gpu" and "cl_intel_subgroups" in device.extensions.split()
+    intels_gpu = device_kind(device) == "gpu" and "cl_intel_subgroups" in device.extensions.split()
     if intels_gpu and device.max_mem_alloc_size > 2**32:
         return ["-w", "-cl-intel-greater-than-4GB-buffer-required"]
     return ["-w"]
@@ -62,7 +62,7 @@ def takes_one_thread(device: cl.Device) -> bool:
 
 
 def target_of(device: cl.Device, limits: Limits) -> Target:
-    cpu, floats = kind_of(device) == "cpu", device.single_fp_config
+    cpu, floats = device_kind(device) == "cpu", device.single_fp_config
     wave, ptx, group_registers = _vendor_features(device, set(device.extensions.split()))
     return Target(
         "opencl",

@@ -16,7 +16,7 @@ _SHORTCUT_TYPES = np.dtype(np.float32), np.dtype(np.float64)
 
 
 def run(call: Call) -> None:
-    if is_plain(call):
+    if has_shortcut(call):
         call.operation.shortcut(call.inputs[0].data, call.axes[0], call.outputs[0].data)
         return
     with np.errstate(all="ignore"):
@@ -24,7 +24,7 @@ def run(call: Call) -> None:
         tables.write(tables.computed())
 
 
-def is_plain(call: Call) -> bool:
+def has_shortcut(call: Call) -> bool:
     """Any other call makes tables of float64, which take many times its own memory."""
     x, out = call.inputs[0], call.outputs[0]
     return takes_shortcut(call.operation, x, call.axes, call.temperature, out.dtype)
@@ -33,8 +33,8 @@ def is_plain(call: Call) -> bool:
 def takes_shortcut(
     operation: Operation, x: HostView, axes: Axes, temperature: float, result: DType
 ) -> bool:
-    plain = operation.shortcut is not None and temperature == 1 and len(axes) == 1
-    return plain and x.dtype is result and x.data.dtype in _SHORTCUT_TYPES and x.data.size > 0
+    offered = operation.shortcut is not None and temperature == 1 and len(axes) == 1
+    return offered and x.dtype is result and x.data.dtype in _SHORTCUT_TYPES and x.data.size > 0
 
 
 class _Tables:

@@ -44,7 +44,7 @@ def _along(problem: Problem, target: Target, packing: Packing, accesses: int) ->
     per_lane = bucket(ceil_div(accesses, lanes))
     group_size = min(max(lanes, thresholds.SMALL_GROUP), most_lanes)
     geometry = tiled("registers", problem, group_size, lanes, per_lane, packing)
-    if _is_alone_on_its_unit(problem, target, geometry):
+    if _should_prefetch(problem, target, geometry):
         return geometry._replace(groups_ahead=target.compute_units)
     return geometry
 
@@ -89,8 +89,8 @@ def _lanes_to_load(problem: Problem, packing: Packing, accesses: int) -> int:
     return lanes
 
 
-def _is_alone_on_its_unit(problem: Problem, target: Target, geometry: Geometry) -> bool:
-    """And whether the cache has room to fetch the next row meanwhile."""
+def _should_prefetch(problem: Problem, target: Target, geometry: Geometry) -> bool:
+    """Whether a group fills its compute unit, and the cache has room to prefetch the next row."""
     values = geometry.lanes * geometry.packs * geometry.width
     registers = values * problem.work.words_per_value + geometry.lanes * thresholds.WORKING_WORDS
     return (
