@@ -74,9 +74,9 @@ def _checked(
         raise TypeError("x is a Dask array, whose result is lazy and cannot go to out")
     stand_ins = [_stand_in(array) if is_dask(array) else array for array in arrays]
     views = views_of(operation, options, stand_ins)
-    spec, shape = CallSpec(operation, options, stand_ins, views), views[operation.lead].shape
+    shape = views[operation.lead].shape
     for groups in options.groups, 1:  # A graph needs the indices as they are without groups.
-        spec.options = replace(options, groups=groups)
+        spec = CallSpec(operation, replace(options, groups=groups), stand_ins, views)
         shapes = [*(view.shape for view in views), shape_of(operation.outputs[0], spec, shape)]
         strides = [*map(contiguous_strides, shapes)]
         for i, array in enumerate(arrays):
