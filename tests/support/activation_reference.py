@@ -20,14 +20,19 @@ def density(x):
 
 def cdf(x):
     """By its series near 0, and by Laplace's continued fraction in the tails."""
-    near, far = np.clip(x, -2, 2), np.maximum(np.abs(x), 2)
-    series, fraction = np.ones_like(x), far
+    result = np.where(np.isnan(x), x, x > 0)
+    # Long doubles are slow, so each method gets only its own values. Past 160 a tail underflows.
+    is_near, is_far = np.abs(x) <= 2, (np.abs(x) > 2) & (np.abs(x) < 160)
+    near, far = x[is_near], np.abs(x[is_far])
+    series, fraction = np.ones_like(near), far
     for k in range(40, 0, -1):
         series = 1 + series * near * near / (2 * k + 1)
     for k in range(160, 0, -1):
         fraction = far + k / fraction
     tail = density(far) / fraction
-    return np.select([x < -2, x > 2], [tail, 1 - tail], 0.5 + density(near) * near * series)
+    result[is_near] = 0.5 + density(near) * near * series
+    result[is_far] = np.where(x[is_far] < 0, tail, 1 - tail)
+    return result
 
 
 def softplus(x):

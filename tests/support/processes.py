@@ -4,13 +4,20 @@ import os
 import subprocess
 import sys
 import textwrap
+from pathlib import Path
 
 COMMAND = [sys.executable, "-m", "clsoftmax"]
 
 
+def _environment(changes):
+    environment = os.environ | changes
+    folders = str(Path(__file__).with_name("hidden")), environment.get("PYTHONPATH")
+    return environment | {"PYTHONPATH": os.pathsep.join(filter(None, folders))}
+
+
 def softmax(*arguments, stdin=b"", **environment):
     done = subprocess.run(
-        [*COMMAND, *arguments], input=stdin, capture_output=True, env=os.environ | environment
+        [*COMMAND, *arguments], input=stdin, capture_output=True, env=_environment(environment)
     )
     return done.returncode, done.stdout.decode(), done.stderr.decode()
 
@@ -18,7 +25,7 @@ def softmax(*arguments, stdin=b"", **environment):
 def python(script, **environment):
     done = subprocess.run(
         [sys.executable, "-c", textwrap.dedent(script)],
-        env=os.environ | environment,
+        env=_environment(environment),
         capture_output=True,
         text=True,
         timeout=120,

@@ -160,13 +160,15 @@ def assert_within(result, expected, allowed_eps):
     """Judges each element by its own bound. NaN and infinities must match exactly."""
     dtype, info = result.dtype, ml_dtypes.finfo(result.dtype)
     computed_in = _computed_in(dtype)
-    got = widen(result).reshape(expected.shape)
+    judged_in = WIDE if dtype.itemsize == 8 else np.float64  # Long doubles are slow.
     with np.errstate(all="ignore"):
-        allowed = allowed_eps * WIDE(computed_in.eps) + WIDE(computed_in.tiny)
+        got = result.astype(np.float64).astype(judged_in).reshape(expected.shape)
+        expected, allowed_eps = (np.asarray(each, judged_in) for each in (expected, allowed_eps))
+        allowed = allowed_eps * judged_in(computed_in.eps) + judged_in(computed_in.tiny)
         if dtype.itemsize == 2:
-            binade = np.floor(np.log2(np.maximum(np.abs(expected), widen(info.tiny))))
-            allowed = np.maximum(allowed, 2**binade * widen(info.eps))
-        rounded = widen(expected.astype(np.float64).astype(dtype))
+            binade = np.floor(np.log2(np.maximum(np.abs(expected), float(info.tiny))))
+            allowed = np.maximum(allowed, 2**binade * float(info.eps))
+        rounded = expected.astype(np.float64).astype(dtype).astype(np.float64)
         same = (got == rounded) | (np.isnan(got) & np.isnan(rounded))
         wrong = ~(same | (np.isfinite(rounded) & (np.abs(got - expected) <= allowed)))
     if wrong.any():
