@@ -6,7 +6,7 @@ from walks import EVERY_WALK
 
 import clsoftmax as cs
 
-pytest_plugins = ["command"]
+pytest_plugins = ["budget", "command", "thinning"]
 
 os.environ.pop("CLSOFTMAX_DEVICE", None)
 

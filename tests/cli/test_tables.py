@@ -424,11 +424,11 @@ def test_a_table_in_any_dialect_reads_back_and_keeps_its_labels(read, table):
     assert read(Path("y.csv").read_bytes())[:2] == (0, expected)
 
 
-PIECES = [*"01,,;\t\n\n \"'#[]().-a\xa0", "2.5", "000", "id", "NA", "inf", "# ", "#N/A", "array("]
+TOKENS = [*"01,,;\t\n\n \"'#[]().-a\xa0", "2.5", "000", "id", "NA", "inf", "# ", "#N/A", "array("]
 
 
 @given(
-    st.lists(st.sampled_from(PIECES), max_size=25).map("".join),
+    st.lists(st.sampled_from(TOKENS), max_size=25).map("".join),
     st.sampled_from(["", "--rows", "--header", "--no-header", "--columns 2", "--format csv"]),
 )
 @SEEDED

@@ -20,6 +20,7 @@ from reference import (
     temperatures_for,
     with_special_rows,
 )
+from thinning import on_cpu_drivers
 
 import clsoftmax as cs
 from clsoftmax._runtime.devices import adapter_of
@@ -37,6 +38,7 @@ def computed(lazy):
     return np.asarray(result)
 
 
+@on_cpu_drivers("name", cpu=["softmax", "entropy"])
 @each_function
 @each_chunking
 def test_special_rows(device, name, chunks):
@@ -208,7 +210,7 @@ def test_a_padded_cache(chunks):
 def test_rows_of_unknown_number(name, columns):
     x, wanted = coarse((9, 6)), np.array([1, 0, 1, 0, 0, 0, 1, 1, 1], bool)
     lazy = da.from_array(x, (3, columns))[da.from_array(wanted, 3)]
-    options = {"bias": x[0], "lengths": 5} | ({} if name == "logsumexp" else {"groups": 2})
+    options = {"bias": x[0], "lengths": 5} | ({"groups": 2} if "softmax" in name else {})
     y = getattr(cs, name)(lazy, mask=lazy > -1, **options).compute()
     assert_masked_right(name, y, [x[wanted]], mask=x[wanted] > -1, **options)
     y = getattr(cs, name)(lazy, lengths=(lazy > 0).sum(1)).compute()

@@ -13,6 +13,7 @@ from gates import assert_becomes_ready, held_back
 from loss_reference import assert_loss_right
 from masked_reference import assert_masked_right
 from reference import assert_right, logits
+from thinning import on_cpu_drivers
 
 import clsoftmax as cs
 from clsoftmax._runtime.devices import adapter_of
@@ -194,7 +195,7 @@ def test_results_keep_fortran_order(queue, shape):
         lambda x: cs.normalize(x).y,
         lambda x: cs.segment_softmax(x, [0, 1, shape[-1]]),
     ]
-    for function in functions * 2:  # The second calls are replays.
+    for function in functions * 2:  # The second calls are prepared already.
         np.testing.assert_allclose((x * function(x)).get(), host * function(host), rtol=1e-4)
     assert cs.logsumexp(x).flags.f_contiguous
 
@@ -205,7 +206,7 @@ def test_an_array_that_reaches_outside_its_buffer_is_refused(queue):
     def part(offset, strides=(16, 4), data=whole.base_data):
         return cl_array.Array(queue, (2, 4), np.float32, data=data, offset=offset, strides=strides)
 
-    for _ in range(2):  # A replay must not take these for the same.
+    for _ in range(2):  # A prepared call must not take these for the same.
         assert (cs.softmax(part(32), out=part(0)).get() == 0.25).all()
     small = cl.Buffer(queue.context, cl.mem_flags.READ_WRITE, 16)
     for x in part(48), part(0, (64, 4)), part(0, (-16, 4)), part(0, data=small):
@@ -226,6 +227,7 @@ def test_a_read_only_buffer_is_only_read(queue):
         cs.softmax(buffer)
 
 
+@on_cpu_drivers("shape", cpu=["(37, 203)"], gpu=["(5, 3)", "(3, 1024)"])
 @pytest.mark.parametrize("shape", [(5, 3), SHAPE, (3, 1024)])
 def test_comparisons_are_masks(engine, shape):
     if engine.device.backend != "opencl":

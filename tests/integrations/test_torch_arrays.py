@@ -5,6 +5,7 @@ import pytest
 import torch
 from engines import CUDA, POISON
 from reference import assert_right, logits
+from thinning import on_cpu_drivers
 from torch.autograd import forward_ad
 from torch.fx.experimental.proxy_tensor import make_fx
 
@@ -133,6 +134,7 @@ def test_other_vendors_tensors_are_named(place, named, monkeypatch):
         cs.softmax(torch.ones(3).as_subclass(Elsewhere))
 
 
+@on_cpu_drivers("dtype", cpu=["torch.bfloat16", "torch.float32"])
 @each_dtype
 def test_cpu_tensors_stay_resizable(device, dtype):
     for _ in range(2):  # The second is prepared already.

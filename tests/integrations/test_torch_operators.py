@@ -8,7 +8,7 @@ from functools import partial
 import numpy as np
 import pytest
 import torch
-from engines import CUDA, OPENCL
+from engines import CUDA, OPENCL, Engine
 from reference import logits
 from torch.fx.experimental.proxy_tensor import make_fx
 from torch.nn import functional
@@ -111,12 +111,22 @@ def cases(where, device):
     }
 
 
-each_case = pytest.mark.parametrize("case", cases("cpu", None))
+@pytest.fixture
+def quick_place(place):
+    """An operator does the same on any device, so a CPU's slow compiler need not see each."""
+    where, device = place
+    is_slow = isinstance(device, cs.Device) and Engine(device).on_a_cpu_driver
+    return where, "numpy" if is_slow else device
 
 
-@each_case
+@pytest.fixture(params=cases("cpu", None))
+def case(request, place, quick_place):
+    needs_kernels = request.param in ("softmax", "tempered loss", "labels")
+    return cases(*place if needs_kernels else quick_place)[request.param]
+
+
 def test_values_and_gradients_are_pytorchs(place, case):
-    function, theirs, inputs = cases(*place)[case]
+    function, theirs, inputs = case
     y, expected = function(*inputs), theirs(*inputs)
     dy = leaf(y.shape, place[0], seed=3).detach()
     close = partial(torch.testing.assert_close, rtol=1e-10, atol=1e-15)
@@ -125,15 +135,14 @@ def test_values_and_gradients_are_pytorchs(place, case):
     assert torch.autograd.gradcheck(function, inputs)
 
 
-@each_case
-def test_opcheck(place, case):
+def test_opcheck(case):
     class Recorder(torch.overrides.TorchFunctionMode):
         def __torch_function__(self, function, types, args=(), kwargs=None):
             if getattr(function, "namespace", None) == "clsoftmax":
                 calls.append((function, args))
             return function(*args, **kwargs or {})
 
-    function, _, inputs = cases(*place)[case]
+    function, _, inputs = case
     calls = []
     with Recorder():
         function(*inputs)
@@ -144,9 +153,8 @@ def test_opcheck(place, case):
     assert set(torch.library.opcheck(operator, tuple(leaves)).values()) == {"SUCCESS"}
 
 
-@each_case
-def test_each_function_traces_without_a_break(place, case):
-    function, _, inputs = cases(*place)[case]
+def test_each_function_traces_without_a_break(case):
+    function, _, inputs = case
     torch.compiler.reset()
     compiled = torch.compile(lambda *a: function(*a), fullgraph=True, backend="aot_eager")
     results = [f(*inputs) for f in (compiled, function)]
@@ -247,8 +255,8 @@ def test_a_bias_beside_float16_keeps_a_huge_or_tiny_gradient(place, size, temper
     assert bias.grad[1].item() == pytest.approx(-size, rel=1e-3)
 
 
-def test_gradients_pass_through_minus_infinity(place):
-    where, device = place
+def test_gradients_pass_through_minus_infinity(quick_place):
+    where, device = quick_place
 
     def tensor(values):
         return torch.tensor(values, device=where, requires_grad=True)
@@ -269,8 +277,8 @@ def test_gradients_pass_through_minus_infinity(place):
     assert target.grad[0].tolist() == pytest.approx([2.126928, 0.126928, 0], rel=1e-5)
 
 
-def test_a_wider_result_has_a_gradient_of_the_logits_type(place):
-    where, device = place
+def test_a_wider_result_has_a_gradient_of_the_logits_type(quick_place):
+    where, device = quick_place
     x = leaf(SHAPE, where, torch.bfloat16)
     y = ours.log_softmax(x, dtype=torch.float32, device=device)
     expected = torch.log_softmax(x, -1, dtype=torch.float32)
@@ -291,12 +299,13 @@ def test_the_signatures_are_the_plain_functions_less_out():
             call()
 
 
-def test_a_padded_cache(place):
-    x = leaf((1, 2, 5), place[0])
+def test_a_padded_cache(quick_place):
+    where, device = quick_place
+    x = leaf((1, 2, 5), where)
     with pytest.raises(ValueError, match="ambiguous"):
-        ours.softmax(x, causal=True, lengths=[[3]], device=place[1])
-    y = ours.softmax(x, causal="lengths", lengths=[[3]], device=place[1])
-    keep = torch.tensor([[1, 1, 0, 0, 0], [1, 1, 1, 0, 0]], device=place[0]).bool()
+        ours.softmax(x, causal=True, lengths=[[3]], device=device)
+    y = ours.softmax(x, causal="lengths", lengths=[[3]], device=device)
+    keep = torch.tensor([[1, 1, 0, 0, 0], [1, 1, 1, 0, 0]], device=where).bool()
     expected = x.where(keep, -np.inf).softmax(-1)
     torch.testing.assert_close(y, expected)
     torch.testing.assert_close(*(torch.autograd.grad(p.square().sum(), x) for p in (y, expected)))

@@ -15,22 +15,68 @@ from reference import (
     widen,
     with_special_rows,
 )
+from thinning import on_cpu_drivers
 
-# Each takes its own way through the kernels. Tests share them, since a compile takes a second.
+# Each takes its own way through the kernels. Tests share them, since kernels are slow to build.
 WALKS = {"short": ((37, 203), -1), "long": ((9, 70001), -1), "across": ((3, 21, 37), 1)}
 SHORT = WALKS["short"][0]
 ALL = FORWARD + BACKWARD
-each_walk = pytest.mark.parametrize(("shape", "axis"), WALKS.values(), ids=WALKS)
+each_walk = pytest.mark.parametrize("walk", WALKS)
+
+# tests/strategies has every strategy for each statistic, so here each function needs few.
+ALL_SHORT = [f"{name} short" for name in ALL]
+few_walks = on_cpu_drivers(
+    "name walk",
+    cpu=[
+        *ALL_SHORT,
+        *(f"{name} long" for name in ALL),
+        "softmax across",
+        "logsumexp across",
+        "logsumexp_backward across",
+    ],
+    gpu=[
+        *ALL_SHORT,
+        "softmax long",
+        "log_softmax long",
+        "logsumexp long",
+        "softmax across",
+        "logsumexp_backward across",
+    ],
+)
 
 
+@few_walks
 @each_walk
 @pytest.mark.parametrize("name", ALL)
-def test_float32(engine, name, shape, axis):
+def test_float32(engine, name, walk):
+    shape, axis = WALKS[walk]
     for temperature in 1.0, 0.3, 7.0:
         inputs = inputs_for(name, logits(shape), axis, temperature)
         engine.check(name, inputs, axis, temperature=temperature)
 
 
+@on_cpu_drivers(
+    "name walk dtype",
+    cpu=[
+        "softmax short float16",
+        "softmax short bfloat16",
+        "softmax short float64",
+        "softmax long bfloat16",
+        "log_softmax short float64",
+        "logsumexp short bfloat16",
+        "softmax_backward short float16",
+        "log_softmax_backward short float64",
+        "logsumexp_backward short bfloat16",
+    ],
+    gpu=[
+        "softmax short float16",
+        "softmax short float64",
+        "log_softmax short float16",
+        "logsumexp short bfloat16",
+        "softmax_backward short float64",
+        "log_softmax_backward short bfloat16",
+    ],
+)
 @pytest.mark.parametrize("dtype", [d for d in FLOATS if d != np.float32], ids=str)
 @pytest.mark.parametrize(
     ("name", "walk"),
@@ -42,21 +88,52 @@ def test_other_dtypes(engine, name, walk, dtype):
     engine.check(name, inputs, axis, temperature=0.8)
 
 
+@few_walks
 @each_walk
 @pytest.mark.parametrize("name", ALL)
-def test_special_values_stay_in_their_rows(engine, name, shape, axis):
+def test_special_values_stay_in_their_rows(engine, name, walk):
+    shape, axis = WALKS[walk]
     x = with_special_rows(shape, axis, np.float32)
     result = engine.check(name, inputs_for(name, x, axis), axis)
     if name == "softmax":
         assert not result[np.isneginf(x) & ~np.isnan(result)].any()
 
 
+@on_cpu_drivers(
+    "name dtype",
+    cpu=[
+        "softmax float16",
+        "softmax bfloat16",
+        "softmax float64",
+        "log_softmax float64",
+        "logsumexp bfloat16",
+    ],
+    gpu=["softmax float16", "softmax float64", "log_softmax float16", "logsumexp bfloat16"],
+)
 @pytest.mark.parametrize("dtype", FLOATS, ids=str)
 @pytest.mark.parametrize("name", FORWARD)
 def test_special_values_in_every_dtype(engine, name, dtype):
     engine.check(name, [with_special_rows(SHORT, -1, dtype)])
 
 
+@on_cpu_drivers(
+    "name dtype",
+    cpu=[
+        "softmax float32",
+        "log_softmax float32",
+        "logsumexp float32",
+        "logsumexp_backward float32",
+        "softmax float64",
+        "log_softmax float64",
+    ],
+    gpu=[
+        "softmax float32",
+        "log_softmax float32",
+        "logsumexp float32",
+        "logsumexp_backward float32",
+        "softmax float64",
+    ],
+)
 @pytest.mark.parametrize(("dtype", "lowest"), [(np.float32, -110), (np.float64, -750)])
 @pytest.mark.parametrize("name", [*FORWARD, "logsumexp_backward"])
 def test_the_whole_range_of_the_exponential(engine, name, dtype, lowest):
@@ -75,7 +152,7 @@ def test_subnormal_weights_add_up(engine, dtype):
 @pytest.mark.parametrize("name", FORWARD)
 def test_errors_do_not_grow_with_the_length(engine, name):
     x = np.zeros((3, 1_000_001), np.float32)
-    x[0] = np.linspace(0, 1, x.shape[1])  # The peak moves at every step.
+    x[0] = np.linspace(0, 1, x.shape[1])  # The maximum moves at every step.
     x[1, 1:] = -16.7  # Each weight alone is lost beside the first.
     x[2, 1:] = -0.1  # Every addition rounds the same way.
     engine.check(name, [x])
@@ -96,6 +173,11 @@ def test_an_infinite_gradient_stays_infinite(engine):
     assert engine.check("log_softmax_backward", [dy, y])[0, 0] == -np.inf
 
 
+@on_cpu_drivers(
+    "name dtype",
+    cpu=[*(f"{name} float32" for name in ALL), "log_softmax float64"],
+    gpu=["logsumexp float32", "softmax float64"],
+)
 @pytest.mark.parametrize(
     ("name", "dtype"), [(name, np.float32) for name in ALL] + [(n, np.float64) for n in FORWARD]
 )
@@ -113,12 +195,14 @@ def test_no_temperature_overflows(engine, name, dtype):
         engine.check(name, inputs_for(name, x, -1, temperature), temperature=temperature)
 
 
+@on_cpu_drivers("name", cpu=["softmax_backward", "logsumexp_backward"], gpu=["softmax_backward"])
 @pytest.mark.parametrize(
     ("name", "walk", "dtype"),
     [
         ("softmax_backward", "short", BFLOAT16),
         ("log_softmax_backward", "long", np.float32),
         ("logsumexp_backward", "across", np.float32),
+        ("logsumexp_backward", "long", np.float32),  # Its terms must not wait in `out`.
     ],
 )
 def test_accumulate_adds_to_out(engine, name, walk, dtype):

@@ -9,6 +9,7 @@ from checks import check_activation, run_activation_backward
 from engines import POISON, poisoned
 from numpy import inf, nan
 from reference import BFLOAT16, FLOATS, assert_within, logits, widen
+from thinning import on_cpu_drivers
 
 import clsoftmax as cs
 from clsoftmax._kernels.plan import thresholds
@@ -32,19 +33,41 @@ def whole_range(dtype):
     return np.concatenate([positive, -positive])
 
 
+def cases(dtype, names):
+    return [f"{name} {dtype}" for name in names.split()]
+
+
+# Most activations have one text for all types, and float64 shows the most of it. The other cases
+# reach the formulas for float32 and for 16 bits, and a GPU's own `exp` and `fmax`.
+ON_A_CPU = [
+    *cases("float64", " ".join(VALUES)),
+    *cases("float32", "elu gelu gelu_tanh mish relu sigmoid silu softplus stair tanh"),
+    *cases("float16", "gelu gelu_tanh tanh softplus"),
+    *cases("bfloat16", "elu mish"),
+]
+AS_A_GPU = [
+    *cases("float64", "gelu"),
+    *cases("float32", "elu gelu_tanh mish relu tanh"),
+    *cases("bfloat16", "elu gelu silu"),
+]
+
+
+@on_cpu_drivers("name dtype", cpu=ON_A_CPU, gpu=AS_A_GPU)
 @pytest.mark.parametrize("dtype", FLOATS, ids=str)
 @each_activation
 def test_the_whole_range(engine, name, dtype):
     has_16_bit_formulas = name in SLOPES_FROM_X or name == "softplus"
     distinct = (np.float32, BFLOAT16) if has_16_bit_formulas else (np.float32,)
-    if engine.label != "native" and dtype not in distinct:
+    if engine.label == "portable" and dtype not in distinct:
         pytest.skip("the formulas are those of the device's own kernels")
     x = whole_range(dtype)
     y = check_activation(engine, name, x)
     assert np.array_equal(np.isnan(y), np.isnan(x))
 
+    # Other slopes from y are plain arithmetic, with one text for all types.
+    from_y = not engine.on_a_cpu_driver or dtype == np.float64 or name in ("sigmoid", "softplus")
     dy = logits(SIZE, dtype, scale=1, seed=1)
-    for source, at in [("x", x), ("y", y)][: 1 + (name in SLOPES_FROM_Y)]:
+    for source, at in [("x", x), ("y", y)][: 1 + (from_y and name in SLOPES_FROM_Y)]:
         dx = run_activation_backward(engine, name, dy, source, at)
         assert_within(dx, *exact_gradient(name, dy, source, at))
         assert np.array_equal(np.isnan(dx), np.isnan(x))
@@ -110,6 +133,7 @@ def test_lengths_around_a_chunk(engine):
             check_activation(engine, "elu", logits(3 * chunk + excess, BFLOAT16))
 
 
+@on_cpu_drivers("dtype", gpu=["float32"])
 @pytest.mark.parametrize("dtype", [np.float32, np.float64])
 @pytest.mark.parametrize("shift", [0, 1])
 def test_results_that_a_cpu_streams_to_memory(engine, monkeypatch, dtype, shift):

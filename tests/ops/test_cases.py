@@ -5,6 +5,7 @@ import pytest
 from numpy import inf, nan
 from numpy.testing import assert_allclose
 from reference import FLOATS, logits
+from thinning import on_cpu_drivers
 
 import clsoftmax as cs
 
@@ -34,6 +35,7 @@ def test_case(engine, name, x, temperature, expected):
     assert_allclose(result, expected, rtol=1e-6 if temperature == 1 else 2e-5)
 
 
+@on_cpu_drivers("dtype", gpu=["bfloat16", "float32"])
 @pytest.mark.parametrize("dtype", FLOATS, ids=str)
 def test_one_to_800(engine, dtype):
     y = engine.check("softmax", [np.arange(1, 801).astype(dtype)]).astype(np.float64)

@@ -9,19 +9,27 @@ from checks import check_fused, labels_for, probabilities_for, weights_for
 from engines import POISON, poisoned
 from loss_reference import assert_loss_right, exact_loss
 from reference import BFLOAT16, assert_within, logits, with_special_rows
+from thinning import cpu_kernels_only, on_cpu_drivers
 
 import clsoftmax as cs
 
 SHAPE = (11, 304)
 
 
-@pytest.mark.parametrize("soft", [False, True], ids=["labels", "probabilities"])
-def test_values_and_gradients_are_pytorchs_over_the_options(engine, soft):
+@on_cpu_drivers(
+    "targets variant",
+    cpu=["labels weighted", "probabilities weighted", "probabilities smoothed"],
+    gpu=["labels weighted and smoothed", "probabilities weighted and smoothed"],
+)
+@pytest.mark.parametrize("variant", ["plain", "weighted", "smoothed", "weighted and smoothed"])
+@pytest.mark.parametrize("targets", ["labels", "probabilities"])
+def test_values_and_gradients_are_pytorchs_over_the_options(engine, targets, variant):
     engine.require(np.float64)
-    x, weights = logits((4, 13, 5), np.float64), weights_for(13, np.float64)
+    x, soft = logits((4, 13, 5), np.float64), targets == "probabilities"
+    weight = weights_for(13, np.float64) if "weighted" in variant else None
+    smoothing = 0.1 if "smoothed" in variant else 0.0
     target = probabilities_for(x.shape, np.float64) if soft else labels_for(x.shape, 1)
-    choices = [None, weights], [0.0, 0.1], [0.0, 0.01], ["mean", "sum", "none"]
-    for weight, smoothing, z_loss, reduction in itertools.product(*choices):
+    for z_loss, reduction in itertools.product([0.0, 0.01], ["mean", "sum", "none"]):
         tensor, labels = torch.tensor(x, requires_grad=True), torch.tensor(target)
         scales = torch.ones(13, dtype=torch.float64) if weight is None else torch.tensor(weight)
         rows = torch.nn.functional.cross_entropy(
@@ -40,6 +48,7 @@ def test_values_and_gradients_are_pytorchs_over_the_options(engine, soft):
         np.testing.assert_allclose(gradient, tensor.grad, rtol=1e-9, atol=1e-15)
 
 
+@on_cpu_drivers("dtype", cpu=["float16", "float32"], gpu=["bfloat16", "float32"])
 @pytest.mark.parametrize("dtype", [np.float16, BFLOAT16, np.float32], ids=str)
 def test_narrower_dtypes(engine, dtype):
     x, labels = logits(SHAPE, dtype), labels_for(SHAPE)
@@ -54,6 +63,7 @@ def test_the_loss_alone(engine):
         assert_loss_right(out, None, x, labels, reduction=reduction)
 
 
+@on_cpu_drivers("reduction", cpu=["mean"], gpu=["none"])
 @pytest.mark.parametrize("reduction", ["mean", "none"])
 def test_the_gradient_alone(engine, reduction):
     x, labels = logits(SHAPE), labels_for(SHAPE)
@@ -75,6 +85,33 @@ def test_a_number_for_dloss_and_accumulating(engine):
     assert_within(out, expected + before, allowed + np.abs(expected + before))
 
 
+@on_cpu_drivers(
+    "walk",
+    cpu=[
+        "short",
+        "few interleaved",
+        "many interleaved",
+        "few vectors",
+        "few vectors streaming",
+        "one block",
+        "kept",
+        "kept streaming",
+        "too long to keep",
+        "long across",
+        "sweeps",
+    ],
+    gpu=[
+        "slabs",
+        "slabs across",
+        "packs across",
+        "scalars across",
+        "ragged",
+        "exchange",
+        "exchange across",
+        "sweeps",
+        "sweeps across",
+    ],
+)
 def test_each_walk_with_labels_apart_and_in_place(walk, ran):
     shape, engine = walk.shape, walk.engine
     labels, options = labels_for(shape, 1), {"axis": 1, "z_loss": 1e-3, "reduction": "none"}
@@ -87,9 +124,13 @@ def test_each_walk_with_labels_apart_and_in_place(walk, ran):
             assert np.array_equal(cs.to_numpy(result), expected, equal_nan=True)
 
 
+# Smoothing must pass over padding, and these are the ways in which a position is marked as that.
+@on_cpu_drivers(
+    "walk",
+    cpu=["many interleaved", "few vectors", "long across"],
+    gpu=["slabs", "packs across", "ragged"],
+)
 def test_each_walk_with_smoothing(walk):
-    if walk.streaming:
-        pytest.skip("smoothing changes what is read, and streaming how results are written")
     x, labels = logits(walk.shape), labels_for(walk.shape, 1)
     check_fused(walk.engine, x, labels, axis=1, label_smoothing=0.2, reduction="none")
 
@@ -113,6 +154,7 @@ def test_a_confident_row_keeps_its_tiny_loss_and_gradient(engine):
     np.testing.assert_allclose(gradient[0], [-1.3887944e-11, 1.3887944e-11, 0], rtol=1e-5)
 
 
+@cpu_kernels_only
 def test_no_probability_on_minus_infinity_adds_nothing(engine):
     x = np.array([[1, 1, -np.inf]] * 2, np.float32)
     target = np.array([[0.5, 0.5, 0], [0.5, 0, 0.5]], np.float32)
@@ -121,6 +163,7 @@ def test_no_probability_on_minus_infinity_adds_nothing(engine):
     assert gradient.tolist() == [[0, 0, 0], [0, 0.5, -0.5]]
 
 
+@cpu_kernels_only
 def test_when_every_label_is_ignored(engine):
     x, labels = np.full(SHAPE, np.nan, np.float32), np.full(SHAPE[0], 7)
     for reduction, expected in ("sum", 0), ("mean", np.nan):
@@ -162,6 +205,7 @@ def test_a_mean_over_many_rows(engine):
     check_fused(engine, x, labels, weight=weights_for(3))
 
 
+@cpu_kernels_only
 def test_labels_and_weights_may_stay_on_the_host(engine):
     x, labels, weight = logits(SHAPE), labels_for(SHAPE), weights_for(304)
     placed_x, placed_weight = (cs.to_device(array, engine.device) for array in (x, weight))
@@ -179,6 +223,7 @@ def test_many_host_labels_are_counted_on_no_other_device(opencl_device, ran):
     assert {launch.device for launch in launches} == {opencl_device}
 
 
+@cpu_kernels_only
 def test_lists_lone_rows_and_no_rows(engine):
     device = engine.device
     loss = cs.cross_entropy([[1, 2, 3]], [2], device=device)
@@ -237,6 +282,7 @@ def test_dloss_and_target_must_suit_the_logits(opencl_device):
         cs.cross_entropy(cs.to_device(x, opencl_device), x)
 
 
+@cpu_kernels_only
 @pytest.mark.parametrize("dloss", [65536, np.float32([65536])], ids=["number", "array"])
 def test_a_loss_scale_keeps_a_float16_gradient(engine, dloss):
     x, labels = np.tile(np.float16([0, -10]), (4096, 1)), np.zeros(4096, np.int64)
@@ -245,6 +291,7 @@ def test_a_loss_scale_keeps_a_float16_gradient(engine, dloss):
     assert loss == pytest.approx(4.539890e-5, rel=1e-5)
 
 
+@cpu_kernels_only
 def test_dloss_scales_the_fused_gradient_alone(engine):
     x = logits(SHAPE)
     check_fused(engine, x, probabilities_for(SHAPE), dloss=-2.5)
@@ -257,6 +304,7 @@ def test_dloss_scales_the_fused_gradient_alone(engine):
         )
 
 
+@on_cpu_drivers("dtype rows", cpu=["float32 2", "float32 5000", "float64 2"], gpu=[])
 @pytest.mark.parametrize(("dtype", "large"), [(np.float32, 3e38), (np.float64, 1e308)])
 @pytest.mark.parametrize("rows", [2, 5000])
 def test_the_mean_of_huge_losses_is_finite(engine, dtype, large, rows):
@@ -266,12 +314,14 @@ def test_the_mean_of_huge_losses_is_finite(engine, dtype, large, rows):
         assert loss == pytest.approx(large, rel=1e-6)
 
 
+@cpu_kernels_only
 def test_a_mean_with_a_tiny_weight(engine):
     x, labels, weight = np.float32([[0, -1e27]] * 4), np.ones(4, int), np.float32([1, 1e-14])
     loss = engine.run_with(cs.cross_entropy, [x, labels], poisoned((), x.dtype), weight=weight)
     assert loss == pytest.approx(1e27, rel=1e-6)
 
 
+@cpu_kernels_only
 def test_a_total_weight_that_overflows_gives_no_zeros(engine):
     x, labels = np.zeros((4096, 2), np.float32), np.zeros(4096, np.int64)
     placed = [cs.to_device(array, engine.device) for array in (x, labels, np.float32([1e35, 1]))]

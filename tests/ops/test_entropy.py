@@ -15,6 +15,7 @@ from reference import (
     logits,
     with_special_rows,
 )
+from thinning import on_cpu_drivers
 
 import clsoftmax as cs
 
@@ -22,6 +23,11 @@ SHAPE = (37, 203)
 BOTH = ["entropy", "entropy_backward"]
 
 
+@on_cpu_drivers(
+    "walk",
+    cpu=["short", "many interleaved", "few vectors", "kept", "long across", "sweeps"],
+    gpu=["slabs", "packs across", "ragged", "sweeps", "sweeps across"],
+)
 def test_each_walk(walk, ran):
     for x in logits(walk.shape), with_special_rows(walk.shape, 1, np.float32):
         walk.engine.check("entropy", [x], 1, temperature=0.7)
@@ -31,6 +37,16 @@ def test_each_walk(walk, ran):
     )
 
 
+@on_cpu_drivers(
+    "name dtype",
+    cpu=[
+        "entropy bfloat16",
+        "entropy float32",
+        "entropy_backward float16",
+        "entropy_backward float32",
+        "entropy_backward float64",
+    ],
+)
 @pytest.mark.parametrize("dtype", FLOATS, ids=str)
 @pytest.mark.parametrize("name", BOTH)
 def test_each_dtype(device, name, dtype):
@@ -66,6 +82,7 @@ def test_no_temperature_overflows(device, temperature):
     Engine(device).check("entropy", [x], temperature=temperature)
 
 
+@on_cpu_drivers("name", cpu=["entropy_backward"], gpu=["entropy"])
 @pytest.mark.parametrize("name", BOTH)
 def test_a_bias_and_masks(engine, name):
     options = {"bias": coarse(203, seed=2), "mask": some_mask(SHAPE), "causal": "end"}

@@ -1,22 +1,26 @@
-"""`groups=` cuts an axis into equal pieces."""
+"""`groups=` cuts an axis into equal runs, and each is a row."""
 
 import numpy as np
 import pytest
 from engines import POISON
 from reference import assert_right, inputs_for, logits
+from thinning import on_cpu_drivers
 
 import clsoftmax as cs
 
 GROUPED = ["softmax", "log_softmax", "softmax_backward", "log_softmax_backward"]
+SHAPES = {"along": (5, 7, 203), "across": (2, 3, 21, 37)}
 
 
-@pytest.mark.parametrize(("shape", "axis"), [((5, 7, 203), 2), ((2, 3, 21, 37), 2)])
+@on_cpu_drivers("name walk", both=[*(f"{name} along" for name in GROUPED), "softmax across"])
+@pytest.mark.parametrize("walk", SHAPES)
 @pytest.mark.parametrize("name", GROUPED)
-def test_each_piece_is_a_row(engine, name, shape, axis):
-    pieces = inputs_for(name, logits(shape), axis, 0.7)
-    whole = [array.reshape(shape[0], -1, *shape[3:]) for array in pieces]
+def test_each_group_is_a_row(engine, name, walk):
+    shape, axis = SHAPES[walk], 2
+    groups = inputs_for(name, logits(shape), axis, 0.7)
+    whole = [array.reshape(shape[0], -1, *shape[3:]) for array in groups]
     result = engine.call(name, whole, 1, groups=shape[1], temperature=0.7)
-    assert_right(name, result.reshape(shape), pieces, axis, 0.7)
+    assert_right(name, result.reshape(shape), groups, axis, 0.7)
 
 
 def test_a_strided_host_array_in_place(device):

@@ -7,6 +7,7 @@ from engines import GUARD, POISON
 from hypothesis import HealthCheck, given, settings
 from hypothesis import strategies as st
 from reference import BACKWARD, BFLOAT16, FLOATS, FORWARD, assert_right, inputs_for, logits
+from thinning import on_cpu_drivers
 
 import clsoftmax as cs
 
@@ -57,6 +58,7 @@ def test_inputs_of_two_dtypes(engine):
     engine.check("softmax_backward", [dy.astype(np.float16), y], out=out)
 
 
+@on_cpu_drivers("dtype", cpu=["bool", "int64"], gpu=["int8"])
 @pytest.mark.parametrize("dtype", [np.bool_, np.int8, np.int64])
 def test_integers_become_float64(engine, dtype):
     engine.require(np.float64)
@@ -87,16 +89,18 @@ def with_special_values(draw, x):
     return x
 
 
+@on_cpu_drivers("direction", cpu=["backward"], gpu=["forward"])
+@pytest.mark.parametrize("direction", ["forward", "backward"])
 @given(data=st.data())
 @settings(
-    max_examples=10,
+    max_examples=5,
     derandomize=True,
     database=None,
     deadline=None,
     suppress_health_check=list(HealthCheck),
 )
-def test_any_layout(engine, data):
-    name = data.draw(st.sampled_from(FORWARD + BACKWARD))
+def test_any_layout(engine, direction, data):
+    name = data.draw(st.sampled_from(FORWARD if direction == "forward" else BACKWARD))
     dtype = data.draw(st.sampled_from(FLOATS if engine.device.limits.float64 else FLOATS[:3]))
     shape = data.draw(st.lists(st.sampled_from([5, 1, 2, 19, 40]), min_size=2, max_size=4))
     axis = tuple(data.draw(st.sets(st.integers(0, len(shape) - 1), min_size=1, max_size=2)))

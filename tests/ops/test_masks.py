@@ -11,7 +11,16 @@ import pytest
 from checks import check_masked, some_lengths, some_mask
 from engines import POISON, poisoned
 from masked_reference import assert_masked_right, coarse, exact_masked, kept, masked_inputs
-from reference import BACKWARD, BFLOAT16, FORWARD, assert_within, logits, with_special_rows
+from reference import (
+    BACKWARD,
+    BFLOAT16,
+    FORWARD,
+    assert_within,
+    logits,
+    temperatures_for,
+    with_special_rows,
+)
+from thinning import cpu_kernels_only, on_cpu_drivers
 
 import clsoftmax as cs
 
@@ -28,11 +37,17 @@ def everything(dtype=np.float32):
     }
 
 
+@on_cpu_drivers(
+    "name",
+    cpu=["softmax", "logsumexp", "softmax_backward", "logsumexp_backward"],
+    gpu=["softmax", "log_softmax", "log_softmax_backward"],
+)
 @pytest.mark.parametrize("name", FORWARD + BACKWARD)
 def test_all_options_at_once(engine, name):
     check_masked(engine, name, coarse(SHAPE), **everything())
 
 
+@on_cpu_drivers("option", cpu=["bias", "causal"], gpu=["mask", "causal", "lengths"])
 @pytest.mark.parametrize("option", ["bias", "mask", "causal", "lengths"])
 def test_each_option_alone(engine, option):
     check_masked(
@@ -40,6 +55,7 @@ def test_each_option_alone(engine, option):
     )
 
 
+@on_cpu_drivers("dtype", cpu=["float64"], gpu=["float16", "bfloat16"])
 @pytest.mark.parametrize(
     ("dtype", "bias_dtype"),
     [(np.float16, np.float32), (BFLOAT16, BFLOAT16), (np.float64, np.float16)],
@@ -55,23 +71,45 @@ def test_integer_logits(engine):
     assert_masked_right("softmax", y, [x], **options)
 
 
-def test_each_walk_with_lengths(walk, ran):
+each_temperature = pytest.mark.parametrize("temperatures", ["one", "many"])
+
+
+# One kernel shows that a strategy finds both a row's bounds and its other inputs.
+@on_cpu_drivers("temperatures", both=["many"])
+@each_temperature
+def test_each_walk_with_lengths(walk, temperatures, ran):
     shape, engine = walk.shape, walk.engine
     lengths = some_lengths(shape[:1] + shape[2:], shape[1])
+    temperature = temperatures_for(shape, 1) if temperatures == "many" else 1.0
     for x in logits(shape), with_special_rows(shape, 1, np.float32):
-        apart = check_masked(engine, "log_softmax", x, 1, lengths=lengths)
+        apart = check_masked(engine, "log_softmax", x, 1, lengths=lengths, temperature=temperature)
         assert ran()[0].strategy == walk.strategy
         in_place, placed = cs.to_device(x, engine.device), cs.to_device(lengths, engine.device)
-        cs.log_softmax(in_place, 1, lengths=placed, out=in_place)
+        cs.log_softmax(in_place, 1, lengths=placed, temperature=temperature, out=in_place)
         assert np.array_equal(cs.to_numpy(in_place), apart, equal_nan=True)
 
 
-def test_each_walk_with_a_bias_and_masks(walk):
+@on_cpu_drivers(
+    "walk temperatures",
+    cpu=[
+        "short many",
+        "many interleaved many",
+        "few vectors many",
+        "kept streaming many",
+        "too long to keep streaming many",
+        "long across many",
+    ],
+    gpu=["slabs many", "packs across many", "ragged many", "exchange across many"],
+)
+@each_temperature
+def test_each_walk_with_a_bias_and_masks(walk, temperatures):
     shape = walk.shape
     options = {"bias": coarse(shape, seed=2), "mask": some_mask(shape), "causal": len(shape) == 2}
-    check_masked(walk.engine, "softmax", coarse(shape), 1, temperature=2.0, **options)
+    temperature = temperatures_for(shape, 1) if temperatures == "many" else 2.0
+    check_masked(walk.engine, "softmax", coarse(shape), 1, temperature=temperature, **options)
 
 
+@on_cpu_drivers("rows columns", gpu=["9 3", "300 300"])
 @pytest.mark.parametrize(("rows", "columns"), [(5, 5), (3, 9), (9, 3), (300, 300)])
 def test_causal_rows_end_on_the_last_diagonal(engine, rows, columns):
     y = check_masked(engine, "softmax", np.zeros((2, rows, columns), np.float32), causal=True)
@@ -79,6 +117,7 @@ def test_causal_rows_end_on_the_last_diagonal(engine, rows, columns):
     assert np.array_equal(np.count_nonzero(y[1], axis=1), counts)
 
 
+@cpu_kernels_only
 def test_a_query_in_a_padded_cache_sees_no_later_token(engine):
     x, lengths = np.zeros((1, 2, 5), np.float32), np.array([[3]])
     halves, thirds = [0.5, 0.5, 0, 0, 0], [1 / 3] * 3 + [0, 0]
@@ -105,6 +144,8 @@ def test_causal_true_means_the_end_elsewhere(queries, lengths):
     assert_masked_right("softmax", cs.softmax(x, **options), [x], **options)
 
 
+# Strategies see only the valid length. These step from row to row, and the lag must follow.
+@on_cpu_drivers("walk", cpu=["few interleaved", "many interleaved"], gpu=["packs across"])
 def test_each_walk_lines_queries_up_with_lengths(walk):
     """The queries of a transposed array are neighbours in memory."""
     x = np.moveaxis(coarse(walk.shape), 1, -1)
@@ -130,6 +171,7 @@ def test_lengths_that_fit_one_way_are_taken():
         assert_masked_right("softmax", cs.softmax(x, lengths=lengths), [x], lengths=lengths)
 
 
+@cpu_kernels_only
 def test_special_values_count_only_where_they_are_kept(engine):
     inf, nan = np.inf, np.nan
     x = np.array([[1, 1, nan], [-inf, -inf, 1], [inf, 1, 1], [nan, 1, 1], [nan, inf, 1]], "f")
@@ -144,6 +186,7 @@ def test_special_values_count_only_where_they_are_kept(engine):
         np.testing.assert_allclose(out, values, rtol=1e-6)
 
 
+@cpu_kernels_only
 def test_a_bias_rounds_once_and_takes_any_temperature(engine):
     x, bias = logits((4, 304)), logits(304, seed=1)
     bias[::3] = -np.inf
@@ -163,15 +206,18 @@ def test_operands_that_repeat_along_the_axis_or_are_strided(engine):
     check_masked(engine, "softmax", x, (0, 2), bias=bias, mask=mask)
 
 
-@pytest.mark.parametrize("shape", [(9, 1001), (2, 21, 264)], ids=["along", "across"])
-def test_operands_that_repeat_over_adjacent_values_keep_wide_accesses(engine, shape, ran):
+@on_cpu_drivers("name walk", both=["logsumexp_backward along", "logsumexp_backward across"])
+@pytest.mark.parametrize("walk", ["along", "across"])
+@pytest.mark.parametrize("name", ["logsumexp", "logsumexp_backward"])
+def test_operands_that_repeat_over_adjacent_values_keep_wide_accesses(engine, name, walk, ran):
+    shape = {"along": (9, 1001), "across": (2, 21, 264)}[walk]
     repeating = (*shape[:-1], 1)
     options = {"bias": coarse(repeating, seed=2), "mask": some_mask(repeating)}
-    for name in "logsumexp", "logsumexp_backward":
-        check_masked(engine, name, coarse(shape), 1, temperature=2.0, **options)
+    check_masked(engine, name, coarse(shape), 1, temperature=2.0, **options)
     assert not any("#define WIDTH 1\n" in launch.source for launch in ran())
 
 
+@cpu_kernels_only
 def test_lengths_and_causal_count_along_the_whole_axis_of_groups(engine):
     options = everything() | {"groups": 4}
     check_masked(engine, "softmax", coarse(SHAPE), **options)
@@ -192,6 +238,7 @@ def test_accumulating_leaves_removed_positions_alone(engine):
     assert np.array_equal(out[removed], before[removed])
 
 
+@cpu_kernels_only
 def test_lengths_on_a_device_are_clamped(engine):
     if engine.device.backend == "numpy":
         pytest.skip("lengths on the host are checked")
@@ -203,9 +250,10 @@ def test_lengths_on_a_device_are_clamped(engine):
         assert_masked_right("softmax", y, [x], causal=causal, lengths=[0, 304, 304, 0])
 
 
+@cpu_kernels_only
 def test_host_arrays_lists_and_numbers(engine):
     x, options = coarse(SHAPE), everything()
-    for _ in range(2):  # The second is a replay.
+    for _ in range(2):  # The second is prepared already.
         assert_masked_right(
             "softmax", cs.softmax(x, **options, device=engine.device), [x], **options
         )

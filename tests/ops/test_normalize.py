@@ -7,15 +7,19 @@ from engines import POISON
 from numpy import inf, nan
 from reference import BFLOAT16, assert_right, assert_within, exact, logits, widen
 from test_accuracy import SHORT, WALKS, each_walk
+from thinning import cpu_kernels_only, on_cpu_drivers
 
 import clsoftmax as cs
 
 
+@on_cpu_drivers("walk", gpu=["short"])
 @each_walk
-def test_float32(engine, shape, axis):
+def test_float32(engine, walk):
+    shape, axis = WALKS[walk]
     check_normalize(engine, logits(shape), axis)
 
 
+@on_cpu_drivers("dtype", cpu=["float16", "float64"], gpu=["bfloat16"])
 @pytest.mark.parametrize("dtype", [np.float16, BFLOAT16, np.float64])
 def test_other_dtypes(engine, dtype):
     check_normalize(engine, (logits(SHORT) + 1).astype(dtype), -1)
@@ -39,6 +43,7 @@ def test_the_division_is_ieees(engine, dtype):
         np.testing.assert_array_equal(y[:, :3], starts / sums[:, None])
 
 
+@on_cpu_drivers("dtype", gpu=["bfloat16", "float32"])
 @pytest.mark.parametrize("apart", [1, 16])
 @pytest.mark.parametrize("dtype", [np.float16, BFLOAT16, np.float32], ids=str)
 def test_a_sum_that_cancels(engine, dtype, apart):
@@ -47,8 +52,25 @@ def test_a_sum_that_cancels(engine, dtype, apart):
     assert (run_normalize(engine, x)[1] == 2.0**-14).all()
 
 
+# A CPU's strategies start again where a sum is too large, so they matter most.
+@on_cpu_drivers(
+    "walk",
+    cpu=[
+        "many interleaved",
+        "few vectors",
+        "few vectors streaming",
+        "one block",
+        "kept",
+        "kept streaming",
+        "too long to keep",
+        "too long to keep streaming",
+        "long across",
+        "sweeps",
+    ],
+    gpu=["slabs across", "packs across", "ragged", "exchange", "sweeps"],
+)
 def test_each_walk_with_sums_beyond_the_range(walk, ran):
-    """Neighbouring rows, and the parts of one row, need different scales."""
+    """Neighbouring rows, and the chunks of one row, need different scales."""
     x = np.abs(logits(walk.shape)) + 1
     rows = np.moveaxis(x, 1, -1)[(0,) * (x.ndim - 2)]
     rows[0] *= 1e37
@@ -63,22 +85,30 @@ def test_each_walk_with_sums_beyond_the_range(walk, ran):
     assert_within(sums, widen(x).sum(1), 2 * widen(x).sum(1))
 
 
+@on_cpu_drivers(
+    "dtype count", cpu=["float32 2", "float32 32768", "float64 2"], gpu=["float32 2", "bfloat16 2"]
+)
 @pytest.mark.parametrize(
     ("value", "count", "dtype"),
     [(3e38, 2, np.float32), (1e35, 2**15, np.float32), (3e38, 2, BFLOAT16), (1e308, 2, np.float64)],
 )
 def test_a_sum_that_overflows(engine, value, count, dtype):
-    y, sums = run_normalize(engine, np.full((1, count), value, dtype))
-    assert (y == 1 / count).all()
+    x = np.zeros((1, max(count, SHORT[1])), dtype)
+    x[:, :count] = value
+    y, sums = run_normalize(engine, x)
+    assert (y == (x != 0) / count).all()
     assert sums == inf
     assert np.isnan(engine.call("normalize_backward", [y, y, sums])).all()
 
 
+@cpu_kernels_only
 def test_the_sums_of_float16_are_float32(engine):
-    y, sums = run_normalize(engine, np.float16([[40000, 40000]]))
+    x, dy = (np.zeros((1, SHORT[1]), np.float16) for _ in range(2))
+    x[0, :2], dy[0, 0] = 40000, 60000
+    y, sums = run_normalize(engine, x)
     assert (sums.dtype, sums.tolist()) == (np.float32, [80000])
-    dx = engine.call("normalize_backward", [np.float16([[60000, 0]]), y, sums])
-    assert dx.tolist() == [[0.375, -0.375]]
+    dx = engine.call("normalize_backward", [dy, y, sums])
+    assert dx[:, :2].tolist() == [[0.375, -0.375]]
 
 
 def test_an_empty_axis_sums_to_zero(device):
@@ -86,6 +116,7 @@ def test_an_empty_axis_sums_to_zero(device):
     assert (y.shape, sums.tolist()) == ((3, 0), [0, 0, 0])
 
 
+@on_cpu_drivers("walk", cpu=["short"])
 @pytest.mark.parametrize(
     ("walk", "used"), [("short", 0), ("short", 36), ("short", 37), ("across", 1)]
 )

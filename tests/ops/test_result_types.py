@@ -19,12 +19,18 @@ from reference import (
     inputs_for,
     logits,
 )
+from thinning import on_cpu_drivers
 
 import clsoftmax as cs
 
 SHAPE = (37, 204)
 
 
+@on_cpu_drivers(
+    "given wanted",
+    cpu=["bfloat16 float32", "float32 float64", "float64 bfloat16"],
+    gpu=["bfloat16 float64", "float32 bfloat16", "float64 float32"],
+)
 @pytest.mark.parametrize(("given", "wanted"), [*permutations(FLOATS[1:], 2)], ids=str)
 def test_kernels_convert_as_they_store(engine, given, wanted):
     engine.require(given)

@@ -2,7 +2,7 @@
 
 import numpy as np
 import pytest
-from checks import check_fused, check_masked, check_segments_both_ways, labels_for, offsets_of
+from checks import check_fused, check_masked, check_segments, labels_for, offsets_of, segment_inputs
 from engines import COMPILING, Engine
 from masked_reference import coarse
 from reference import (
@@ -15,12 +15,19 @@ from reference import (
     temperatures_for,
     with_special_rows,
 )
+from thinning import on_cpu_drivers
 
 import clsoftmax as cs
 
 SHAPE = (37, 203)
 
 
+# test_masks.py has these temperatures on every walk. Here terms are kept, and widths are mixed.
+@on_cpu_drivers(
+    "walk",
+    cpu=["short", "few vectors streaming", "kept", "kept streaming", "too long to keep streaming"],
+    gpu=["slabs", "packs across", "exchange", "ragged"],
+)
 def test_each_walk_with_a_wider_result(walk):
     x, temperature = with_special_rows(walk.shape, 1, BFLOAT16), temperatures_for(walk.shape, 1)
     walk.engine.check(
@@ -48,14 +55,17 @@ def test_one_value_serves_a_rows_groups_beside_a_bias(device):
     check_masked(Engine(device), "softmax", coarse((37, 204)), **options)
 
 
+@on_cpu_drivers(
+    "name axis", cpu=["softmax 0", "softmax_backward 1"], gpu=["softmax 1", "softmax_backward 0"]
+)
 @pytest.mark.parametrize("axis", [0, 1])
-def test_one_value_serves_a_rows_segments(engine, axis):
+@pytest.mark.parametrize("name", ["softmax", "softmax_backward"])
+def test_one_value_serves_a_rows_segments(engine, name, axis):
     offsets = offsets_of([3, 0, 20_000, *[7] * 100])
-    x = logits((offsets[-1], 3))
+    x = np.ascontiguousarray(np.moveaxis(logits((offsets[-1], 3)), 0, axis))
     temperature = np.float32([0.7, 1, 3])
-    check_segments_both_ways(
-        engine, np.ascontiguousarray(np.moveaxis(x, 0, axis)), offsets, axis, temperature
-    )
+    inputs = segment_inputs(name, x, offsets, axis, temperature)
+    check_segments(engine, name, inputs, offsets, axis, temperature)
 
 
 @pytest.mark.parametrize(

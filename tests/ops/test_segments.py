@@ -4,10 +4,11 @@ from itertools import pairwise
 
 import numpy as np
 import pytest
-from checks import check_segments, check_segments_both_ways, offsets_of
+from checks import check_segments, check_segments_both_ways, offsets_of, segment_inputs
 from engines import COMPILING, POISON, poisoned
 from numpy import inf, nan
 from reference import BFLOAT16, assert_within, exact, exact_in_segments, logits, widen
+from thinning import on_cpu_drivers
 
 import clsoftmax as cs
 
@@ -31,12 +32,20 @@ def test_any_mix_of_sizes(engine, sizes):
     check_segments_both_ways(engine, logits(offsets[-1]), offsets, temperature=0.7)
 
 
+@on_cpu_drivers(
+    "name dtype",
+    cpu=["softmax float64", "softmax_backward bfloat16"],
+    gpu=["softmax float16", "softmax_backward float64"],
+)
 @pytest.mark.parametrize("dtype", [np.float16, BFLOAT16, np.float64])
-def test_other_dtypes(engine, dtype):
+@pytest.mark.parametrize("name", ["softmax", "softmax_backward"])
+def test_other_dtypes(engine, name, dtype):
     offsets = offsets_of(SIZES["heavy tail"], np.int32)
-    check_segments_both_ways(engine, logits(offsets[-1], dtype), offsets)
+    check_segments(engine, name, segment_inputs(name, logits(offsets[-1], dtype), offsets), offsets)
 
 
+# The tests of bad offsets and of temperatures go across rows too.
+@on_cpu_drivers("before after", gpu=["(101,) ()", "(3,) ()", "(2,) (37,)"])
 @pytest.mark.parametrize(
     ("sizes", "before", "after"),
     [
@@ -54,6 +63,7 @@ def test_other_axes(engine, sizes, before, after):
     )
 
 
+@on_cpu_drivers(cpu=[])
 def test_the_shortest_rows_of_the_widest_type(engine):
     with engine.disguised(max_group_size=128):
         check_segments_both_ways(engine, logits((200, 8), np.float64), offsets_of([4, 4]))
@@ -92,6 +102,7 @@ def test_small_terms_beside_a_large_one_are_not_lost(engine):
     check_segments(engine, "softmax", [np.concatenate([x, x[::-1]])], offsets_of([len(x)] * 2))
 
 
+@on_cpu_drivers("dtype", gpu=["int8"])
 @pytest.mark.parametrize("dtype", [np.int8, np.int64])
 def test_integers(engine, dtype):
     engine.require(np.float64)

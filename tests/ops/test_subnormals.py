@@ -6,6 +6,7 @@ from activation_reference import exact_gradient
 from checks import check_activation, check_fused, run_activation_backward, run_normalize
 from engines import ENGINES, poisoned
 from reference import BFLOAT16, assert_right, assert_within
+from thinning import cpu_kernels_only, on_cpu_drivers
 
 import clsoftmax as cs
 from clsoftmax._backends.opencl.description import target_of
@@ -27,6 +28,7 @@ def test_the_stand_in_flushes(engine):
     assert y[0] == 0 != y[1]
 
 
+@on_cpu_drivers("dtype", cpu=["bfloat16", "float64"], gpu=["float32"])
 @pytest.mark.parametrize("dtype", [np.float32, BFLOAT16, np.float64], ids=str)
 def test_normalize(engine, dtype):
     engine.require(dtype)
@@ -42,6 +44,7 @@ def faint_rivals():
     return x
 
 
+@cpu_kernels_only
 def test_many_subnormal_weights_add_up(engine):
     x = faint_rivals()
     engine.check("log_softmax", [x])
@@ -49,7 +52,8 @@ def test_many_subnormal_weights_add_up(engine):
     assert loss[0] == pytest.approx(50256 * np.exp(-87.5), rel=1e-5, abs=0)
 
 
-def test_they_add_up_in_parts(engine, monkeypatch, ran):
+@cpu_kernels_only
+def test_they_add_up_in_chunks(engine, monkeypatch, ran):
     monkeypatch.setattr(routing, "_room", lambda _: 2**17)
     monkeypatch.setattr(routing, "_goes_whole", lambda *_: False)
     x = faint_rivals()[:1]
@@ -57,6 +61,7 @@ def test_they_add_up_in_parts(engine, monkeypatch, ran):
     assert len(ran()) > 3
 
 
+@on_cpu_drivers("name", cpu=["silu", "gelu"], gpu=["mish", "gelu_tanh"])
 @pytest.mark.parametrize(
     ("name", "start", "stop"),
     [("silu", -95, -60), ("mish", -95, -60), ("gelu_tanh", -10.5, -8), ("gelu", -13.6, -11)],

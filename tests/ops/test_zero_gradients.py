@@ -8,6 +8,7 @@ from checks import labels_for
 from engines import poisoned
 from numpy import inf, nan
 from reference import BACKWARD, assert_right, inputs_for, with_special_rows
+from thinning import cpu_kernels_only
 
 import clsoftmax as cs
 
@@ -23,6 +24,7 @@ def test_rows_without_an_upstream_gradient(engine, name):
     assert_right(name, dx[8:], [dy[8:], saved[8:]])
 
 
+@cpu_kernels_only
 def test_losses_without_an_upstream_gradient(engine):
     x, dloss = with_special_rows(SHAPE, 1, np.float32), np.ones(SHAPE[0], np.float32)
     dloss[SPECIAL] = 0
@@ -42,6 +44,7 @@ def test_a_probability_of_zero(engine, junk):
     assert in_segments.tolist() == [[0.75, -0.75, 0]]
 
 
+@cpu_kernels_only
 def test_a_nan_that_matters_is_passed_on(engine):
     y, dy = np.float32([[0.25, 0.75], [nan, nan]]), np.float32([[nan, 0], [1, 0]])
     assert np.isnan(engine.call("softmax_backward", [dy, y])).all()

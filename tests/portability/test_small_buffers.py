@@ -12,7 +12,7 @@ from reference import assert_within, exact, logits
 import clsoftmax as cs
 
 VALUES = 2**29
-PERIOD = 1021  # A prime, so that a piece in the wrong place shows.
+PERIOD = 1021  # A prime, so that a batch in the wrong place shows.
 
 
 def _peak_bytes():

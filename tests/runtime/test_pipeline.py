@@ -1,4 +1,4 @@
-"""Host arrays that go through a GPU in pieces. A CPU that is described as one does the same."""
+"""Host arrays that go through a GPU in batches. A CPU that is described as one does the same."""
 
 import threading
 
@@ -42,7 +42,7 @@ def test_strided_arrays_and_in_place(gpu):
     assert_right("softmax", cs.softmax(x, out=x, device=gpu), [logits(SHAPE)])
 
 
-def test_an_output_that_overlaps_a_later_piece(gpu):
+def test_an_output_that_overlaps_a_later_batch(gpu):
     x = logits(SHAPE)
     assert_right("softmax", cs.softmax(x[:-1], out=x[1:], device=gpu), [logits(SHAPE)[:-1]])
 
@@ -76,7 +76,7 @@ def test_an_activation_is_cut_anywhere(gpu, ran):
     assert len(ran()) > 20
 
 
-def test_a_row_larger_than_a_piece_goes_whole(gpu):
+def test_a_row_larger_than_a_batch_goes_whole(gpu):
     x = logits((9, 70001))
     assert_right("softmax", cs.softmax(x, device=gpu), [x])
 

@@ -19,6 +19,7 @@ from reference import (
     logits,
     with_special_rows,
 )
+from thinning import cpu_kernels_only, on_cpu_drivers
 
 import clsoftmax as cs
 from clsoftmax._host import pipeline, routing
@@ -55,6 +56,7 @@ def test_a_repeated_call_gives_the_same_bits(small):
     assert len({cs.softmax(x, device=small).tobytes() for _ in range(3)}) == 1
 
 
+@on_cpu_drivers("name", gpu=["softmax", "logsumexp"])
 @pytest.mark.parametrize("name", ["softmax", "log_softmax", "logsumexp", "entropy"])
 def test_long_rows_with_special_values(small, name):
     x = with_special_rows((9, LONG[1]), -1, np.float32)
@@ -64,6 +66,7 @@ def test_long_rows_with_special_values(small, name):
     assert_right(name, out, [x], temperature=0.7)
 
 
+@cpu_kernels_only
 @pytest.mark.parametrize("name", ["softmax", "entropy_backward"])
 def test_long_rows_with_their_own_temperatures_and_a_wider_result(small, name):
     inputs, temperature = inputs_for(name, logits((3, 40_000), BFLOAT16)), np.float32([0.7, 1, 3])
@@ -89,6 +92,7 @@ def test_a_long_row_accumulates_once(small):
     assert_within(out, gradient + 0.25, allowed + 0.25)
 
 
+@cpu_kernels_only
 def test_the_sum_of_a_long_row_survives_cancelling(small):
     x = logits(LONG)
     x[0, [0, -1]], x[1, 5] = (1e7, -1e7), np.inf
@@ -97,14 +101,15 @@ def test_the_sum_of_a_long_row_survives_cancelling(small):
     assert sums == pytest.approx(x.sum(1, np.float64), rel=1e-6)
 
 
-def test_masks_and_groups_know_where_their_part_lies(small):
+def test_masks_and_groups_know_where_their_chunk_lies(small):
     x = coarse((3, 24_000))
     options = {"bias": coarse(24_000, seed=1), "causal": "lengths", "groups": 2, "temperature": 0.5}
     options["lengths"] = np.array([24_000, 17_001, 0])
     assert_masked_right("softmax", cs.softmax(x, **options, device=small), [x], **options)
 
 
-def test_a_label_counts_in_its_own_part_alone(small):
+@cpu_kernels_only
+def test_a_label_counts_in_its_own_chunk_alone(small):
     x, labels = logits((4, LONG[1])), np.array([0, 19_999, -100, 4089])
     options = {"label_smoothing": 0.1, "z_loss": 1e-3, "weight": np.abs(logits(LONG[1]))}
     options["reduction"] = "sum"
@@ -113,6 +118,7 @@ def test_a_label_counts_in_its_own_part_alone(small):
     assert_loss_right(*results, x, labels, **options)
 
 
+@cpu_kernels_only
 def test_a_mean_over_more_labels_than_fit(small):
     x, labels = logits((20_000, 2)), np.arange(20_000) % 3
     loss = cs.cross_entropy(x, labels, ignore_index=2, device=small)

@@ -26,24 +26,51 @@ def streaming(request, monkeypatch):
 
 
 @each_walk
-@pytest.mark.parametrize("name", ["softmax", "log_softmax_backward", "logsumexp_backward"])
+@pytest.mark.parametrize("name", ["softmax", "log_softmax_backward"])
 def test_each_walk_apart_and_in_place(cpu, streaming, walk, name, ran):
     shape, *strategies = walk
     for x in logits(shape), with_special_rows(shape, 1, np.float32):
-        cpu.check(name, inputs_for(name, x, 1), 1)
+        inputs = inputs_for(name, x, 1)
+        apart = cpu.check(name, inputs, 1)
         assert ran()[0].strategy == strategies[streaming]
-        cpu.check_in_place(name, inputs_for(name, x, 1), 1)
+        assert np.array_equal(cpu.call_in_place(name, inputs, 1), apart, equal_nan=True)
 
 
-@each_walk
-def test_each_walk_in_float64(cpu, streaming, walk):
-    cpu.check("softmax", [with_special_rows(walk[0], 1, np.float64)], 1, temperature=0.7)
+@pytest.mark.parametrize(
+    ("walk", "streaming"),
+    [
+        ("short", False),
+        ("many interleaved", True),
+        ("few vectors", False),
+        ("few vectors", True),
+        ("kept", False),
+        ("kept", True),
+        ("too long to keep", True),
+        ("long across", False),
+    ],
+    indirect=["streaming"],
+)
+def test_each_strategy_with_the_shorter_vectors_of_float64(cpu, streaming, walk):
+    rows, length, *others = CPU_WALKS[walk][0]
+    shape = rows, length // 2 if walk in ("few vectors", "kept") else length, *others
+    x = with_special_rows(shape, 1, np.float64)
+    for start in 0, 3, 6:  # One of them lies late in its cache line.
+        out = np.full(x.size + 8, POISON)[start : start + x.size].reshape(shape)
+        cpu.check("softmax", [x], 1, out=out, temperature=0.7)
 
 
-@each_walk
-@pytest.mark.parametrize("name", ["log_softmax", "logsumexp"])
-def test_each_walk_in_bfloat16(cpu, walk, name):
-    cpu.check(name, [with_special_rows(walk[0], 1, BFLOAT16)], 1)
+@pytest.mark.parametrize(
+    ("name", "walk"),
+    [
+        ("log_softmax", "short"),
+        ("log_softmax", "many interleaved"),
+        ("log_softmax", "too long to keep"),
+        ("log_softmax", "long across"),
+        ("logsumexp", "few interleaved"),
+    ],
+)
+def test_each_way_to_load_and_store_bfloat16(cpu, walk, name):
+    cpu.check(name, [with_special_rows(CPU_WALKS[walk][0], 1, BFLOAT16)], 1)
 
 
 @each_walk
@@ -60,23 +87,36 @@ def test_every_short_length(cpu, streaming):
             cpu.check("softmax", [logits((rows, length))])
 
 
-@pytest.mark.parametrize("name", ["softmax", "logsumexp_backward"])
+@pytest.mark.parametrize(
+    ("name", "streaming"),
+    [("softmax", False), ("softmax", True), ("logsumexp_backward", False)],
+    indirect=["streaming"],
+)
 def test_thresholds(cpu, streaming, name):
     run = 16 * limits.VECTOR_BYTES
     for size in limits.VECTOR_BYTES, run, limits.BLOCK_BYTES, 2 * limits.BLOCK_BYTES, KEPT_BYTES:
         for excess in -1, 0, 1:
             cpu.check(name, inputs_for(name, logits((3, size // 4 + excess))))
-            across = logits((max(size // limits.VECTOR_BYTES + excess, 1), 33))
-            cpu.check(name, inputs_for(name, across, 0), axis=0)
+            across = logits((2, max(size // limits.VECTOR_BYTES + excess, 1), 33))
+            cpu.check(name, inputs_for(name, across, 1), axis=1)
 
 
-@pytest.mark.parametrize("name", ["softmax", "logsumexp", "log_softmax_backward"])
-@pytest.mark.parametrize("shape", [(8, 140001), (1, 9001, 9)], ids=["along", "across"])
+@pytest.mark.parametrize(
+    ("name", "shape"),
+    [
+        ("softmax", (8, 140001)),
+        ("softmax", (1, 9001, 9)),
+        ("log_softmax_backward", (1, 9001, 9)),
+        ("logsumexp", (8, 140001)),
+    ],
+    ids=str,
+)
 def test_few_long_rows_are_split_over_the_cores(cpu, name, shape, ran):
     with cpu.disguised(compute_units=16):
         for x in logits(shape), with_special_rows(shape, 1, np.float32):
-            cpu.check(name, inputs_for(name, x, 1), 1)
+            inputs = inputs_for(name, x, 1)
+            apart = cpu.check(name, inputs, 1)
             assert [step.strategy for step in ran()] == ["sweeps/gather", "sweeps/finish"]
             if name != "logsumexp":
-                cpu.check_in_place(name, inputs_for(name, x, 1), 1)
+                assert np.array_equal(cpu.call_in_place(name, inputs, 1), apart, equal_nan=True)
                 ran()

@@ -5,6 +5,7 @@ import pytest
 from engines import COMPILING, LARGE_GPU, POISON, SMALL_GPU, Engine
 from planning import MOBILE, geometry, thresholds
 from reference import BFLOAT16, inputs_for, logits, with_special_rows
+from thinning import on_cpu_drivers
 from walks import EXCHANGING, GPU_WALKS, SWEEPING
 
 from clsoftmax._kernels import program
@@ -14,12 +15,12 @@ ALONG = thresholds(
 )
 ACROSS = thresholds(range(2, 100), lambda length: geometry((2, length, 256), MOBILE))
 
-each_walk = pytest.mark.parametrize(
-    ("disguise", "shape", "strategy"), GPU_WALKS.values(), ids=GPU_WALKS
-)
+each_walk = pytest.mark.parametrize("walk", GPU_WALKS)
 pytestmark = pytest.mark.parametrize("device", COMPILING, ids=lambda d: f"{d.backend}{d.index}")
 
 
+# tests/unit checks that the plan at every threshold holds its row.
+@on_cpu_drivers("threshold", both=[*map(str, ALONG[::-5])])
 @pytest.mark.parametrize("threshold", ALONG)
 def test_thresholds_along_rows(device, threshold):
     with Engine(device, disguise=LARGE_GPU).disguised() as engine:
@@ -27,6 +28,7 @@ def test_thresholds_along_rows(device, threshold):
             engine.check("softmax", [logits((5, length))])
 
 
+@on_cpu_drivers("threshold", both=[*map(str, ACROSS[::-4])])
 @pytest.mark.parametrize("threshold", ACROSS)
 def test_thresholds_across_rows(device, threshold):
     with Engine(device, disguise=SMALL_GPU).disguised() as engine:
@@ -34,23 +36,45 @@ def test_thresholds_across_rows(device, threshold):
             engine.check("softmax", [logits((2, length, 256))], axis=1)
 
 
+# test_masks.py has a temperature for each row on every walk, and that is read as logsumexp's dy is.
+@on_cpu_drivers("name", both=["softmax", "log_softmax_backward"])
 @each_walk
 @pytest.mark.parametrize("name", ["softmax", "log_softmax_backward", "logsumexp_backward"])
-def test_each_walk_apart_and_in_place(device, disguise, shape, strategy, name, ran):
+def test_each_walk_apart_and_in_place(device, walk, name, ran):
+    disguise, shape, strategy = GPU_WALKS[walk]
     with Engine(device, disguise=disguise).disguised() as engine:
         for x in logits(shape), with_special_rows(shape, 1, np.float32):
-            engine.check(name, inputs_for(name, x, 1), 1)
+            inputs = inputs_for(name, x, 1)
+            apart = engine.check(name, inputs, 1)
             assert ran()[0].strategy == strategy
-            engine.check_in_place(name, inputs_for(name, x, 1), 1)
+            assert np.array_equal(engine.call_in_place(name, inputs, 1), apart, equal_nan=True)
 
 
+@on_cpu_drivers(
+    "name walk",
+    both=[
+        "log_softmax slabs",
+        "log_softmax packs across",
+        "log_softmax exchange across",
+        "logsumexp slabs across",
+        "logsumexp packs across",
+        "logsumexp sweeps",
+    ],
+)
 @each_walk
 @pytest.mark.parametrize(
     ("name", "dtype"), [("log_softmax", BFLOAT16), ("logsumexp", np.float64)], ids=str
 )
-def test_each_walk_in_other_dtypes(device, disguise, shape, strategy, name, dtype):
+def test_each_walk_in_other_dtypes(device, walk, name, dtype):
+    disguise, shape, _ = GPU_WALKS[walk]
     with Engine(device, disguise=disguise).disguised() as engine:
         engine.check(name, [with_special_rows(shape, 1, dtype)], 1, temperature=0.7)
+
+
+@pytest.mark.parametrize("dtype", [np.float16, BFLOAT16], ids=str)
+def test_padding_in_16_bits_weighs_nothing(device, dtype):
+    with Engine(device, disguise=SMALL_GPU).disguised() as engine:
+        engine.check("softmax", [(logits((5, 800)) - 30).astype(dtype)])
 
 
 def test_every_short_length(device):
@@ -82,6 +106,10 @@ def test_long_rows_that_end_at_a_tile_or_a_chunk(device, disguise):
                 engine.check("softmax", [logits((5, length + excess))])
 
 
+@on_cpu_drivers(
+    "dtype length",
+    both=["float32 21", "float32 1000", "float32 40000", "bfloat16 21", "bfloat16 1000"],
+)
 @pytest.mark.parametrize("dtype", [np.float32, BFLOAT16], ids=str)
 @pytest.mark.parametrize("length", [21, 1000, 40000])
 def test_input_and_output_at_different_alignments(device, dtype, length):

@@ -47,6 +47,14 @@ def check_segments(engine, name, inputs, offsets, axis=-1, temperature=1.0, out=
     return result
 
 
+def segment_inputs(name, x, offsets, axis=-1, temperature=1.0):
+    """What a function takes, when the forward pass was on `x`."""
+    if name == "softmax":
+        return [x]
+    y = exact_in_segments("softmax", [x], offsets, axis, temperature)[0].astype(np.float64)
+    return [logits(x.shape, x.dtype, scale=1, seed=1), np.ascontiguousarray(y.astype(x.dtype))]
+
+
 def check_segments_both_ways(engine, x, offsets, axis=-1, temperature=1.0):
     y = check_segments(engine, "softmax", [x], offsets, axis, temperature)
     dy = logits(x.shape, x.dtype, scale=1, seed=1)

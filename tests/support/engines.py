@@ -37,6 +37,10 @@ class Engine:
         return f"{self.device.backend}{self.device.index}-{self.label}"
 
     @property
+    def on_a_cpu_driver(self):
+        return self.device.kind == "cpu" and self.device.backend != "numpy"
+
+    @property
     def context(self):
         return adapter_of(self.device).own_queue().context
 

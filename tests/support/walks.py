@@ -33,8 +33,8 @@ CPU_WALKS = {
     "few vectors": ((301, 203), "batches", "batches"),
     "one block": ((37, 1001), "rows", "streamed_rows"),
     "kept": ((37, 9001), "rows", "streamed_rows"),
-    "too long to keep": ((37, KEPT_BYTES // 4 + 1), "rows", "streamed_rows"),
-    "long, across": ((2, 3000, 90), "rows", "rows"),
+    "too long to keep": ((9, KEPT_BYTES // 4 + 1), "rows", "streamed_rows"),
+    "long across": ((2, 3000, 90), "rows", "rows"),
 }
 
 
@@ -43,6 +43,7 @@ class Walk(NamedTuple):
     shape: tuple[int, ...]
     strategy: str
     streaming: bool = False
+    name: str = ""
 
     def __str__(self):
         shape = "x".join(map(str, self.shape))
@@ -64,20 +65,17 @@ def _every_walk():
         "exchange across": (EXCHANGING | {"max_group_size": 128}, (3, 2900, 8), "exchange"),
     }
     for device in COMPILING:
-        for disguise, shape, strategy in on_gpus.values():
-            yield Walk(Engine(device, "gpu", disguise), shape, strategy)
+        for name, (disguise, shape, strategy) in on_gpus.items():
+            yield Walk(Engine(device, "gpu", disguise), shape, strategy, name=name)
         if device.kind == "cpu":
             small = {"local_memory": min(device.limits.local_memory, 2 * KEPT_BYTES)}
-            cpu = Engine(device, "cpu", small | {"compute_units": 2})
-            for shape, strategy, streamed in CPU_WALKS.values():
-                shape = (9, shape[1]) if shape[1] > 2**15 else shape  # The reference is slow.
-                yield Walk(cpu, shape, strategy)
+            cpu, many_cores = (Engine(device, "cpu", small | {"compute_units": n}) for n in (2, 16))
+            for name, (shape, strategy, streamed) in CPU_WALKS.items():
+                yield Walk(cpu, shape, strategy, name=name)
                 if streamed in ("batches", "streamed_rows"):
-                    yield Walk(cpu, shape, streamed, streaming=True)
-            for shape in (8, 140001), (1, 9001, 9):
-                yield Walk(
-                    Engine(device, "cpu", small | {"compute_units": 16}), shape, "sweeps/gather"
-                )
+                    yield Walk(cpu, shape, streamed, streaming=True, name=f"{name} streaming")
+            for name, shape in ("sweeps", (8, 140001)), ("sweeps across", (1, 9001, 9)):
+                yield Walk(many_cores, shape, "sweeps/gather", name=name)
 
 
 EVERY_WALK = list(_every_walk())

@@ -27,14 +27,18 @@ def test_rows_are_read_once_with_16_byte_accesses(dtype, misalignments, longest)
 @pytest.mark.parametrize("target", [NVIDIA, MOBILE, MOBILE._replace(max_group_size=1)])
 @each_dtype
 def test_plans_fit_the_device_and_hold_the_row(target, dtype):
-    for length in LENGTHS:
-        for shape in (7, length), (7, length, 3), (7, length, 100):
+    beside_thresholds = [
+        n * 2**k + by for n in (2, 3) for k in range(7, 15) for by in (-1, 0, 1, 4)
+    ]
+    for length in [*range(2, 260), *beside_thresholds, *LENGTHS]:
+        for shape in (7, length), (7, length, 3), (7, length, 100), (2, length, 256):
             step = softmax_plan(shape, target, dtype).steps[0]
             g = step.geometry
             assert g.lanes <= g.group_size <= target.max_group_size
             tile = g.lanes * (g.packs * g.width // g.depth + g.scalars)
             tiles = step.sizes.get("chunks", 1) * step.sizes.get("chunk_tiles", g.held_tiles or 1)
             assert (g.lanes * g.scalars if g.strategy == "slabs" else tiles * tile) >= length
+            assert g.sure_scalars * g.lanes <= length
 
 
 @pytest.mark.parametrize("target", [NVIDIA, CPU])

@@ -1,4 +1,4 @@
-"""The threads that share a call's pieces."""
+"""The threads that share a call's batches."""
 
 import gc
 import threading
