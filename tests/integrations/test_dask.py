@@ -20,6 +20,7 @@ from reference import (
     temperatures_for,
     with_special_rows,
 )
+from thinning import on_cpu_drivers
 
 import clsoftmax as cs
 from clsoftmax._runtime.devices import adapter_of
@@ -37,6 +38,7 @@ def computed(lazy):
     return np.asarray(result)
 
 
+@on_cpu_drivers("name", cpu=["softmax", "entropy"])
 @each_function
 @each_chunking
 def test_special_rows(device, name, chunks):
