@@ -8,7 +8,7 @@ from typing import Any, NamedTuple
 import numpy as np
 
 import clsoftmax as cs
-from clsoftmax._ops.activation_formulas import DEFINITIONS
+from clsoftmax._ops.activations.named import DEFINITIONS
 
 ROW_LENGTHS = [10, 16, 128, 1000, 1024, 4096, 32768, 50257, 131072, 151936, 262144]
 SHAPES = [str(length) for length in ROW_LENGTHS] + ["32x65536"]

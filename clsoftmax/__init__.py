@@ -2,15 +2,22 @@
 
 from ._core.errors import DeviceError, FallbackWarning
 from ._ops.activations import (
-    ACTIVATIONS,
     activate,
     activate_array,
     activate_backward,
+    activate_gated,
+    activate_gated_backward,
     gradient_array,
 )
+from ._ops.activations.value import ACTIVATIONS, Activation, activation
 from ._ops.cross_entropy import cross_entropy, cross_entropy_backward, cross_entropy_with_grad
 from ._ops.entropy import entropy, entropy_backward
 from ._ops.normalize import normalize, normalize_backward
+from ._ops.sigmoid_cross_entropy import (
+    sigmoid_cross_entropy,
+    sigmoid_cross_entropy_backward,
+    sigmoid_cross_entropy_with_grad,
+)
 from ._ops.softmax import (
     log_softmax,
     log_softmax_backward,
@@ -29,12 +36,16 @@ __version__ = "0.1.0"
 
 __all__ = [
     "ACTIVATIONS",
+    "Activation",
     "Device",
     "DeviceError",
     "FallbackWarning",
     "activate",
     "activate_array",
     "activate_backward",
+    "activate_gated",
+    "activate_gated_backward",
+    "activation",
     "cross_entropy",
     "cross_entropy_backward",
     "cross_entropy_with_grad",
@@ -52,6 +63,9 @@ __all__ = [
     "record",
     "segment_softmax",
     "segment_softmax_backward",
+    "sigmoid_cross_entropy",
+    "sigmoid_cross_entropy_backward",
+    "sigmoid_cross_entropy_with_grad",
     "softmax",
     "softmax_backward",
     "synchronize",

@@ -1,6 +1,4 @@
-## x from 0 up, and e^x - 1 below.
-<%include file="parts/near_one.cl"/>
-
-FUNCTION real activation(real x) { return larger(0, x) + exp_minus_1(smaller(0, x)); }
-FUNCTION real slope_from_x(real x) { return exp_decay(smaller(0, x)); }
-FUNCTION real slope_from_y(real y) { return smaller(0, y) + 1; }
+## x above 0, and alpha (e^x - 1) below.
+FUNCTION real elu_value(real x, real alpha) { return larger(0, x) + alpha * exp_minus_1(smaller(0, x)); }
+FUNCTION real elu_slope(real x, real alpha) { return x > 0 ? REAL(1.0) : alpha * exp_decay(x); }
+FUNCTION real elu_slope_from_y(real y, real alpha) { return y > 0 ? REAL(1.0) : y + alpha; }

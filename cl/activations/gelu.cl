@@ -1,16 +1,14 @@
 ## x Phi(x), where Phi is the normal distribution function.
 <%namespace file="parts/polynomial.cl" import="polynomial"/>\
-<%include file="parts/tail.cl"/>
-
-#define SATURATED ${40 if scalar == "double" else 15}  // From here on the bell is 0.
+#define GELU_SATURATED ${40 if scalar == "double" else 15}  // From here on the bell is 0.
 
 // Phi(-a) for a >= 0, given the bell e^(-a^2 / 2). In float32 their ratio is a minimax fit.
-FUNCTION real tail(real a, real bell)
+FUNCTION real normal_tail(real a, real bell)
 {
 % if scalar == "double":
     return 0.5 * erfc(a * 0.7071067811865476);
 % else:
-% if out.dtype.is_16_bit_float and operation.name == "activate":
+% if coarse_activation and "dy" not in named:
     // Good to a ninth of a float16 ulp. The slope needs more, because its terms cancel.
     const real t = quick_divide(1, 4 + a);
 ${polynomial("t", [0.405059516, 1.29906547, 11.4242496, -26.0270367, 246.45874])}\
@@ -24,10 +22,11 @@ ${polynomial("t", [0.398862809, 1.30244792, 3.63391256, 12.8177719, -9.12296963,
 % endif
 }
 
-FUNCTION real activation(real x)
+FUNCTION real gelu_value(real x)
 {
-    const real a = smaller(fabs(x), SATURATED);
-    return larger(x, REAL(-0.0)) - with_tail(a * tail(a, exp_weight(-a * a, 0.5f)), a * tail(a, 1), -a * a * 0.5f);
+    const real a = smaller(fabs(x), GELU_SATURATED);
+    const real bell = exp_weight(-a * a, 0.5f);
+    return larger(x, REAL(-0.0)) - with_tail(a * normal_tail(a, bell), a * normal_tail(a, 1), -a * a * 0.5f);
 }
 
 // What rounding took from `exponent`, which is a^2 / 2.
@@ -41,15 +40,16 @@ FUNCTION real exponent_error(real a, real exponent)
 % endif
 }
 
-FUNCTION real slope_from_x(real x)
+FUNCTION real gelu_slope(real x)
 {
     // What the square rounds away would be magnified in the tails, so it is put back.
-    const real a = smaller(fabs(x), SATURATED), exponent = a * 0.5f * a;
+    const real a = smaller(fabs(x), GELU_SATURATED), exponent = a * 0.5f * a;
     const real power = exp_decay(exponent);
-    const real error = ${0 if out.dtype.is_16_bit_float else "exponent_error(a, exponent)"};
-    const real bell = ${"power" if out.dtype.is_16_bit_float else "power - power * error"};
+    const real error = ${0 if coarse_activation else "exponent_error(a, exponent)"};
+    const real bell = ${"power" if coarse_activation else "power - power * error"};
 
     const real fall = a * REAL(0.3989422804014327);
-    const real at_minus_a = with_tail(tail(a, bell) - fall * bell, (tail(a, 1) - fall) * (1 - error), -exponent);
+    const real at_minus_a = with_tail(normal_tail(a, bell) - fall * bell,
+                                      (normal_tail(a, 1) - fall) * (1 - error), -exponent);
     return x < 0 ? at_minus_a : 1 - at_minus_a;
 }

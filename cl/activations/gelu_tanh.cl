@@ -1,16 +1,13 @@
 ## x (1 + tanh(u / 2)) / 2, which is x s(u), where u = LINEAR x + CUBIC x^3.
-<%include file="parts/logistic.cl"/>
-<%include file="parts/tail.cl"/>
-
 #define LINEAR REAL(1.5957691216057308)
 #define CUBIC REAL(0.07135481627260025)
-#define SATURATED 30  // From here on s(u) is 0 or 1.
+#define GELU_TANH_SATURATED 30  // From here on s(u) is 0 or 1.
 
 FUNCTION real logit(real x) { return x * (LINEAR + CUBIC * (x * x)); }
 
-FUNCTION real activation(real x)
+FUNCTION real gelu_tanh_value(real x)
 {
-    const real factor = larger(x, -SATURATED), u = logit(x);
+    const real factor = larger(x, -GELU_TANH_SATURATED), u = logit(x);
     return with_tail(factor * logistic(u), factor, u);
 }
 
@@ -24,12 +21,12 @@ FUNCTION real logit_error(real x, real u)
     return (exact - u) + (of_x + of_constants);
 }
 
-FUNCTION real slope_from_x(real x)
+FUNCTION real gelu_tanh_slope(real x)
 {
-    x = clamped(x, -SATURATED, SATURATED);
+    x = clamped(x, -GELU_TANH_SATURATED, GELU_TANH_SATURATED);
     const real u = logit(x), factor = x * (LINEAR + 3 * CUBIC * (x * x));
     const real slope = with_tail(logistic(u) + factor * logistic_slope(u), 1 + factor, u);
-% if out.dtype.is_16_bit_float:
+% if coarse_activation:
     return slope;
 % else:
     return x < -2 ? slope + slope * logit_error(x, u) : slope;  // This tail is e^u, and magnifies the error.

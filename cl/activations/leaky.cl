@@ -1,4 +1,4 @@
-## x above 0, and 0.1 x below.
-FUNCTION real slope_from_x(real x) { return x > 0 ? REAL(1.0) : REAL(0.1); }
-FUNCTION real slope_from_y(real y) { return slope_from_x(y); }
-FUNCTION real activation(real x) { return x * slope_from_x(x); }
+## x above 0, and slope x below.
+FUNCTION real leaky_value(real x, real slope) { return x > 0 ? x : times_parameter(x, slope); }
+FUNCTION real leaky_slope(real x, real slope) { return x > 0 ? REAL(1.0) : slope; }
+FUNCTION real leaky_slope_from_y(real y, real slope) { return leaky_slope(y, slope); }

@@ -1,9 +1,9 @@
 ## x on [0, 1], and a slope of 0.001 beyond.
-FUNCTION real activation(real x)
+FUNCTION real lhtan_value(real x)
 {
     const real inside = clamped(x, 0, 1);
     return inside + REAL(0.001) * (x - inside);
 }
 
-FUNCTION real slope_from_x(real x) { return (x > 0) & (x < 1) ? REAL(1.0) : REAL(0.001); }
-FUNCTION real slope_from_y(real y) { return slope_from_x(y); }
+FUNCTION real lhtan_slope(real x) { return (x > 0) & (x < 1) ? REAL(1.0) : REAL(0.001); }
+FUNCTION real lhtan_slope_from_y(real y) { return lhtan_slope(y); }

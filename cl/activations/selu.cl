@@ -1,9 +1,8 @@
-## SCALE x from 0 up, and REACH (e^x - 1) below.
-<%include file="parts/near_one.cl"/>
+## gamma x from 0 up, and gamma alpha (e^x - 1) below.
+FUNCTION real selu_value(real x, real alpha, real gamma)
+{
+    return times_parameter(larger(0, x), gamma) + gamma * alpha * exp_minus_1(smaller(0, x));
+}
 
-#define SCALE REAL(1.0507009873554805)
-#define REACH REAL(1.7580993408473766)
-
-FUNCTION real activation(real x) { return SCALE * larger(0, x) + REACH * exp_minus_1(smaller(0, x)); }
-FUNCTION real slope_from_x(real x) { return (x >= 0 ? SCALE : REACH) * exp_decay(smaller(0, x)); }
-FUNCTION real slope_from_y(real y) { return y >= 0 ? SCALE : y + REACH; }
+FUNCTION real selu_slope(real x, real alpha, real gamma) { return x >= 0 ? gamma : gamma * alpha * exp_decay(x); }
+FUNCTION real selu_slope_from_y(real y, real alpha, real gamma) { return y >= 0 ? gamma : y + gamma * alpha; }

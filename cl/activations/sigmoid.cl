@@ -1,6 +1,4 @@
 ## 1 / (1 + e^-x).
-<%include file="parts/logistic.cl"/>
-
-FUNCTION real activation(real x) { return logistic(x); }
-FUNCTION real slope_from_x(real x) { return logistic_slope(x); }
-FUNCTION real slope_from_y(real y) { return y * (1 - y); }
+FUNCTION real sigmoid_value(real x) { return logistic(x); }
+FUNCTION real sigmoid_slope(real x) { return logistic_slope(x); }
+FUNCTION real sigmoid_slope_from_y(real y) { return y * (1 - y); }

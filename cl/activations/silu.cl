@@ -1,15 +1,12 @@
-## x s(x). Where a factor vanishes, x is kept finite.
-<%include file="parts/logistic.cl"/>
-<%include file="parts/tail.cl"/>
-
-FUNCTION real activation(real x)
+## x s(u), where u = beta x. Where a factor vanishes, the other is kept finite.
+FUNCTION real silu_value(real x, real beta)
 {
-    const real factor = larger(x, LOWEST);
-    return with_tail(factor * logistic(x), factor, x);
+    const real u = times_parameter(x, beta), factor = u < 0 ? clamped(x, LOWEST, -LOWEST) : x;
+    return with_tail(factor * logistic(u), factor, u);
 }
 
-FUNCTION real slope_from_x(real x)
+FUNCTION real silu_slope(real x, real beta)
 {
-    const real factor = clamped(x, LOWEST, -LOWEST);
-    return with_tail(logistic(x) + factor * logistic_slope(x), 1 + factor, x);
+    const real u = clamped(times_parameter(x, beta), LOWEST, -LOWEST);
+    return with_tail(logistic(u) + u * logistic_slope(u), 1 + u, u);
 }

@@ -10,6 +10,16 @@ FUNCTION real quick_divide(real dividend, real divisor)
 % endif
 }
 
+// Within two units in the last place, for any operands.
+FUNCTION real quotient(real dividend, real divisor)
+{
+% if target.ptx and scalar == "float":
+    return ptx_quotient(dividend, divisor);
+% else:
+    return dividend / divisor;
+% endif
+}
+
 // IEEE's quotient, but for rare near-ties. The dividend comes with a power of two to multiply it by.
 // What depends on that and the divisor alone is done once for a whole row.
 FUNCTION real divide(real dividend, real power, real divisor)

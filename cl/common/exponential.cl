@@ -5,7 +5,6 @@
 ##   exp_weight(a, scale) e^(a scale) for a <= 0; may flush subnormal results, and is faster for it
 ##   exp_raised(a, scale) the same times RAISED_BY, which keeps them on a device that flushes all
 <%! from math import factorial %>\
-<% coarse = rounds_to_16_bits or (operation.allows_coarse_exp and scalar == "float" and named["x"].dtype.is_16_bit_float) %>\
 #define LOG2_E 1.44269504f
 
 % if scalar == "float" and vector:
@@ -50,7 +49,7 @@ FUNCTION real exp_decay(real a)
 {
     return shifted_exp(larger(-fabs(a), -104.6f), 24) * 0x1p-24f;
 }
-% elif coarse:
+% elif coarse_exp:
 // Rounding d * log2(e) costs |d| / 2 float32 ulps, which a 16-bit result cannot show, and some bounds allow.
 FUNCTION real exp_weight(real a, real scale) { return EXP2_FLUSHING(a * (scale * LOG2_E)); }
 

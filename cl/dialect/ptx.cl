@@ -33,6 +33,13 @@ FUNCTION float ptx_reciprocal(float value)
     return reciprocal;
 }
 
+FUNCTION float ptx_quotient(float dividend, float divisor)
+{
+    float result;
+    asm("div.full.f32 %0, %1, %2;" : "=f"(result) : "f"(dividend), "f"(divisor));
+    return result;
+}
+
 // Stores that leave the cache first. Written in PTX they also stay whole: the compiler splits plain ones.
 FUNCTION void store_streaming_uint(GLOBAL uint* place, uint v)
 {

@@ -28,6 +28,7 @@ class Operand(NamedTuple):
     holds: Holds = Holds.VALUES
     broadcasts: bool = False
     argument: str = ""  # Its name in messages, where that differs.
+    small: bool = False  # It has a value for each element, but as a rule broadcasts from few.
 
     @property
     def per_row(self) -> bool:
@@ -48,7 +49,8 @@ class Operand(NamedTuple):
     @property
     def may_be_sent(self) -> bool:
         """Whether it is small beside the logits, and so may be on the host while they are not."""
-        return self.holds is Holds.LABELS or not (self.sets_type or self.span is Span.ELEMENT)
+        large = self.sets_type or self.span is Span.ELEMENT
+        return self.small or self.holds is Holds.LABELS or not large
 
 
 class Parameter(NamedTuple):

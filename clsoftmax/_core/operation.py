@@ -48,7 +48,7 @@ class Operation:
     reuses_terms: bool = False  # Results are made from the statistic's terms, not the elements.
     allows_coarse_exp: bool = False  # Its bound lets 16-bit logits take a quicker exponential.
     removed: float = 0  # The result at a removed position.
-    activation: str = ""
+    activation: Any = None  # Its `Definition`.
     # A call's options settle the rest.
     capped: bool = False  # The affine index "cap" is the most columns that a row keeps.
     smoothed: bool = False
@@ -56,7 +56,7 @@ class Operation:
     phase: Literal["gathering", "finishing"] | None = None  # A template in cl/phases/.
 
     def __str__(self) -> str:
-        return f"{self.name} {self.activation}" if self.activation else self.name
+        return f"{self.name} {self.activation.name}" if self.activation else self.name
 
     @property
     def template(self) -> str:
@@ -66,6 +66,11 @@ class Operation:
     def statistic_reals(self) -> int:
         """What plans leave room for. Kernels assert that theirs fits."""
         return max(len(self.statistic.fields), 3) if self.statistic else 0
+
+    @cached_property
+    def has_total(self) -> bool:
+        """Whether elements stand alone, but for a last output that is a sum over them all."""
+        return not self.statistic and self.outputs[-1].per_row
 
     @cached_property
     def lead(self) -> int:

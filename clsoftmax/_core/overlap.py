@@ -15,11 +15,12 @@ _NOT_NULL = 4096
 
 def clashes(out: View, source: View) -> bool:
     """Whether the two share memory other than element for element."""
-    spaces = [None if isinstance(view, HostView) else view.memory.space for view in (out, source)]
-    if spaces[0] != spaces[1]:
-        return False
-    a, b = _footprint(out), _footprint(source)
-    return share_memory(a, b) and _placement(a) != _placement(b)
+    return overlap(out, source) and _placement(_footprint(out)) != _placement(_footprint(source))
+
+
+def overlap(a: View, b: View) -> bool:
+    spaces = [None if isinstance(view, HostView) else view.memory.space for view in (a, b)]
+    return spaces[0] == spaces[1] and share_memory(_footprint(a), _footprint(b))
 
 
 def share_memory(a: NDArray[Any], b: NDArray[Any]) -> bool:

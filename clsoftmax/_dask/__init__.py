@@ -13,11 +13,11 @@ import dask.array as da
 import numpy as np
 
 from .._arrays import is_dask, view_of
-from .._core.dtypes import FLOAT64
+from .._core.dtypes import FLOAT64, DType
 from .._core.operands import LENGTHS, Operand
 from .._core.operation import OPERATIONS, Operation
 from .._core.views import Axes, contiguous_strides
-from .._runtime.arguments import Options, checked_axes, options_of
+from .._runtime.arguments import Options, checked_axes
 from .._runtime.shapes import Affine, fit, shape_of
 from .._runtime.spec import CallSpec, views_of
 from .._runtime.temperature import with_temperature
@@ -30,11 +30,34 @@ _UNKNOWN = "chunks of unknown size; call compute_chunk_sizes()"
 Inputs = dict[Operand, Any]
 
 
-def on_each_chunk(operation: Operation, function: Callable[[Any], Any], x: Any, out: Any) -> Any:
-    """For an operation without rows, which `function` computes."""
-    spec, _ = _checked(operation, [x.dtype.type(0)], out, options_of(None, None))
-    dtype = spec.types_on(None)[1][0].numpy
-    return x.map_blocks(partial(tasks.converted, function, dtype), meta=x._meta.astype(dtype))
+def on_each_chunk(
+    declare: Callable[[], Operation],
+    arrays: list[Any],
+    out: Any,
+    options: Options,
+    parameters: tuple[float, ...],
+) -> Any:
+    """For an operation whose elements stand alone. Several results come as a list."""
+    operation = declare()
+    x, given = arrays[operation.lead], dict(zip(operation.inputs, arrays, strict=False))
+    if math.isnan(x.size):
+        _check_unknown_extents(x, given, (), causal=False)
+    real, dtypes = _checked(operation, arrays, out, options)[0].types_on(None)
+    inputs = _chunked_as(x, given, (), real)
+
+    asked = options.dtype.name if options.dtype else None
+    if operation.outputs[0].per_row:  # A total is narrowed only once it is whole.
+        asked = asked if asked == "float64" else None
+    task = tasks.ElementTask(declare, parameters, options.device, asked)
+    together = da.map_blocks(task, *inputs.values(), chunks=x.chunks, meta=x._meta)
+    results = []
+    for i, (operand, dtype) in enumerate(zip(operation.outputs, dtypes, strict=True)):
+        stored = np.dtype(np.float64) if operand.per_row else dtype.numpy
+        chunks = [(1,) * len(each) for each in x.chunks] if operand.per_row else x.chunks
+        pick = partial(tasks.picked, i, stored)
+        result = together.map_blocks(pick, chunks=tuple(chunks), meta=x._meta.astype(stored))
+        results.append(result.sum().astype(dtype.numpy) if operand.per_row else result)
+    return results if len(results) > 1 else results[0]
 
 
 def lazily(
@@ -48,10 +71,7 @@ def lazily(
     spec, affine = _checked(operation, arrays, out, options)
     axes, (real, (result,)) = spec.axes, spec.types_on(None)
 
-    inputs = {operand: _beside(x, array, operand, axes) for operand, array in given.items()}
-    for operand, array in inputs.items():
-        if array.dtype == np.float64 and real is not FLOAT64:  # Such as a list, which is narrowed.
-            inputs[operand] = array.astype(np.float32)
+    inputs = _chunked_as(x, given, axes, real)
     if operation.shortens_rows:
         inputs[LENGTHS] = _valid_lengths(x, inputs.pop(LENGTHS, None), affine, axes)
 
@@ -77,7 +97,8 @@ def _checked(
     shape = views[operation.lead].shape
     for groups in options.groups, 1:  # A graph needs the indices as they are without groups.
         spec = CallSpec(operation, replace(options, groups=groups), stand_ins, views)
-        shapes = [*(view.shape for view in views), shape_of(operation.outputs[0], spec, shape)]
+        shapes = [view.shape for view in views]
+        shapes += [shape_of(output, spec, shape) for output in operation.outputs]
         strides = [*map(contiguous_strides, shapes)]
         for i, array in enumerate(arrays):
             strides[i] = strides[i] if is_dask(array) else views[i].strides
@@ -143,6 +164,14 @@ def _group_by_group(work: tasks.RowTasks, groups: int, inputs: Inputs) -> Any:
         results.append(_graph(work, 1, own))
     joined = da.concatenate(results, axis, allow_unknown_chunksizes=True)
     return joined.rechunk({axis: x.chunks[axis]})
+
+
+def _chunked_as(x: Any, given: Inputs, axes: Axes, real: DType) -> Inputs:
+    inputs = {operand: _beside(x, array, operand, axes) for operand, array in given.items()}
+    for operand, array in inputs.items():
+        if array.dtype == np.float64 and real is not FLOAT64:  # Such as a list, which is narrowed.
+            inputs[operand] = array.astype(np.float32)
+    return inputs
 
 
 def _beside(x: Any, array: Any, operand: Operand, axes: Axes) -> Any:

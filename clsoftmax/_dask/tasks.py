@@ -68,9 +68,23 @@ class RowTasks(NamedTuple):
         return dispatch(operation, [*arrays], None, options, self.temperature)
 
 
-def converted(function: Callable[[Any], Any], dtype: Any, chunk: Any) -> Any:
+class ElementTask(NamedTuple):
+    """It takes a chunk of each input, and gives a list with a chunk of each output."""
+
+    declare: Callable[[], Operation]
+    parameters: tuple[float, ...]
+    device: DeviceSpec
+    dtype: str | None
+
+    def __call__(self, *chunks: Any) -> list[Any]:
+        options = options_of(None, self.device, self.dtype, keepdims=True)
+        results = dispatch(self.declare(), [*chunks], None, options, 1.0, self.parameters)
+        return results if isinstance(results, list) else [results]
+
+
+def picked(place: int, dtype: Any, results: list[Any]) -> Any:
     """A worker's device may lack float64."""
-    return function(chunk).astype(dtype, copy=False)
+    return results[place].astype(dtype, copy=False)
 
 
 def checked_lengths(chunk: Any, longest: int) -> Any:

@@ -22,6 +22,8 @@ def in_whole_rows(call: Call, size: int, most: int) -> list[Call] | None:
     """Batches of about `size` bytes. None if a row exceeds `most`, or they would be too narrow."""
     if size_of(call) <= size:
         return [call]
+    if call.operation.has_total:  # Its batches would all write the one result.
+        return None
     of_rows = call.operation.statistic is not None
     axes = [axis for axis in range(len(call.shape)) if not (of_rows and axis in call.axes)]
     steps = steps_for(call, axes, size)

@@ -28,12 +28,28 @@ def stream(call: Call, size: int, run_all: RunAll) -> None:
     spare = size - (offsets.data.nbytes if offsets else 0)
     if 2 * spare > size and (batches := in_whole_rows(call, spare, spare)):
         run_all(batches)
+    elif call.operation.has_total:
+        _in_partial_totals(call, size, run_all)
     elif offsets:
         for segments in _between_segments(call, size):
             stream(segments, size, run_all)
     else:
         for block in _row_blocks(call, size):
             _in_two_phases(block, size, run_all)
+
+
+def _in_partial_totals(call: Call, size: int, run_all: RunAll) -> None:
+    batches = [*batches_of(call, steps_for(call, range(len(call.shape)), size))]
+    total = call.outputs[-1]
+    partials = np.empty((len(batches), *total.shape), call.real.storage)
+    run_all(
+        [
+            batch._replace(outputs=[*batch.outputs[:-1], HostView(own, call.real)])
+            for (_, batch), own in zip(batches, partials, strict=True)
+        ]
+    )
+    with np.errstate(all="ignore"):
+        total.assign(partials.sum(0, np.longdouble))
 
 
 def _row_blocks(call: Call, size: int) -> Iterator[Call]:

@@ -59,8 +59,10 @@ def lay_out(shape: Shape, axes: Axes, strides: Sequence[Strides], lead: int) -> 
     return layout
 
 
-def lay_out_elements(shape: Shape, strides: Sequence[Strides]) -> Layout:
-    """Where elements stand alone, a row is the longest even run of the last operand's."""
-    whole = lay_out(shape, tuple(range(len(shape))), strides, lead=-1)
+def lay_out_elements(shape: Shape, strides: Sequence[Strides], lead: int) -> Layout:
+    """Where elements stand alone, a row is the longest even run of operand `lead`'s."""
+    if 0 in shape:  # Its total is still to be written.
+        return lay_out((0,), (0,), [(1,)] * len(strides), lead)
+    whole = lay_out(shape, tuple(range(len(shape))), strides, lead)
     *outer, run = whole.column_dims
     return Layout(whole.length // run.extent, run.extent, outer or whole.row_dims, [run])

@@ -83,9 +83,9 @@ class Program:
         kernel, allowed = refusal.launch.kernel, refusal.launch.kernel.max_group_size
         kernel.max_group_size = min(refusal.launch.group_size // 2, allowed)
         self.planned = self._planned()
-        # Only segments write results before their last launch, and may have spoilt their input.
+        # These write results before the last launch, and so may have spoilt their input.
         earlier = planned.steps[: launches.index(refusal.launch)]
-        wrote = any(step.geometry.strategy == "segments/whole" for step in earlier)
+        wrote = any(step.geometry.strategy in ("segments/whole", "elements") for step in earlier)
         if wrote and (refusal.in_place or self.work.accumulate):
             raise refusal
         try:
@@ -135,7 +135,7 @@ def _laid_out(
     if work.operation.statistic:
         layout = lay_out(shape, axes, strides, work.operation.lead)
     else:
-        layout = lay_out_elements(shape, strides)
+        layout = lay_out_elements(shape, strides, [*work.element_outputs, work.operation.lead][0])
     return layout, layout.sizes() + sizes, (*names,)
 
 

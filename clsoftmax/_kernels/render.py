@@ -1,7 +1,9 @@
 """Turns a kernel variant into source text, through the Mako templates in cl/."""
 
-from functools import cache
+from functools import cache, partial
 from typing import Any, NamedTuple
+
+import numpy as np
 
 from .._backends.base import Target
 from .._core.dtypes import FLOAT32, UINT8, DType
@@ -46,6 +48,11 @@ class _Array(NamedTuple):
         return {"i64": "long", "u64": "ulong"}.get(name, name) + width if width else name
 
     @property
+    def function(self) -> str:
+        """What an elementwise operation's template calls the function that gives this output."""
+        return "result" if self.name == "out" else f"{self.name}_of"
+
+    @property
     def padding(self) -> str:
         return {Holds.LOGITS: "-INFINITY", Holds.LABELS: "NAN"}.get(self.operand.holds, "0")
 
@@ -74,7 +81,9 @@ def render(variant: Variant) -> str:
     sizes += [f"{a.name}_{size}" for a in arrays if a.is_table for size in ("count", "stride")]
     sizes += variant.step_sizes
 
-    return _render(
+    rounds_to_16_bits = real is FLOAT32 and outputs[0].dtype.is_16_bit_float
+    has_16_bit_logits = real is FLOAT32 and dtypes[operation.lead].is_16_bit_float
+    return render_template(
         "/kernel.cl",
         **variant._asdict(),
         **variant.computation._asdict(),
@@ -89,23 +98,37 @@ def render(variant: Variant) -> str:
         operands=operands,
         element_operands=[each for each in operands if each.per_element],
         element_inputs=[each for each in inputs if each.per_element],
+        element_outputs=[each for each in outputs if each.per_element],
         row_inputs=[each for each in operands if each.per_row and not each.written],
         row_outputs=[each for each in outputs if each.per_row],
         label_values=["counted", "label_weight"] if operation.has("label") else [],
         bounded=operation.bounded,
         out=outputs[0],
         scalar=real.c_name,
-        rounds_to_16_bits=real is FLOAT32 and outputs[0].dtype.is_16_bit_float,
+        literal=partial(literal, real),
+        rounds_to_16_bits=rounds_to_16_bits,
+        coarse_exp=rounds_to_16_bits or (operation.allows_coarse_exp and has_16_bit_logits),
+        activation=operation.activation,
+        # A traced formula may magnify the error of an activation within it.
+        coarse_activation=rounds_to_16_bits and not getattr(operation.activation, "steps", None),
         vector=str(variant.geometry.width) if variant.target.cpu else "",
         planned=model,
     )
 
 
 def render_probe(target: Target) -> str:
-    return _render("/probe.cl", target=target)
+    return render_template("/probe.cl", target=target)
 
 
-def _render(template: str, **names: Any) -> str:
+def literal(real: DType, number: float) -> str:
+    """It is rounded here, since compilers may refuse a literal that is out of its type's range."""
+    with np.errstate(all="ignore"):
+        rounded = real.storage.type(number)
+    special = {"nan": "NAN", "inf": "INFINITY", "-inf": "-INFINITY"}.get(repr(float(rounded)))
+    return f"(real)({special})" if special else f"REAL({np.format_float_scientific(rounded)})"
+
+
+def render_template(template: str, **names: Any) -> str:
     source: str = _templates().get_template(template).render(**names)
     return source
 

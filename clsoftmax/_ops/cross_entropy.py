@@ -21,7 +21,6 @@ from .._runtime.devices import DeviceSpec
 from .._runtime.dispatch import dispatch
 from . import loss
 
-_REDUCTIONS = "mean", "sum", "none"
 _EXACT_IN_FLOAT32 = 2**24
 
 
@@ -120,8 +119,7 @@ class _Steps:
 
     def __init__(self, logits: Any, target: Any, axis: int, *options: Any) -> None:
         self._temperature, weight, ignore_index, smoothing, z_loss, reduction, device = options
-        if not isinstance(reduction, str) or reduction not in _REDUCTIONS:
-            raise ValueError(f"reduction={reduction!r} is unknown; it must be one of {_REDUCTIONS}")
+        arguments.check_reduction(reduction)
         self._axis, self._reduction, self._device = options_of(axis, device).axis, reduction, device
         queue, *outline = outline_of("target", target)
         rows, classes, labelled = _layout(outline_of("logits", logits)[1], self._axis, *outline)

@@ -19,6 +19,8 @@ from .devices import DeviceSpec, check_spelling
 Axis = int | tuple[int, ...] | None
 Causal = bool | Literal["end", "lengths"]
 
+_REDUCTIONS = "mean", "sum", "none"
+
 
 @dataclass(frozen=True, eq=False)
 class Options:
@@ -149,6 +151,11 @@ def checked_causal(causal: Any) -> Causal:
     if causal not in ("end", "lengths"):
         raise ValueError(f'causal must be True or False, "end" or "lengths", not {causal!r:.80}')
     return "end" if causal == "end" else "lengths"
+
+
+def check_reduction(reduction: Any) -> None:
+    if not isinstance(reduction, str) or reduction not in _REDUCTIONS:
+        raise ValueError(f"reduction={reduction!r} is unknown; it must be one of {_REDUCTIONS}")
 
 
 def checked_dtype(dtype: Any) -> DType | None:

@@ -43,7 +43,8 @@ class DeviceCall:
         lead, self._makers = (shapes[operation.lead], strides[operation.lead]), []
         for operand, dtype in spec.new:
             shape = shape_of(operand, spec, lead[0])
-            steps, make = spec.kind.maker(spec.queue, shape, dtype, lead, not operation.statistic)
+            alike = operand.per_element and not operation.statistic
+            steps, make = spec.kind.maker(spec.queue, shape, dtype, lead, alike)
             shapes.append(shape)
             strides.append(steps)
             self._makers.append(make)
@@ -51,34 +52,38 @@ class DeviceCall:
         axes, affine = fit(spec, shapes, strides)
         for i in spec.sent:
             strides[i] = broadcast_strides(shapes[i], contiguous_strides(shapes[i]))
-        if spec.has_out:
+        if spec.outs:
+            self._may_overlap = [(o, i) for o in spec.outs for i in range(o) if i not in spec.sent]
             self._safe_distance = 2 * max(map(_bytes_spanned, shapes, strides, spec.dtypes))
         self._spec, self._shape, self._shapes = spec, lead[0], shapes
         self._program = Program(spec.queue, spec.workload, shapes, strides, axes, affine)
 
     def run(self, arrays: list[Any], views: Any, temperature: float, parameters: Any) -> Any:
         spec = self._spec
-        if spec.has_out:
-            self._prepare_out(arrays, views)
+        if spec.outs:
+            self._prepare_outs(arrays, views)
         for make in self._makers:
             arrays.append(make(arrays[spec.like]))
         self._program.run([*map(spec.kind.place, arrays)], temperature, parameters)
         return arrays[spec.results]
 
-    def _prepare_out(self, arrays: list[Any], views: Any) -> None:
+    def _prepare_outs(self, arrays: list[Any], views: Any) -> None:
         """Refuses one that overlaps an input in part. Most lie too far off to need a close look."""
-        spec, (*inputs, out) = self._spec, arrays
-        name = spec.names[spec.first_output]
-        for i, (other, array) in enumerate(zip(spec.names, inputs, strict=False)):
-            if array is out or i in spec.sent:
+        spec = self._spec
+        for out, other in self._may_overlap:
+            if arrays[out] is arrays[other] and other < spec.first_output:
                 continue
-            if views or spec.kind.distance(array, out) < self._safe_distance:
+            if views or spec.kind.distance(arrays[other], arrays[out]) < self._safe_distance:
                 views = views or views_of(spec.operation, spec.options, arrays)
-                if clashes(views[-1], views[i]):
+                if other in spec.outs:
+                    spec.check_outs_are_apart(views)
+                elif clashes(views[out], views[other]):
+                    name, source = spec.names[out], spec.names[other]
                     raise ValueError(
-                        f"{name} overlaps {other} in part; it must be {other} itself, or apart"
+                        f"{name} overlaps {source} in part; it must be {source} itself, or apart"
                     )
-        spec.kinds[-1].before_writing(name, out)
+        for out in spec.outs:
+            spec.kinds[out].before_writing(spec.names[out], arrays[out])
 
 
 class MixedCall(DeviceCall):
@@ -89,8 +94,8 @@ class MixedCall(DeviceCall):
         if not (views or spec.is_uniform):
             views = views_of(spec.operation, spec.options, arrays)
         sent = {i: self._sent(i, views[i] if views else view_of("", arrays[i])) for i in spec.sent}
-        if spec.has_out:
-            self._prepare_out(arrays, views)
+        if spec.outs:
+            self._prepare_outs(arrays, views)
         for make in self._makers:
             arrays.append(make(arrays[spec.like]))
 

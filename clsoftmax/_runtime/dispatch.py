@@ -29,7 +29,10 @@ def dispatch(
     temperature: Any = 1.0,
     parameters: tuple[Any, ...] = (),
 ) -> Any:
-    """`arrays` has the operation's inputs, and is used up. Several results come as a list."""
+    """`arrays` has the operation's inputs, and is used up. Several results come as a list.
+
+    Where the caller gives several outputs, all but the last follow the inputs in `arrays`.
+    """
     if type(temperature) is not float or not LEAST_ORDINARY <= temperature <= MOST_ORDINARY:
         operation, temperature = with_temperature(operation, arrays, temperature)
     if out is not None:

@@ -40,12 +40,12 @@ class HostCall:
         large = max(map(prod, self._shapes)) >= least
         self._queue = queue_for_host_data(options.device, spec.needs_float64, large)
         self._real, dtypes = spec.types_on(self._queue)
-        self._new = [*zip(new, dtypes[spec.has_out :], strict=True)]
+        self._new = [*zip(new, dtypes[len(spec.outs) :], strict=True)]
         self._may_fall_back = spec_or_default(options.device) is None
 
         # NumPy makes a small call's result itself. Allocating one would take as long again.
         small = not self._queue and 2 * lead.data.nbytes <= routing.NUMPY_BATCH_BYTES
-        simple = spec.kind is NUMPY and options.groups == 1 and not spec.has_out
+        simple = spec.kind is NUMPY and options.groups == 1 and not spec.outs
         self._shortcut = operation.shortcut if quick and small and simple else None
 
     def run(self, arrays: list[Any], views: Any, temperature: float, parameters: Any) -> Any:
@@ -57,13 +57,16 @@ class HostCall:
         views = views or [kind.view("", a) for kind, a in zip(spec.kinds, arrays, strict=True)]
         like, lead = arrays[spec.like], views[spec.like]
         for shape, dtype in self._new:
-            arrays.append(spec.kind.empty(like, lead, shape, dtype, not operation.statistic))
+            alike = shape == lead.shape and not operation.statistic
+            arrays.append(spec.kind.empty(like, lead, shape, dtype, alike))
             views.append(spec.kind.view("", arrays[-1]))
         views = [*map(HostView.reshaped, views, self._shapes)]
         for i in spec.checked:
             check_values(spec.names[i], views[i], lead.shape, spec.axes, self._real)
-        if spec.has_out:
-            spec.kinds[-1].before_writing(spec.names[first_output], arrays[first_output])
+        if len(spec.outs) > 1:
+            spec.check_outs_are_apart(views)
+        for i in spec.outs:
+            spec.kinds[i].before_writing(spec.names[i], arrays[i])
 
         inputs, outputs = views[:first_output], views[first_output:]
         settings = self._affine, self._real, spec.options.accumulate, temperature, parameters

@@ -28,8 +28,9 @@ def fit(spec: CallSpec, shapes: list[Shape], strides: list[Strides]) -> tuple[Ax
     for i in spec.full:
         if shapes[i] != shape:
             _check_shape(spec.names[i], shapes[i], shape)
-    if spec.has_out and overlaps_itself(shapes[out := spec.first_output], strides[out]):
-        raise ValueError(f"{spec.names[out]} overlaps itself, as a broadcast view does")
+    for i in spec.outs:
+        if overlaps_itself(shapes[i], strides[i]):
+            raise ValueError(f"{spec.names[i]} overlaps itself, as a broadcast view does")
     for i in spec.fitted:
         if operation.operands[i] == OFFSETS:
             _check_offsets(shapes[i], shape[spec.axes[0]])

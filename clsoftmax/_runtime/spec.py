@@ -1,5 +1,6 @@
 """What a call's arguments settle, whatever its arrays' extents, addresses and contents."""
 
+from itertools import combinations
 from typing import Any
 
 from .._arrays import kind_of, view_of
@@ -7,6 +8,7 @@ from .._backends.base import Queue
 from .._core.dtypes import BOOL, FLOAT32, FLOAT64, DType, promote
 from .._core.operands import BIAS, OFFSETS, TEMPERATURE, Holds, Operand, Span
 from .._core.operation import Operation
+from .._core.overlap import overlap
 from .._core.views import WIDEST_ACCESS, DeviceView, View
 from .._kernels.plan.model import Workload, workload_for
 from .arguments import Options, checked_axes, only_axis
@@ -25,10 +27,10 @@ def names_of(operation: Operation, options: Options) -> list[str]:
 
 
 def views_of(operation: Operation, options: Options, arrays: list[Any]) -> list[Any]:
-    """`arrays` has the inputs, and then any `out`."""
+    """`arrays` has the inputs, and then any outputs that the caller gave."""
     names, first_output = names_of(operation, options), len(operation.inputs)
-    if len(arrays) > first_output:
-        kind_of(arrays[-1]).check_writable(names[first_output], arrays[-1])
+    for i in range(first_output, len(arrays)):
+        kind_of(arrays[i]).check_writable(names[i], arrays[i])
     return [*map(_view_of, names, arrays)]
 
 
@@ -51,18 +53,19 @@ class CallSpec:
         self.operation, self.options, self.names = operation, options, names_of(operation, options)
         self.first_output = len(operation.inputs)
         self.kinds: list[Any] = [*map(kind_of, arrays)]
-        self.has_out = len(arrays) > self.first_output
-        if options.accumulate and not self.has_out:
+        self.outs = range(self.first_output, len(arrays))  # The outputs that the caller gave.
+        if options.accumulate and not self.outs:
             raise ValueError("accumulate=True adds to out, but out is None")
-        if self.has_out and not views[-1].writable:
-            raise ValueError(f"{self.names[self.first_output]} is read-only")
+        for i in self.outs:
+            if not views[i].writable:
+                raise ValueError(f"{self.names[i]} is read-only")
         self.axes = checked_axes(options.axis, len(views[operation.lead].shape))
         for name in filter(operation.has, ["lengths", "offsets"]):
             only_axis(self.axes, name)
 
         given = [*zip(self.names, operation.operands, views, strict=False)]
         for entry in given:
-            _check_type(*entry)
+            _check_type(*entry, of_rows=bool(operation.statistic))
         self.dtypes = [view.dtype for view in views]
         inputs = given[: self.first_output]
         self._deciding = _deciding_type(inputs)
@@ -85,7 +88,7 @@ class CallSpec:
         self.results = slice(self.first_output, None) if len(operation.outputs) > 1 else -1
         if self.queue:  # Host arrays have no types yet, since their size has a say in their device.
             real, results = self.types_on(self.queue)
-            self.new = [*zip(operation.outputs, results, strict=True)][self.has_out :]
+            self.new = [*zip(operation.outputs, results, strict=True)][len(self.outs) :]
             self.workload = self._workload(views, real, results)
 
     def _workload(self, views: list[Any], real: DType, results: list[DType]) -> Workload:
@@ -106,18 +109,23 @@ class CallSpec:
         real = FLOAT64 if FLOAT64 in (natural, self.options.dtype) else FLOAT32
         outputs = self.operation.outputs
         first, *others = [real if each.holds is Holds.REALS else natural for each in outputs]
-        first, name = self.options.dtype or first, self.names[self.first_output]
+        results = [self.options.dtype or first, *others]
 
-        if self.has_out and self.dtypes[-1] is not first:
-            why = "".join(f", as {other} is" for other, t in self._deciding.items() if t is first)
-            why = ", as dtype= asks" if self.options.dtype else why
-            raise TypeError(
-                f"{name} has dtype {self.dtypes[-1].name}, but the result is {first.name}{why}"
-            )
-        return real, [first, *others]
+        for i, result in zip(self.outs, results, strict=False):
+            if self.dtypes[i] is not result:
+                why = "".join(f", as {name} is" for name, t in self._deciding.items() if t is result)
+                why = ", as dtype= asks" if self.options.dtype else why
+                has = f"{self.names[i]} has dtype {self.dtypes[i].name}"
+                raise TypeError(f"{has}, but the result is {result.name}{why}")
+        return real, results
+
+    def check_outs_are_apart(self, views: list[View]) -> None:
+        for i, j in combinations(self.outs, 2):
+            if overlap(views[i], views[j]):
+                raise ValueError(f"{self.names[i]} and {self.names[j]} overlap; they must be apart")
 
 
-def _check_type(name: str, operand: Operand, view: View) -> None:
+def _check_type(name: str, operand: Operand, view: View, of_rows: bool) -> None:
     if isinstance(view, DeviceView) and view.address % view.dtype.itemsize:
         raise ValueError(f"{name} starts at an offset that is no whole {view.dtype.name} element")
     if 0 in view.shape and view.from_python:  # An empty list has no type.
@@ -132,7 +140,7 @@ def _check_type(name: str, operand: Operand, view: View) -> None:
     if operand.holds is Holds.COLUMNS and not view.dtype.is_integer:
         raise (ValueError if operand == OFFSETS else TypeError)(f"{problem} integers")
     if operand in (BIAS, TEMPERATURE) and view.dtype is BOOL:
-        advice = "; pass booleans as mask=" if operand == BIAS else ""
+        advice = "; pass booleans as mask=" if operand == BIAS and of_rows else ""
         raise TypeError(f"{problem} numbers{advice}")
 
 

@@ -11,6 +11,7 @@ from torch import Tensor
 from torch.autograd import forward_ad
 
 from .._arrays.conversion import check_convertible
+from .._ops.activations.value import as_activation
 from .._runtime.arguments import (
     checked_causal,
     checked_dtype,
@@ -21,17 +22,26 @@ from .._runtime.arguments import (
 from .._runtime.devices import Device, spelling_of
 from .._runtime.transfer import to_numpy
 
+_MAY_WIDEN = "bias", "target", "weight", "pos_weight"
 _CONSTANTS = {
     "weight": 'multiply the losses of reduction="none" by it',
+    "pos_weight": "compute the loss from log_sigmoid of the logits and of their negatives",
     "temperature": "divide x by it",
 }
 
 
 def converted(first: str, given: dict[str, Any]) -> dict[str, Any]:
     """`first` names the logits."""
-    x = logits(first, given[first], given.get("bias"), given.get("target"), given.get("weight"))
+    x = logits(first, given[first], *[given.get(name) for name in _MAY_WIDEN])
+    if "up" in given:
+        up = logits("up", given["up"])
+        common = torch.promote_types(x.dtype, up.dtype)
+        x, given = x.to(common), {**given, "up": up.to(common)}
     arguments = {name: _converted(name, value, x) for name, value in given.items() if name != first}
-    if "target" in given:
+    if "activation" in given:
+        activation = as_activation(given["activation"])
+        arguments["activation"], arguments["parameters"] = activation._formula, [*activation._values]
+    if "target" in given and "axis" in given:
         arguments["axis"] = [class_axis(given["axis"], x, arguments["target"])]
     if isinstance(arguments.get("temperature"), Tensor):
         arguments["temperatures"], arguments["temperature"] = arguments["temperature"], 1.0
@@ -43,11 +53,11 @@ def _converted(name: str, value: Any, x: Tensor) -> Any:
         return checked_number(name, value, "a number", lambda _: True)
     if name in ("groups", "ignore_index"):
         return checked_int(name, value)
-    if name in ("activation", "reduction", "causal"):
+    if name in ("reduction", "causal"):
         return str(checked_causal(value) if name == "causal" else value)
     if name == "keepdims":
         return checked_flag(name, value)
-    if value is None or isinstance(value, torch.dtype):
+    if value is None or name == "activation" or isinstance(value, torch.dtype):
         return value
     if name == "axis":
         return [checked_int(name, a) for a in (value if isinstance(value, tuple) else (value,))]

@@ -7,36 +7,42 @@ from typing import Any
 
 import torch
 from torch import Tensor
+from torch.nn.functional import logsigmoid
 
 from .._core.operands import Holds
 from .._core.operation import FUNCTIONS, Function, Operation
+from .._ops.activations.value import Activation
 from .._runtime.arguments import checked_axes, reduced_shape
 
-# The type of each argument that is not a tensor. A temperature for each row is `temperatures`.
+# The type of each argument that is not a tensor. A temperature for each row is `temperatures`,
+# and an activation is its formula and its `parameters`.
 _TYPES = {
     **dict.fromkeys(["temperature", "label_smoothing", "z_loss"], "float"),
     **dict.fromkeys(["groups", "ignore_index"], "int"),
     **dict.fromkeys(["causal", "activation", "reduction"], "str"),
     **{"axis": "int[]?", "keepdims": "bool", "dtype": "ScalarType?", "device": "str?"},
+    "parameters": "float[]",
 }
 
 
 class Operator:
     """`blank` takes `function`'s arguments, and makes an empty result for the compiler."""
 
-    def __init__(self, function: Callable[..., Any], blank: Callable[..., Tensor]) -> None:
+    def __init__(self, function: Callable[..., Any], blank: Callable[..., Any], results: int = 1) -> None:
         self.names = [n for n in signature(function).parameters if n not in ("out", "accumulate")]
         self.names += ["temperatures"] * ("temperature" in self.names)
+        self.names += ["parameters"] * ("activation" in self.names)
+        returned = "Tensor" if results == 1 else f"({', '.join(['Tensor'] * results)})"
         parameters = ", ".join(f"{_TYPES.get(name, 'Tensor?')} {name}" for name in self.names)
         self.registered = torch.library.custom_op(
             f"clsoftmax::{function.__name__}",
             lambda *values: function(**self._by_name(values)),
             mutates_args=(),
-            schema=f"({parameters}) -> Tensor",
+            schema=f"({parameters}) -> {returned}",
         )
         self.registered.register_fake(lambda *values: blank(**self._by_name(values)))
 
-    def __call__(self, **arguments: Any) -> Tensor:
+    def __call__(self, **arguments: Any) -> Any:
         """It passes over the arguments that its function does not take."""
         return self.registered(*[arguments.get(name) for name in self.names])
 
@@ -48,6 +54,8 @@ class Operator:
             named["causal"] = {"False": False, "True": True}.get(named["causal"], named["causal"])
         if (temperatures := named.pop("temperatures", None)) is not None:
             named["temperature"] = temperatures
+        if "activation" in named:
+            named["activation"] = Activation(named["activation"], (), (*named.pop("parameters"),))
         return named
 
 
@@ -56,7 +64,10 @@ def operator_for(function: Function) -> Operator:
     first = next(iter(signature(function.forward).parameters))
     forward = Operator(function.forward, partial(_blank_result, function.operation, first))
     kept = first if first in signature(function.backward).parameters else "y"
-    backward = Operator(function.backward, partial(_blank_gradient, function.operation, kept))
+    # What the backward function gives gradients for. The others' are made from those, or by PyTorch.
+    direct = [first, "up"] if "up" in forward.names else [first]
+    blank = partial(_blank_gradients, function.operation, kept, len(direct))
+    backward = Operator(function.backward, blank, len(direct))
     tensors = [kept, *(name for name in forward.names[1:] if name not in _TYPES)]
 
     def save(ctx: Any, inputs: tuple[Any, ...], output: Tensor) -> None:
@@ -71,11 +82,15 @@ def operator_for(function: Function) -> Operator:
         # The bias's gradient is a sum, and lacks the temperature. float16 has no range for either.
         if "bias" in needs and given["dtype"] == torch.float16:
             given["dtype"] = torch.float32
-        found = {first: backward(**given)} if needs != ["target"] else {}
+        found = {}
+        if needs != ["target"]:
+            gradients = backward(**given)
+            found = dict(zip(direct, gradients if len(direct) > 1 else [gradients], strict=True))
         if "bias" in needs:
             found["bias"] = _bias_gradient(found[first], **given)
         if "target" in needs:
-            found["target"] = _target_gradient(**given)
+            of_target = _target_gradient if "axis" in given else _binary_target_gradient
+            found["target"] = of_target(**given)
         return tuple([found[name] if name in needs else None for name in forward.names])
 
     forward.registered.register_autograd(differentiate, setup_context=save)
@@ -84,25 +99,29 @@ def operator_for(function: Function) -> Operator:
 
 def _blank_result(operation: Operation, first: str, **arguments: Any) -> Tensor:
     x, (out,) = arguments[first], operation.outputs
-    if not operation.statistic:
-        return torch.empty_like(x)
     own = torch.promote_types(x.dtype, torch.float32) if out.holds is Holds.REALS else x.dtype
-    shape = x.shape
+    dtype, shape = arguments.get("dtype") or own, x.shape
     if out.per_row:
         axes = checked_axes(arguments["axis"], x.ndim)
         shape = reduced_shape(shape, axes, arguments.get("keepdims", False))
     single = arguments.get("reduction", "none") != "none"
-    return x.new_empty(() if single else shape, dtype=arguments["dtype"] or own)
+    if not (operation.statistic or single):
+        return torch.empty_like(x, dtype=dtype)
+    return x.new_empty(() if single else shape, dtype=dtype)
 
 
-def _blank_gradient(operation: Operation, kept: str, **arguments: Any) -> Tensor:
-    model = arguments[kept]
-    if not operation.statistic:
-        return torch.empty_like(model)
-    return model.new_empty(model.shape, dtype=arguments["dtype"])
+def _blank_gradients(operation: Operation, kept: str, count: int, **arguments: Any) -> Any:
+    model, dtype = arguments[kept], arguments.get("dtype")
+    if operation.statistic:
+        return model.new_empty(model.shape, dtype=dtype)
+    blanks = tuple([torch.empty_like(model, dtype=dtype) for _ in range(count)])
+    return blanks if count > 1 else blanks[0]
 
 
-def _bias_gradient(dx: Tensor, bias: Tensor, temperatures: Any, axis: Any, **given: Any) -> Tensor:
+def _bias_gradient(dx: Tensor, bias: Tensor, **given: Any) -> Tensor:
+    if "temperature" not in given:  # It is an activation's.
+        return dx.to(torch.promote_types(dx.dtype, bias.dtype)).sum_to_size(bias.shape)
+    temperatures, axis = given["temperatures"], given["axis"]
     if temperatures is None:
         return dx.sum_to_size(bias.shape) * given["temperature"]
     if temperatures.ndim < dx.ndim:
@@ -124,3 +143,15 @@ def _target_gradient(
     # A probability of 0 on a logit of -inf adds nothing to the loss, and so gets no gradient.
     idle = (factor == 0) | ((target.movedim(axis, -1) == 0) & log_p.isneginf())
     return torch.where(idle, 0, log_p * factor).movedim(-1, axis)
+
+
+def _binary_target_gradient(
+    dloss: Tensor, logits: Tensor, target: Tensor, weight: Any, pos_weight: Any, **given: Any
+) -> Tensor:
+    x = logits.to(torch.promote_types(dloss.dtype, torch.float32))
+    slope = -x if pos_weight is None else logsigmoid(-x) - pos_weight.to(x) * logsigmoid(x)
+    factor = dloss / x.numel() if given["reduction"] == "mean" else dloss
+    factor = factor if weight is None else factor * weight.to(x)
+    # An infinite logit that is right adds nothing to the loss, and so gives no gradient.
+    idle = (factor == 0) | (x.isinf() & (target == (x > 0)))
+    return torch.where(idle, 0, slope * factor)

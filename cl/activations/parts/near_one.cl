@@ -7,7 +7,7 @@ FUNCTION real log_of_1_plus(real v) { return log1p(v); }
 % else:
 FUNCTION real exp_minus_1(real d)
 {
-% if out.dtype.is_16_bit_float:
+% if coarse_activation:
     const real near = d * (d * 0.5f + 1), far = exp_full(d) - 1;
     return fabs(d) < 0.01f ? near : far;
 % else:

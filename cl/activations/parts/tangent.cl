@@ -1,6 +1,4 @@
 ## The hyperbolic tangent of half of x.
-<%include file="near_one.cl"/>
-
 FUNCTION real tanh_of_half(real x)
 {
     const real fall = exp_minus_1(-fabs(x));

@@ -98,7 +98,18 @@ def _activations() -> Iterator[Trial]:
     def gradient(dy: Any, x: Any, **where: Any) -> Any:
         return cs.activate_backward(dy, "gelu", x=x, **where)
 
-    yield Trial("activate_backward", gradient, [_random(_SHAPE, seed=1), x], cancels=True)
+    def gated_gradient(dy: Any, x: Any, out: Any = None, **where: Any) -> Any:
+        pair = None if out is None else (np.empty_like(out), out)
+        return cs.activate_gated_backward(dy, x, dy, "silu", out=pair, **where)[1]
+
+    def loss(x: Any, target: Any, **where: Any) -> Any:
+        return cs.sigmoid_cross_entropy(x, target, pos_weight=abs(x[0]), **where)
+
+    other = _random(_SHAPE, seed=1)
+    yield Trial("activate_backward", gradient, [other, x], cancels=True)
+    yield Trial("activate_gated", partial(cs.activate_gated, activation="silu"), [x, other])
+    yield Trial("activate_gated_backward", gated_gradient, [other, x])
+    yield Trial("sigmoid_cross_entropy", loss, [x, (other > 0).astype(np.float32)])
 
 
 def _random(shape: tuple[int, ...], dtype: Any = np.float32, seed: int = 0) -> Any:

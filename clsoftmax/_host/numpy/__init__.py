@@ -56,8 +56,10 @@ class _Tables:
     def computed(self) -> tuple[Any, ...]:
         call, operation = self._call, self._call.operation
         given = {a.name: self._table(a) for a in operation.inputs if a.name in self._given}
+        rounded = operation.activation is not None
         for parameter, value in zip(operation.parameters, call.parameters, strict=True):
-            given[parameter.name] = value
+            # A kernel's activation bends where the rounded parameter says.
+            given[parameter.name] = call.real.storage.type(value).item() if rounded else value
         temperature = given.pop("temperature", call.temperature)
         rows = Rows(
             operation, temperature, given.pop("offsets", None), self._affine.get("skipped", 0)

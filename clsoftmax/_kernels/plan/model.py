@@ -12,6 +12,7 @@ from .thresholds import PACK_BYTES
 # What kernels keep in scratch and in local memory. They assert that it fits.
 CUT_BYTES = 24
 SEGMENT_BYTES_PER_LANE = 276
+TOTAL_REALS = 4
 
 
 class Computation(NamedTuple):
@@ -34,6 +35,7 @@ class Workload:
         operands, first_output = operation.operands, len(operation.inputs)
         self.element_operands = [i for i, operand in enumerate(operands) if operand.per_element]
         self.element_inputs = [i for i in self.element_operands if i < first_output]
+        self.element_outputs = [i for i in self.element_operands if i >= first_output]
         self.broadcasts = any(operands[i].broadcasts for i in self.element_operands)
         self.tables = [i for i, operand in enumerate(operands) if operand.is_table]
         self.reduces = operation.outputs[0].per_row and not operation.adjusted
@@ -50,7 +52,8 @@ class Workload:
 
         self.one_itemsize = len({itemsizes[i] for i in self.element_operands}) == 1
         numbers = [i for i in self.element_operands if operands[i].holds is not Holds.FLAGS]
-        packs = all(self.dtypes[i].is_float for i in numbers)
+        # A pack's padding is in its own type, and an integer can hold no -inf.
+        packs = all(self.dtypes[i].is_float or operands[i].holds is Holds.REALS for i in numbers)
         self.pack_width = PACK_BYTES // max(itemsizes[i] for i in numbers) if packs else 1
         self.geometries: dict[Any, Geometry | None] = {}  # Those that planners have found for it.
 
@@ -152,6 +155,15 @@ class Plan(NamedTuple):
     steps: list[Step]
     scratch_bytes: int = 0
     zeroed: bool = False  # The scratch memory must start as zeros.
+
+
+def with_total(problem: Problem, elements: Step, adding_up: Geometry) -> Plan:
+    """An elementwise launch, and another where its groups each leave a part of a total."""
+    if not problem.work.operation.has_total or elements.groups == 1:
+        return Plan([elements])
+    partial_bytes = TOTAL_REALS * problem.work.real_bytes * adding_up.width
+    second = Step(adding_up, 1, {"partials": elements.groups})
+    return Plan([elements, second], elements.groups * partial_bytes)
 
 
 def ceil_div(a: int, b: int) -> int:

@@ -62,8 +62,12 @@ SWEEP_GROUPS_PER_UNIT = 512
 VALUES_PER_MERGE = 8  # Each chunk merges the statistics of all, which must stay small beside it.
 
 # GPUs, element by element.
-ELEMENTWISE_PACKS = 2
+ELEMENTWISE_BYTES = 32  # What a lane loads of the leading input.
+MAX_ELEMENTWISE_PACKS = 4
 ELEMENTWISE_SCALARS = 8
+MAX_ELEMENTWISE_LANES = 32  # With several rows. Each ends in a tile that is partly idle.
+TOTAL_GROUPS_PER_UNIT = 128
+ADDING_UP_GROUP = 512
 
 # GPUs, in segments.
 ROWS_FOR_COALESCING = 32

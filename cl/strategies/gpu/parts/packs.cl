@@ -6,14 +6,16 @@
 #define SCALARS ${geometry.scalars}
 #define VALUES (PACKS * WIDTH + SCALARS)
 
-FUNCTION void store_scalar(GLOBAL ${out.dtype.c_name}* place, real value)
+% for output in element_outputs:
+FUNCTION void store_${output.name}_scalar(${output.pointer} place, real value)
 {
 % if accumulate:
-    value += DECODE_out(*place);
+    value += DECODE_${output.name}(*place);
 % endif
-    *place = ENCODE_out(value);
+    *place = ENCODE_${output.name}(value);
 }
 
+% endfor
 % if geometry.packs:
 % for operand in element_operands:
 <% size = geometry.width * operand.dtype.itemsize %>\
@@ -37,22 +39,24 @@ FUNCTION real unpack_${operand.name}(${operand.name}_pack pack, int i)
 }
 
 % endfor
-% if not out.per_row:
-FUNCTION void store_pack(GLOBAL ${out.dtype.c_name}* first, real* values)
+% for output in element_outputs:
+<% name = output.name %>\
+FUNCTION void store_${name}_pack(${output.pointer} first, real* values)
 {
-    GLOBAL out_carrier* place = (GLOBAL out_carrier*)first;
-    out_pack pack;
+    GLOBAL ${name}_carrier* place = (GLOBAL ${name}_carrier*)first;
+    ${name}_pack pack;
 % if accumulate:
     pack.whole = *place;
-    UNROLL for (int i = 0; i < WIDTH; i++) values[i] += unpack_out(pack, i);
+    UNROLL for (int i = 0; i < WIDTH; i++) values[i] += unpack_${name}(pack, i);
 % endif
-% if out.dtype.is_16_bit_float and target.ptx >= 80:
+% if output.dtype.is_16_bit_float and target.ptx >= 80:
     UNROLL for (int i = 0; i < WIDTH; i += 2)
-        pack.words[i / 2] = ptx_to_${out.dtype.name}_pair(values[i], values[i + 1]);
+        pack.words[i / 2] = ptx_to_${output.dtype.name}_pair(values[i], values[i + 1]);
 % else:
-    UNROLL for (int i = 0; i < WIDTH; i++) pack.at[i] = ENCODE_out(values[i]);
+    UNROLL for (int i = 0; i < WIDTH; i++) pack.at[i] = ENCODE_${name}(values[i]);
 % endif
-    STORE_STREAMING(${CARRIERS[geometry.width * out.dtype.itemsize]}, place, pack.whole);
+    STORE_STREAMING(${CARRIERS[geometry.width * output.dtype.itemsize]}, place, pack.whole);
 }
-% endif
+
+% endfor
 % endif

@@ -118,30 +118,33 @@ FUNCTION void load_tile(element* at, row_span row, index number)
     decode_tile(at, &stored, row, number);
 }
 
-% if not out.per_row:
-FUNCTION void store_values(real* results, row_span row, index number)
+% for output in element_outputs:
+<% name = output.name %>\
+FUNCTION void store_${name}_values(real* results, row_span row, index number)
 {
     <%unrolled:each variable="p" count="${geometry.packs}">
-        GLOBAL ${out.dtype.c_name}* place = out_pack_place(row, number, p);
-        if (has_pack(row, number, p)) store_pack(place, results + p * WIDTH);
+        ${output.pointer} place = ${name}_pack_place(row, number, p);
+        if (has_pack(row, number, p)) store_${name}_pack(place, results + p * WIDTH);
     </%unrolled:each>
     <%unrolled:each variable="i" count="${geometry.scalars}">
-        GLOBAL ${out.dtype.c_name}* place = out_scalar_place(row, number, i);
-        if (has_scalar(row, number, i)) store_scalar(place, results[PACKS * WIDTH + i]);
+        ${output.pointer} place = ${name}_scalar_place(row, number, i);
+        if (has_scalar(row, number, i)) store_${name}_scalar(place, results[PACKS * WIDTH + i]);
     </%unrolled:each>
 }
 
+% endfor
+% if not out.per_row:
 // What is cut off a row is cut into tiles of its own, and there are no more of those than of the whole row.
 FUNCTION void store_tile(real* results, row_span row, index number)
 {
-    store_values(results, row, number);
+    store_out_values(results, row, number);
 % if bounded and not geometry.across and not (accumulate and operation.removed == 0):
     if (row.cut_off) {
         real removed[VALUES];
         UNROLL for (int i = 0; i < VALUES; i++) removed[i] = REMOVED;
         arrays rest = row.start;
         rest.out += out_column(rest, row.length);
-        store_values(removed, span_of(rest, row.cut_off), number);
+        store_out_values(removed, span_of(rest, row.cut_off), number);
     }
 % endif
 }

@@ -83,7 +83,7 @@ FUNCTION void take_inputs(element* at, LOCAL const transpose_buffer* own)
 FUNCTION void store_scalars(LOCAL const transpose_buffer* buffers, arrays row, uint begin, uint end)
 {
     NO_UNROLL for (uint i = begin + LANE; i < end; i += LANES)
-        store_scalar(row.out + out_column(row, i), buffers[i / VALUES].results[i % VALUES]);
+        store_out_scalar(row.out + out_column(row, i), buffers[i / VALUES].results[i % VALUES]);
 }
 
 // Writes the columns from `begin` to `end`. A barrier must come before.
@@ -96,7 +96,7 @@ FUNCTION void store_results(LOCAL const transpose_buffer* buffers, arrays row, u
         const uint column = LANE * WIDTH + ACCESS_STEP(p);
         real values[WIDTH];
         UNROLL for (int i = 0; i < WIDTH; i++) values[i] = buffers[ACCESS_BUFFER(p)].results[ACCESS_PLACE(p) * WIDTH + i];
-        if (column >= first && column < last) store_pack(own + ACCESS_STEP(p), values);
+        if (column >= first && column < last) store_out_pack(own + ACCESS_STEP(p), values);
     }
     store_scalars(buffers, row, begin, first);
     store_scalars(buffers, row, last, end);

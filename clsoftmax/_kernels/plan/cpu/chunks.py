@@ -4,14 +4,15 @@ from typing import Any
 
 from ...._backends.base import Target
 from .. import thresholds
-from ..model import Plan, Problem, Step, ceil_div
+from ..model import Plan, Problem, Step, ceil_div, with_total
 from .row_tiles import gains_from_streaming, geometry_for, row_tile_count, work_items
 
 
 def plan_elements(problem: Problem, target: Target) -> Plan:
     step = _in_chunks("elements", problem, target)
     streaming = gains_from_streaming(problem) and problem.layout.rows == 1
-    return Plan([_changed(step, streaming=streaming)])
+    adding_up = geometry_for("total", problem, target)._replace(contiguous=False, repeating=())
+    return with_total(problem, _changed(step, streaming=streaming), adding_up)
 
 
 def plan_segments(problem: Problem, target: Target) -> Plan:
@@ -44,7 +45,7 @@ def _in_chunks(strategy: str, problem: Problem, target: Target) -> Step:
 
     steps = ceil_div(length, columns_per_step * ceil_div(work_items(target), row_tiles))
     chunk_length = max(steps, thresholds.MIN_CHUNK_STEPS) * columns_per_step
-    chunks = ceil_div(length, chunk_length)
+    chunks = max(ceil_div(length, chunk_length), 1)
     groups = min(row_tiles * chunks, work_items(target))
     return Step(geometry, groups, {"chunks": chunks, "chunk_length": chunk_length})
 
