@@ -11,6 +11,7 @@ from typing import Any
 import numpy as np
 
 from .._arrays import outline_of, view_of
+from .._core.docstrings import with_shared_parameters
 from .._core.dtypes import FLOAT64, DType
 from .._core.errors import DeviceError
 from .._core.operation import Operation, extended, register
@@ -25,6 +26,7 @@ _REDUCTIONS = "mean", "sum", "none"
 _EXACT_IN_FLOAT32 = 2**24
 
 
+@with_shared_parameters
 def cross_entropy(
     logits: Any,
     target: Any,
@@ -40,11 +42,26 @@ def cross_entropy(
     out: Any = None,
     device: DeviceSpec = None,
 ) -> Any:
-    """PyTorch's `cross_entropy` along `axis`, plus `z_loss * logsumexp**2` for each counted row.
+    """The loss `-log_softmax(logits)[target]`, with the meaning of PyTorch's `cross_entropy`.
 
-    `target` holds a class index for each row, or probabilities in the shape of `logits`. The loss
-    of 16-bit logits is float32. An index out of range is a ValueError if `target` is on the host,
-    and makes its row NaN if `target` is on a device.
+    Parameters
+    ----------
+    axis : int
+        The axis of the classes. For PyTorch's layout, pass 1.
+
+    Returns
+    -------
+    array
+        The loss: one value, or with `reduction="none"` one for each row. It is float32 for 16-bit
+        logits. If every label is ignored, the sum is 0 and the mean is NaN.
+
+    Examples
+    --------
+    >>> logits = [[0.0, 0.0], [0.0, 2.0]]
+    >>> cs.cross_entropy(logits, [0, 1], reduction="none").round(3)
+    array([0.693, 0.127])
+    >>> print(f"{cs.cross_entropy(logits, [0, 1]):.3f}")
+    0.410
     """
     options = temperature, weight, ignore_index, label_smoothing, z_loss, reduction
     steps = _Steps(logits, target, axis, *options, device)
@@ -54,6 +71,7 @@ def cross_entropy(
     return steps.reduced(steps.of_rows(loss.ROW_LOSSES, wide), dtype, out)
 
 
+@with_shared_parameters
 def cross_entropy_backward(
     dloss: Any,
     logits: Any,
@@ -73,13 +91,29 @@ def cross_entropy_backward(
 ) -> Any:
     """The gradient for `logits`, from the gradient `dloss` for `cross_entropy(logits, target)`.
 
-    `dloss` is a number, or has the loss's shape. With `accumulate`, the gradient is added to `out`.
+    The options must be those of the forward call.
+
+    Parameters
+    ----------
+    axis : int
+        The axis of the classes. For PyTorch's layout, pass 1.
+
+    Returns
+    -------
+    array
+        The gradient, in the shape of `logits`. Where `dloss` is 0 it is 0, whatever the row holds.
+
+    Examples
+    --------
+    >>> cs.cross_entropy_backward(1.0, [[0.0, 0.0]], [1]).round(3)
+    array([[ 0.5, -0.5]])
     """
     options = temperature, weight, ignore_index, label_smoothing, z_loss, reduction
     steps = _Steps(logits, target, axis, *options, device)
     return steps.of_rows(loss.GRADIENT, dtype, out, dloss, accumulate)
 
 
+@with_shared_parameters
 def cross_entropy_with_grad(
     logits: Any,
     target: Any,
@@ -98,9 +132,27 @@ def cross_entropy_with_grad(
 ) -> tuple[Any, Any]:
     """`cross_entropy` and its gradient, for one read of `logits` and one write.
 
-    `out` and `dtype` are the gradient's, and `out` may be `logits`. `dloss` is as in
-    `cross_entropy_backward`: it scales the gradient before that is rounded, as float16 training
-    needs, and not the loss.
+    Parameters
+    ----------
+    axis : int
+        The axis of the classes. For PyTorch's layout, pass 1.
+    dtype : dtype, optional
+        The gradient's type: float16, bfloat16, float32 or float64.
+    out : array, optional
+        Takes the gradient. It has that result's shape and type, and may be `logits`.
+
+    Returns
+    -------
+    loss : array
+        As from `cross_entropy`; `dloss` does not scale it. For arrays on a device, it is there too.
+    gradient : array
+        As from `cross_entropy_backward`, in the shape of `logits`.
+
+    Examples
+    --------
+    >>> loss, gradient = cs.cross_entropy_with_grad([[0.0, 0.0]], [1])
+    >>> print(f"{loss:.3f}", gradient.round(3))
+    0.693 [[ 0.5 -0.5]]
     """
     options = temperature, weight, ignore_index, label_smoothing, z_loss, reduction
     steps = _Steps(logits, target, axis, *options, device)

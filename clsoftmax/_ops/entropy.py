@@ -5,6 +5,7 @@ from typing import Any
 
 import numpy as np
 
+from .._core.docstrings import with_shared_parameters
 from .._core.operands import OUT, Holds, Operand, Span
 from .._core.operation import Operation, Statistic, register
 from .._host.numpy.rows import Rows, Table
@@ -52,6 +53,7 @@ ENTROPY_BACKWARD = replace(
 )
 
 
+@with_shared_parameters
 def entropy(
     logits: Any,
     axis: Axis = -1,
@@ -68,13 +70,24 @@ def entropy(
 ) -> Any:
     """`-sum(p * log(p))` in nats, where `p` is `softmax` with the same options.
 
-    It reads `logits` once and never stores `p`. The result of 16-bit logits is float32. A row with
-    nothing left, or with only -inf, gives 0, and one with a NaN or a +inf gives NaN.
+    It reads `logits` once and never stores `p`.
+
+    Returns
+    -------
+    array
+        A value for each row, which is float32 for 16-bit logits. A row with nothing left, or with
+        only -inf, gives 0, and one with a NaN or a +inf gives NaN.
+
+    Examples
+    --------
+    >>> cs.entropy([[0.0, 0.0], [0.0, 5.0]]).round(3)
+    array([0.693, 0.04 ])
     """
     options = options_of(axis, device, dtype, causal=causal, keepdims=keepdims)
     return along_rows(ENTROPY, [logits], out, options, temperature, bias, mask, lengths)
 
 
+@with_shared_parameters
 def entropy_backward(
     dy: Any,
     logits: Any,
@@ -93,8 +106,17 @@ def entropy_backward(
 ) -> Any:
     """The gradient for `logits`, from the gradient `dy` for `entropy(logits)`.
 
-    `dy` has the shape that `entropy` gives for the same `axis` and `keepdims`. With `accumulate`,
-    the gradient is added to `out`.
+    The options must be those of the forward call.
+
+    Returns
+    -------
+    array
+        The gradient, in the shape of `logits`. It is 0 at removed positions.
+
+    Examples
+    --------
+    >>> cs.entropy_backward([1.0], [[0.0, 1.0]]).round(3)
+    array([[ 0.197, -0.197]])
     """
     options = options_of(axis, device, dtype, 1, causal, keepdims, accumulate)
     arrays = [dy, logits]

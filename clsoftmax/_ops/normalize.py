@@ -5,6 +5,7 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
+from .._core.docstrings import with_shared_parameters
 from .._core.operands import OUT, Holds, Operand, Span
 from .._core.operation import Operation, extended, register
 from .._host.numpy.rows import Rows, Table, finite_or_nan
@@ -40,6 +41,7 @@ class Normalized(NamedTuple):
     sums: Any
 
 
+@with_shared_parameters
 def normalize(
     x: Any,
     axis: Axis = -1,
@@ -49,17 +51,37 @@ def normalize(
     out: Any = None,
     device: DeviceSpec = None,
 ) -> Normalized:
-    """`y = x / sums` and `sums = x.sum(axis)`. A sum of 0 gives infinities and NaN, as in IEEE 754.
+    """Divides each row by its signed sum. A sum of 0 gives infinities and NaN, as in IEEE 754.
 
-    `out` takes `y`, which is right even if the sum overflows. The sums of 16-bit types are float32.
-    With `batch_size`, the later entries along axis 0 are unused slots: whatever they hold, their
-    `y` is NaN and their sum 0.
+    Parameters
+    ----------
+    x : array
+        The values, of either sign.
+    out : array, optional
+        Takes `y`. It has that result's shape and type, and may be `x`.
+
+    Returns
+    -------
+    y : array
+        `x / sums`, which is right even if the sum overflows. The two results are a named tuple.
+    sums : array
+        `x.sum(axis)`, which is float32 for the 16-bit types.
+
+    Examples
+    --------
+    >>> y, sums = cs.normalize([[1.0, 3.0], [2.0, 6.0]])
+    >>> y.round(3)
+    array([[0.25, 0.75],
+           [0.25, 0.75]])
+    >>> sums.tolist()
+    [4.0, 8.0]
     """
     operation = extended(NORMALIZE, capped=batch_size is not None)
     options = options_of(axis, device, dtype, batch_size=batch_size)
     return Normalized(*dispatch(operation, [x], out, options))
 
 
+@with_shared_parameters
 def normalize_backward(
     dy: Any,
     y: Any,
@@ -74,7 +96,27 @@ def normalize_backward(
 ) -> Any:
     """The gradient for `x`, from `y, sums = normalize(x)` and the gradient `dy` for `y`.
 
-    It is NaN in unused slots, and for an infinite sum. With `accumulate`, it is added to `out`.
+    The options must be those of the forward call.
+
+    Parameters
+    ----------
+    dy : array
+        The gradient for `y`, in its shape.
+    y : array
+        The first result of `normalize`.
+    sums : array
+        Its second result.
+
+    Returns
+    -------
+    array
+        `(dy - sum(dy * y)) / sums`, in the shape of `y`. It is NaN for an infinite sum.
+
+    Examples
+    --------
+    >>> y, sums = cs.normalize([[1.0, 3.0]])
+    >>> cs.normalize_backward([[1.0, 0.0]], y, sums).round(4)
+    array([[ 0.1875, -0.0625]])
     """
     operation = extended(NORMALIZE_BACKWARD, capped=batch_size is not None)
     options = options_of(axis, device, dtype, accumulate=accumulate, batch_size=batch_size)

@@ -5,6 +5,7 @@ from typing import Any
 
 import numpy as np
 
+from .._core.docstrings import with_shared_parameters
 from .._core.operands import OFFSETS, Holds, Operand, Span
 from .._core.operation import Operation, extended, register
 from .._host.numpy.rows import Rows, Table, total
@@ -73,6 +74,7 @@ LOGSUMEXP_BACKWARD = Operation(
 SEGMENTS, SEGMENTS_BACKWARD = extended(SOFTMAX, OFFSETS), extended(SOFTMAX_BACKWARD, OFFSETS)
 
 
+@with_shared_parameters
 def softmax(
     x: Any,
     axis: Axis = -1,
@@ -89,22 +91,30 @@ def softmax(
 ) -> Any:
     """`exp(x / temperature + bias)`, scaled to sum to 1 along `axis`.
 
-    The result is the same kind of array as `x`, or is `out`, which may be `x`. An array on a
-    device runs there; `device` says where host data runs. A -inf gives exactly 0. A NaN, a +inf
-    or nothing but -inf makes its row NaN. `groups` cuts the axis into equal consecutive parts,
-    each with its own softmax. `temperature` is a number, or an array with a value for each row,
-    and `dtype` is the result's type.
+    Parameters
+    ----------
+    x : array
+        The logits.
 
-    Three options remove positions, which then give 0 whatever they hold. `mask` keeps where it is
-    True, `lengths` keeps the first so many of each row, and `causal` keeps the columns
-    j <= i + N - M in row i of each M x N matrix. With `causal="lengths"`, as for a padded
-    cache, N is the row's length; with `"end"` it is the axis's. True means `"end"`, where that is
-    not ambiguous. These options and `bias` broadcast, without a copy.
+    Returns
+    -------
+    array
+        The probabilities, in the shape of `x`. A -inf or a removed position gives exactly 0. A NaN,
+        a +inf or nothing but -inf makes its row NaN.
+
+    Examples
+    --------
+    >>> cs.softmax([1.0, 2.0, 3.0]).round(3)
+    array([0.09 , 0.245, 0.665])
+    >>> cs.softmax(np.zeros((2, 2)), causal=True)
+    array([[1. , 0. ],
+           [0.5, 0.5]])
     """
     options = options_of(axis, device, dtype, groups, causal)
     return along_rows(SOFTMAX, [x], out, options, temperature, bias, mask, lengths)
 
 
+@with_shared_parameters
 def log_softmax(
     x: Any,
     axis: Axis = -1,
@@ -119,11 +129,29 @@ def log_softmax(
     out: Any = None,
     device: DeviceSpec = None,
 ) -> Any:
-    """The logarithm of `softmax`, accurate also for probabilities close to 0 or to 1."""
+    """The logarithm of `softmax`, accurate also for probabilities close to 0 or to 1.
+
+    Parameters
+    ----------
+    x : array
+        The logits.
+
+    Returns
+    -------
+    array
+        The log-probabilities, in the shape of `x`. A -inf or a removed position gives -inf. A NaN,
+        a +inf or nothing but -inf makes its row NaN.
+
+    Examples
+    --------
+    >>> cs.log_softmax([1.0, 2.0, 3.0]).round(3)
+    array([-2.408, -1.408, -0.408])
+    """
     options = options_of(axis, device, dtype, groups, causal)
     return along_rows(LOG_SOFTMAX, [x], out, options, temperature, bias, mask, lengths)
 
 
+@with_shared_parameters
 def logsumexp(
     x: Any,
     axis: Axis = -1,
@@ -140,13 +168,27 @@ def logsumexp(
 ) -> Any:
     """`log(sum(exp(x / temperature + bias)))` along `axis`, without overflow.
 
-    A row that is empty or all -inf gives -inf, one with a +inf gives +inf, and one with a NaN
-    gives NaN.
+    Parameters
+    ----------
+    x : array
+        The logits.
+
+    Returns
+    -------
+    array
+        A value for each row. One that is empty or all -inf gives -inf, one with a +inf gives +inf,
+        and one with a NaN gives NaN.
+
+    Examples
+    --------
+    >>> cs.logsumexp([[900.0, 0.0], [900.0, 900.0]]).round(2)
+    array([900.  , 900.69])
     """
     options = options_of(axis, device, dtype, causal=causal, keepdims=keepdims)
     return along_rows(LOGSUMEXP, [x], out, options, temperature, bias, mask, lengths)
 
 
+@with_shared_parameters
 def softmax_backward(
     dy: Any,
     y: Any,
@@ -164,12 +206,30 @@ def softmax_backward(
 ) -> Any:
     """The gradient for `x`, from `y = softmax(x)` and the gradient `dy` for `y`.
 
-    With `accumulate`, it is added to `out`.
+    The options must be those of the forward call.
+
+    Parameters
+    ----------
+    y : array
+        The result of `softmax`.
+
+    Returns
+    -------
+    array
+        `y * (dy - sum(dy * y)) / temperature`, in the shape of `y`. No gradient passes through a
+        probability of 0, whatever `dy` holds there.
+
+    Examples
+    --------
+    >>> y = cs.softmax([0.0, 0.0])
+    >>> cs.softmax_backward([1.0, 0.0], y).round(3)
+    array([ 0.25, -0.25])
     """
     options = options_of(axis, device, dtype, groups, causal, accumulate=accumulate)
     return along_rows(SOFTMAX_BACKWARD, [dy, y], out, options, temperature, None, mask, lengths)
 
 
+@with_shared_parameters
 def log_softmax_backward(
     dy: Any,
     y: Any,
@@ -187,12 +247,29 @@ def log_softmax_backward(
 ) -> Any:
     """The gradient for `x`, from `y = log_softmax(x)` and the gradient `dy` for `y`.
 
-    With `accumulate`, it is added to `out`.
+    The options must be those of the forward call.
+
+    Parameters
+    ----------
+    y : array
+        The result of `log_softmax`.
+
+    Returns
+    -------
+    array
+        `(dy - exp(y) * sum(dy)) / temperature`, in the shape of `y`. It is 0 at removed positions.
+
+    Examples
+    --------
+    >>> y = cs.log_softmax([0.0, 0.0])
+    >>> cs.log_softmax_backward([1.0, 0.0], y).round(3)
+    array([ 0.5, -0.5])
     """
     options = options_of(axis, device, dtype, groups, causal, accumulate=accumulate)
     return along_rows(LOG_SOFTMAX_BACKWARD, [dy, y], out, options, temperature, None, mask, lengths)
 
 
+@with_shared_parameters
 def logsumexp_backward(
     dy: Any,
     x: Any,
@@ -211,13 +288,29 @@ def logsumexp_backward(
 ) -> Any:
     """The gradient for `x`, from `x` and the gradient `dy` for `logsumexp(x)`.
 
-    `dy` has the shape that `logsumexp` gives for the same `axis` and `keepdims`. With
-    `accumulate`, the gradient is added to `out`.
+    The options must be those of the forward call.
+
+    Parameters
+    ----------
+    x : array
+        The logits.
+
+    Returns
+    -------
+    array
+        `dy * softmax(x) / temperature`, in the shape of `x`. It is 0 at removed positions.
+
+    Examples
+    --------
+    >>> cs.logsumexp_backward([1.0, 4.0], np.zeros((2, 2))).round(3)
+    array([[0.5, 0.5],
+           [2. , 2. ]])
     """
     options = options_of(axis, device, dtype, 1, causal, keepdims, accumulate)
     return along_rows(LOGSUMEXP_BACKWARD, [dy, x], out, options, temperature, bias, mask, lengths)
 
 
+@with_shared_parameters
 def segment_softmax(
     x: Any,
     offsets: Any,
@@ -228,14 +321,29 @@ def segment_softmax(
     out: Any = None,
     device: DeviceSpec = None,
 ) -> Any:
-    """A softmax over each segment `offsets[i]:offsets[i + 1]` of `axis`.
+    """A softmax over each segment of `axis`. Segments may be empty, and of any mix of sizes.
 
-    `offsets` runs from 0 to the axis's length and never decreases. Bad offsets are a ValueError
-    on the host. On `x`'s device, they give NaN wherever no good segment lies.
+    Parameters
+    ----------
+    x : array
+        The logits.
+    axis : int
+        The axis that is cut into segments.
+
+    Returns
+    -------
+    array
+        The probabilities, in the shape of `x`. Those of each segment sum to 1.
+
+    Examples
+    --------
+    >>> cs.segment_softmax(np.zeros(5), [0, 2, 5]).round(3)
+    array([0.5  , 0.5  , 0.333, 0.333, 0.333])
     """
     return dispatch(SEGMENTS, [x, offsets], out, options_of(axis, device, dtype), temperature)
 
 
+@with_shared_parameters
 def segment_softmax_backward(
     dy: Any,
     y: Any,
@@ -250,7 +358,25 @@ def segment_softmax_backward(
 ) -> Any:
     """The gradient for `x`, from `y = segment_softmax(x, offsets)` and the gradient `dy` for `y`.
 
-    With `accumulate`, it is added to `out`.
+    The options must be those of the forward call.
+
+    Parameters
+    ----------
+    y : array
+        The result of `segment_softmax`.
+    axis : int
+        The axis that is cut into segments.
+
+    Returns
+    -------
+    array
+        What `softmax_backward` gives for each segment, in the shape of `y`.
+
+    Examples
+    --------
+    >>> y = cs.segment_softmax(np.zeros(4), [0, 2, 4])
+    >>> cs.segment_softmax_backward([1.0, 0.0, 0.0, 2.0], y, [0, 2, 4]).round(3)
+    array([ 0.25, -0.25, -0.5 ,  0.5 ])
     """
     options = options_of(axis, device, dtype, accumulate=accumulate)
     return dispatch(SEGMENTS_BACKWARD, [dy, y, offsets], out, options, temperature)
