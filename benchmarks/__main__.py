@@ -9,12 +9,11 @@ from typing import Any
 import clsoftmax as cs
 
 from .accuracy import measure_accuracy
-from .cells import SUITES
 from .command import measure_command
 from .footprint import measure_footprint
 from .measure import Setup
 from .peers import PEERS
-from .shares import DTYPES, measure_shares
+from .shares import DTYPES, SUITES, measure_shares
 from .timings import TIMED_SUITES, measure_timings
 
 MEBIBYTES = {"gpu": 1024, "cpu": 256}

@@ -29,7 +29,7 @@ class Cell(NamedTuple):
 
     The operands are `inputs` arrays of `shape`, and then any `row_input`, `offsets` or `labels`.
     Rows lie along axis 1, but for `causal` ones. `task` tells the peers what is computed, where
-    they can do the same.
+    they can do the same, and `in_torch` is an elementwise cell's formula for PyTorch.
     """
 
     name: str
@@ -44,6 +44,10 @@ class Cell(NamedTuple):
     sums: int = 0
     labels: Any = None
     causal: bool = False
+    bias: tuple[int, ...] | None = None  # The shape of a last operand, which broadcasts.
+    half_input: bool = False  # A last operand has half of the columns, as a gate's gradient does.
+    half_output: bool = False
+    in_torch: Callable[..., Any] | None = None
 
     @property
     def integers(self) -> list[Any]:
@@ -51,20 +55,30 @@ class Cell(NamedTuple):
 
     @property
     def out_shape(self) -> tuple[int, ...]:
+        if self.half_output:
+            return self._half_shape
         return self._rows_shape if self.row_output else self.shape
+
+    @property
+    def _half_shape(self) -> tuple[int, ...]:
+        return self.shape[0], self.shape[1] // 2
 
     @property
     def _rows_shape(self) -> tuple[int, ...]:
         return self.shape[:1] + self.shape[2:]
 
     def out_start(self, start: int) -> int:
-        return start // self.shape[1] if self.row_output else start
+        return start // self.shape[1] if self.row_output else start // (1 + self.half_output)
 
     def operands(self, flat_inputs: list[Any], start: int, part: Callable[..., Any]) -> list[Any]:
         """`part` takes a flat array, a start and a shape."""
         operands = [part(flat, start, self.shape) for flat in flat_inputs[: self.inputs]]
         if self.row_input:
             operands.append(part(flat_inputs[1], start // self.shape[1], self._rows_shape))
+        if self.half_input:
+            operands.append(part(flat_inputs[1], start // 2, self._half_shape))
+        if self.bias:
+            operands.append(part(flat_inputs[1], 0, self.bias))
         return operands
 
     def bytes_moved(self, itemsize: int) -> int:
@@ -72,11 +86,11 @@ class Cell(NamedTuple):
         results = math.prod(self.out_shape)
         values = self.inputs * math.prod(self.shape) + (0 if self.real else results)
         values += self.row_input * math.prod(self._rows_shape)
+        values += self.half_input * math.prod(self.shape) // 2
         if self.causal:
             values -= math.prod(self.shape[:-1]) * (self.shape[-1] - 1) // 2
-        sums = (results if self.real else self.sums) * max(
-            itemsize, 4
-        )  # They are float32 at least.
+        sum_bytes = max(itemsize, 4)  # They are float32 at least.
+        sums = (results if self.real else self.sums) * sum_bytes
         return values * itemsize + sums + sum(int(array.nbytes) for array in self.integers)
 
     def samples(self) -> Iterator[tuple[int, "Cell"]]:
@@ -234,19 +248,3 @@ def filling(values: int, *inner: int) -> tuple[int, ...]:
     if values < math.prod(inner):
         raise SystemExit(f"a cell of {math.prod(inner)} values needs a larger --mebibytes")
     return values // math.prod(inner), *inner
-
-
-SUITES = {
-    suite.__name__: suite
-    for suite in (
-        softmax,
-        lengths,
-        family,
-        entropy,
-        relatives,
-        loss,
-        attention,
-        activations,
-        segments,
-    )
-}

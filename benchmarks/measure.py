@@ -112,6 +112,8 @@ def wrong_runs(runs: dict[str, Run], peers: list[str], cell: Cell, inputs: list[
                     run.fetch(sample.out_start(start), sample.out_shape), np.float64
                 )
                 bounds = allowed * (PEERS_LEEWAY if name in peers else 1)
+                if name in peers and cell.in_torch:  # Its steps round, and their errors cancel.
+                    bounds += RELATIVE_ERRORS[inputs[0].dtype.name] * sizes.max()
                 if not _agree(result, expected, bounds):
                     wrong.add(name)
     return sorted(wrong)

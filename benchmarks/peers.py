@@ -94,6 +94,17 @@ def _torch_compile(task: str, x: Any, gpu: bool) -> Run | None:
     return _on_tensors(x, gpu, lambda tensor, _: _first(compiled(tensor)))
 
 
+def formula_on_torch(formula: Any, operands: list[Any], gpu: bool, compiled: bool) -> Run:
+    """The formula takes the `torch` module, and then the operands."""
+    import torch
+
+    tensors = [as_tensor(each, gpu) for each in operands]
+    if compiled:
+        torch.compiler.reset()
+        formula = torch.compile(formula, dynamic=False)
+    return on_torch(lambda: _first(formula(torch, *tensors)), gpu)
+
+
 def _liger_loss(x: Any) -> Run:
     """Its forward pass leaves the gradient in the logits, so they are put back for the check."""
     from liger_kernel.ops.cross_entropy import LigerCrossEntropyFunction

@@ -7,12 +7,21 @@ from typing import Any
 import ml_dtypes
 import numpy as np
 
-from .cells import SUITES, Cell
+from . import cells
+from .cells import Cell
+from .elementwise import elementwise
 from .measure import Figures, Setup, logits, median_seconds, print_row, wrong_runs
 from .ours import Workspace, part
-from .peers import PEERS
+from .peers import PEERS, formula_on_torch
 
 DTYPES = {"float32": np.float32, "bfloat16": ml_dtypes.bfloat16, "float64": np.float64}
+SUITES = {
+    suite.__name__: suite
+    for suite in (
+        *(cells.softmax, cells.lengths, cells.family, cells.entropy, cells.relatives),
+        *(cells.loss, cells.attention, cells.activations, cells.segments, elementwise),
+    )
+}
 
 
 def measure_shares(setup: Setup, suites: list[str], dtypes: list[str]) -> list[Figures]:
@@ -21,7 +30,7 @@ def measure_shares(setup: Setup, suites: list[str], dtypes: list[str]) -> list[F
     names = [*setup.devices, *setup.peers]
     print(f"\n{', '.join(suites)} of {setup.size >> 20} MiB, in % of copy")
     print_row("cell", "dtype", "copy GB/s", *names)
-    cells = []
+    measured = []
     for dtype in dtypes:
         values = logits(setup.size // np.dtype(DTYPES[dtype]).itemsize, DTYPES[dtype])
         inputs = [values, np.roll(values, 1)]  # The second serves as gradients.
@@ -31,11 +40,11 @@ def measure_shares(setup: Setup, suites: list[str], dtypes: list[str]) -> list[F
                 figures = {"suite": suite, **_measure(setup, cell, inputs, spaces)}
                 shares = [_share_text(figures, name) for name in names]
                 print_row(cell.name, dtype, f"{figures['copy_rate'] / 1e9:.0f}", *shares)
-                cells.append(figures)
+                measured.append(figures)
     for suite in suites:
-        own = [cell for cell in cells if cell["suite"] == suite]
+        own = [cell for cell in measured if cell["suite"] == suite]
         print_row(suite, "geomean", "", *(_mean_text(own, name) for name in names))
-    return cells
+    return measured
 
 
 def share(cell: Figures, name: str) -> float | None:
@@ -52,6 +61,9 @@ def _measure(setup: Setup, cell: Cell, inputs: list[Any], spaces: dict[str, Work
             x = part(inputs[0], 0, cell.shape)
             if cell.task and (run := PEERS[name].prepare(cell.task, x, setup.gpu)):
                 runs[name] = run
+            elif cell.in_torch and name in ("torch", "compile"):
+                operands = cell.operands(inputs, 0, part)
+                runs[name] = formula_on_torch(cell.in_torch, operands, setup.gpu, name == "compile")
         except Exception as error:  # One library's failure must not cost the others' figures.
             print(f"{name} failed: {error!r:.200}", file=sys.stderr)
 
@@ -72,7 +84,7 @@ def _share_text(cell: Figures, name: str) -> str:
     return f"{figure:.0f}" if figure else "wrong" if name in cell["wrong"] else "-"
 
 
-def _mean_text(cells: list[Figures], name: str) -> str:
+def _mean_text(measured: list[Figures], name: str) -> str:
     """Only a full column has a mean that can be compared."""
-    shares = [figure for cell in cells if (figure := share(cell, name))]
-    return f"{statistics.geometric_mean(shares):.0f}" if len(shares) == len(cells) else "-"
+    shares = [figure for cell in measured if (figure := share(cell, name))]
+    return f"{statistics.geometric_mean(shares):.0f}" if len(shares) == len(measured) else "-"

@@ -52,6 +52,8 @@ z_loss : float
 reduction : "mean", "sum" or "none"
     How the rows' losses are combined. A mean divides by the total weight of the labels that are
     not ignored, or for probabilities by the number of rows.
+activation : str or Activation
+    One of `ACTIVATIONS`, in any letter case, or a result of `activation`.
 dy : array
     The gradient for the forward result, in that result's shape.
 dloss : float or array

@@ -29,12 +29,13 @@ def standalone_source(activation: Any, values: tuple[float, ...], real: DType, n
     """Defines `name` and `name_slope`. Whatever else they need gets a prefix made from `name`."""
     _check_name(name)
     text = render_template(
-        "/standalone.cl",
+        "/standalone/definitions.cl",
         activation=activation,
         values=values,
         target=_ANY_DEVICE,
         scalar=real.c_name,
         vector="",
+        named={},
         literal=partial(literal, real),
         **dict.fromkeys(["rounds_to_16_bits", "coarse_exp", "coarse_activation"], False),
     )
@@ -42,8 +43,7 @@ def standalone_source(activation: Any, values: tuple[float, ...], real: DType, n
     needed = _needed_by({*exported}, _COMMENT.sub("", text))
     names = {own: f"clsoftmax_{name}_{own}" for own in needed} | exported
     renamed = _WORD.sub(lambda word: names.get(word[0], word[0]), "\n".join(needed.values()))
-    extension = "#pragma OPENCL EXTENSION cl_khr_fp64 : enable\n" * (real.c_name == "double")
-    return f"{extension}{renamed}\n"
+    return render_template("/standalone/wrapped.cl", definitions=renamed, scalar=real.c_name)
 
 
 def _needed_by(used: set[str], text: str) -> dict[str, str]:

@@ -113,7 +113,9 @@ class CallSpec:
 
         for i, result in zip(self.outs, results, strict=False):
             if self.dtypes[i] is not result:
-                why = "".join(f", as {name} is" for name, t in self._deciding.items() if t is result)
+                why = "".join(
+                    f", as {name} is" for name, t in self._deciding.items() if t is result
+                )
                 why = ", as dtype= asks" if self.options.dtype else why
                 has = f"{self.names[i]} has dtype {self.dtypes[i].name}"
                 raise TypeError(f"{has}, but the result is {result.name}{why}")

@@ -40,7 +40,10 @@ def converted(first: str, given: dict[str, Any]) -> dict[str, Any]:
     arguments = {name: _converted(name, value, x) for name, value in given.items() if name != first}
     if "activation" in given:
         activation = as_activation(given["activation"])
-        arguments["activation"], arguments["parameters"] = activation._formula, [*activation._values]
+        arguments["activation"], arguments["parameters"] = (
+            activation._formula,
+            [*activation._values],
+        )
     if "target" in given and "axis" in given:
         arguments["axis"] = [class_axis(given["axis"], x, arguments["target"])]
     if isinstance(arguments.get("temperature"), Tensor):

@@ -28,7 +28,9 @@ _TYPES = {
 class Operator:
     """`blank` takes `function`'s arguments, and makes an empty result for the compiler."""
 
-    def __init__(self, function: Callable[..., Any], blank: Callable[..., Any], results: int = 1) -> None:
+    def __init__(
+        self, function: Callable[..., Any], blank: Callable[..., Any], results: int = 1
+    ) -> None:
         self.names = [n for n in signature(function).parameters if n not in ("out", "accumulate")]
         self.names += ["temperatures"] * ("temperature" in self.names)
         self.names += ["parameters"] * ("activation" in self.names)
@@ -64,7 +66,7 @@ def operator_for(function: Function) -> Operator:
     first = next(iter(signature(function.forward).parameters))
     forward = Operator(function.forward, partial(_blank_result, function.operation, first))
     kept = first if first in signature(function.backward).parameters else "y"
-    # What the backward function gives gradients for. The others' are made from those, or by PyTorch.
+    # The backward function gives these operands' gradients, and PyTorch computes the others'.
     direct = [first, "up"] if "up" in forward.names else [first]
     blank = partial(_blank_gradients, function.operation, kept, len(direct))
     backward = Operator(function.backward, blank, len(direct))

@@ -40,6 +40,7 @@ def test_a_small_grid(tmp_path, preamble, wrong):
         ("entropy", "128 --dtypes bfloat16", 1),
         ("loss attention", "304", 2),
         ("activations", "tanh", 3),
+        ("elementwise", "beta channels gated loss", 10),
         ("segments", "geometric", 2),
     ],
 )

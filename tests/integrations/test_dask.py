@@ -2,6 +2,7 @@
 
 import os
 
+import cloudpickle
 import dask
 import dask.array as da
 import distributed
@@ -147,6 +148,37 @@ def test_activations():
     lazy = da.from_array(x, 2)
     assert np.array_equal(computed(cs.activate(lazy, "ReLU")), np.maximum(x, 0))
     assert cs.activate(lazy[lazy > 3], "relu").compute().tolist() == [4, 5]
+
+
+def test_the_other_elementwise_functions():
+    x, up, dy = (logits((5, 8), seed=seed) for seed in range(3))
+    target, bias = (up > 0).astype(np.float32), logits(8, seed=3)
+    snake = cs.activation(lambda x, a=0.4: x + np.sin(a * x) ** 2 / a)
+    clamp, lazy_bias = cs.activation("hardtan", low=0.1), da.from_array(bias, 5)
+    for function in [
+        lambda x, b: cs.activate(x, snake, bias=b),
+        lambda x, b: cs.activate(x, "relu", bias=0.5),
+        lambda x, b: cs.activate_backward(dy, snake, x=x, bias=bias),
+        lambda x, b: cs.activate_backward(dy, clamp, y=clamp(x)),
+        lambda x, b: cs.activate_gated(x[:, ::2], x[:, 1::2], "gelu"),
+        lambda x, b: cs.activate_gated_backward(dy, x, up, snake),
+        lambda x, b: cs.sigmoid_cross_entropy(x, target, pos_weight=abs(b)),
+        lambda x, b: cs.sigmoid_cross_entropy(x, x > 1, reduction="none"),
+        lambda x, b: cs.sigmoid_cross_entropy_backward(b[0], x, target, reduction="sum"),
+        lambda x, b: cs.sigmoid_cross_entropy_with_grad(x, target, weight=[2] * 8, dloss=3),
+    ]:
+        results = function(da.from_array(x, (2, 3)), lazy_bias), function(x, bias)
+        for lazy, expected in zip(*(r if type(r) is tuple else [r] for r in results), strict=True):
+            sent = cloudpickle.loads(cloudpickle.dumps(lazy))
+            assert (lazy.dtype, lazy.shape) == (expected.dtype, expected.shape)
+            np.testing.assert_allclose(sent.compute(), expected, rtol=1e-6, strict=True)
+
+    kept = da.from_array(x, 2)[da.from_array(x, 2) > 0]
+    expected = cs.sigmoid_cross_entropy(x[x > 0], x[x > 0] > 3, reduction="sum")
+    total = cs.sigmoid_cross_entropy(kept, kept > 3, reduction="sum")
+    np.testing.assert_allclose(total.compute(), expected, rtol=1e-6)
+    with pytest.raises(ValueError, match="a mean needs the size of logits"):
+        cs.sigmoid_cross_entropy(kept, kept > 3)
 
 
 def test_bad_arguments_are_refused_at_once():

@@ -32,6 +32,10 @@ def leaf(shape, where, dtype=torch.float64, seed=0):
     return torch.tensor(values, dtype=dtype, device=where, requires_grad=True)
 
 
+LEAKY = cs.activation("leaky", slope=0.2)
+SNAKE = cs.activation(lambda x, a=0.4: x + np.sin(a * x) ** 2 / a)
+
+
 def cases(where, device):
     """Our function, the same in PyTorch, and the tensors that have gradients."""
     x, bias = leaf(SHAPE, where), leaf((4, 1), where, seed=1) * leaf(6, where, seed=2)
@@ -50,6 +54,8 @@ def cases(where, device):
         "device": device,
     }
     loss = {"weight": weight, "label_smoothing": 0.1}
+
+    binary = {"weight": each_row[:, None], "pos_weight": torch.arange(1.0, 7).to(x)}
 
     def masked(name):
         def finite(y):
@@ -103,6 +109,29 @@ def cases(where, device):
             partial(functional.cross_entropy, **loss, reduction="none"),
             (x, target),
         ),
+        "biased activation": (
+            lambda x, bias: ours.activate(x, LEAKY, bias=bias, device=device),
+            lambda x, bias: functional.leaky_relu(x + bias, 0.2),
+            (x, bias),
+        ),
+        "parameters made in the step": (
+            lambda x: ours.activate(x, cs.activation("hardtanh", low=-0.5), device=device),
+            partial(functional.hardtanh, min_val=-0.5),
+            (x,),
+        ),
+        "traced and gated": (
+            lambda x: ours.activate_gated(*x.chunk(2, -1), SNAKE, device=device),
+            lambda x: (x[..., :3] + (0.4 * x[..., :3]).sin() ** 2 / 0.4) * x[..., 3:],
+            (x,),
+        ),
+        **{
+            f"sigmoid loss, {reduction}": (
+                partial(ours.sigmoid_cross_entropy, **binary, reduction=reduction, device=device),
+                partial(functional.binary_cross_entropy_with_logits, **binary, reduction=reduction),
+                (x, target),
+            )
+            for reduction in ("mean", "none")
+        },
         "activation": (
             lambda x: ours.activate(x.transpose(0, 2), "gelu", device=device),
             lambda x: functional.gelu(x.transpose(0, 2)),
@@ -133,6 +162,38 @@ def test_values_and_gradients_are_pytorchs(place, case):
     close(y, expected)
     close(torch.autograd.grad(y, inputs, dy), torch.autograd.grad(expected, inputs, dy))
     assert torch.autograd.gradcheck(function, inputs)
+
+
+@pytest.mark.parametrize(
+    ("name", "given", "theirs"),
+    [
+        ("leaky_relu", {}, functional.leaky_relu),
+        ("elu", {"alpha": 0.5}, partial(functional.elu, alpha=0.5)),
+        ("celu", {"alpha": 0.5}, partial(functional.celu, alpha=0.5)),
+        ("softplus", {"beta": 2}, partial(functional.softplus, beta=2)),
+        ("hardtanh", {"high": 3}, partial(functional.hardtanh, max_val=3)),
+        ("hardsigmoid", {}, functional.hardsigmoid),
+        ("hardswish", {}, functional.hardswish),
+        ("softsign", {}, functional.softsign),
+        ("log_sigmoid", {}, functional.logsigmoid),
+        ("thresholded_relu", {}, partial(functional.threshold, threshold=1, value=0)),
+    ],
+)
+def test_activations_are_pytorchs_at_their_kinks_too(name, given, theirs):
+    x = (torch.arange(-20, 21, dtype=torch.float64) / 4).requires_grad_()
+    results = ours.activate(x, cs.activation(name, **given)), theirs(x)
+    found, expected = ((y, *torch.autograd.grad(y.sum(), x)) for y in results)
+    # Some of PyTorch's constants are float32.
+    torch.testing.assert_close(found, expected, rtol=1e-7, atol=1e-15)
+
+
+def test_a_gate_and_a_bias_of_other_types_get_gradients_of_their_own():
+    x = torch.ones(70_000, 1, dtype=torch.float16, requires_grad=True)
+    bias, up = torch.ones(1, requires_grad=True), torch.ones(70_000, 1, requires_grad=True)
+    y = ours.activate_gated(ours.activate(x, "relu", bias=bias), up, "relu", device="numpy")
+    y.sum().backward()
+    assert (y.dtype, x.grad.dtype) == (torch.float32, torch.float16)
+    assert (bias.grad.item(), up.grad[0].item()) == (70_000, 2)
 
 
 def test_opcheck(case):

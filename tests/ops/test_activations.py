@@ -1,5 +1,6 @@
 """Each activation and its slopes over their whole range, and the ways to call them."""
 
+import pickle
 from functools import cache, partial
 
 import numpy as np
@@ -56,7 +57,7 @@ AS_A_GPU = [
 @pytest.mark.parametrize("dtype", FLOATS, ids=str)
 @each_activation
 def test_the_whole_range(engine, name, dtype):
-    has_16_bit_formulas = name in SLOPES_FROM_X or name == "softplus"
+    has_16_bit_formulas = name in SLOPES_FROM_X
     distinct = (np.float32, BFLOAT16) if has_16_bit_formulas else (np.float32,)
     if engine.label == "portable" and dtype not in distinct:
         pytest.skip("the formulas are those of the device's own kernels")
@@ -173,8 +174,138 @@ def test_plain_python_and_empty_arrays(device):
     assert cs.activate(np.empty((0, 3), np.float16), "relu", device=device).shape == (0, 3)
 
 
+# Signs and zeros too, and bounds that no type holds exactly.
+PARAMETERS = {
+    "leaky": [{"slope": 0.3}, {"slope": 0}, {"slope": -0.5}],
+    "elu": [{"alpha": 0.3}, {"alpha": 0}, {"alpha": -2}],
+    "selu": [{"alpha": 2, "gamma": 0.75}, {"alpha": -1, "gamma": 0}],
+    "celu": [{"alpha": 0.3}, {"alpha": -64}],
+    "stanh": [{"a": -0.3, "b": 2.5}, {"a": 0, "b": 0}],
+    "hardtan": [{"low": 0.1, "high": 0.7}, {"low": -inf, "high": 2}],
+    "hardsigmoid": [{"slope": -0.25, "offset": 0.75}, {"slope": 0, "offset": 0.25}],
+    "thresholded_relu": [{"threshold": 0.1}, {"threshold": -2}],
+    "softplus": [{"beta": 0.3}, {"beta": -3}],
+    "silu": [{"beta": 1.702}, {"beta": 0}, {"beta": -0.5}],
+}
+NEED_X = [
+    ("leaky", {"slope": -0.5}),
+    ("elu", {"alpha": -2}),
+    ("selu", {"alpha": -1, "gamma": 0}),
+    ("stanh", {"a": 0, "b": 0}),
+    ("thresholded_relu", {"threshold": -2}),
+]
+
+
+@on_cpu_drivers(
+    "name dtype",
+    cpu=[*cases("float64", " ".join(PARAMETERS)), *cases("float32", "elu silu softplus")],
+    gpu=[*cases("float32", "elu"), *cases("bfloat16", "elu silu")],
+)
+@pytest.mark.parametrize("dtype", [np.dtype(np.float32), np.dtype(np.float64), BFLOAT16], ids=str)
+@pytest.mark.parametrize("name", PARAMETERS)
+def test_parameters_over_the_whole_range(engine, name, dtype, ran):
+    x, dy = whole_range(dtype), logits(SIZE, dtype, scale=1, seed=1)
+    real = np.float64 if dtype == np.float64 else np.float32
+    for given in PARAMETERS[name]:
+        activation = cs.activation(name, **given)
+        rounded = {key: widen(real(value)) for key, value in given.items()}
+        y = engine.run(activation, [x], poisoned(SIZE, dtype))
+        assert_within(y, *exact_value(name, x, **rounded))
+        dx = run_activation_backward(engine, activation, dy, "x", x)
+        assert_within(dx, *exact_gradient(name, dy, "x", x, **rounded))
+
+        if name == "silu" or (name, given) in NEED_X:
+            with pytest.raises(ValueError, match=f"activation.'{name}', .* needs x"):
+                cs.activate_backward(dy, activation, y=y)
+        elif dtype == np.float64 or not engine.on_a_cpu_driver:
+            if name == "hardtan":
+                rounded = {key: widen(dtype.type(value)) for key, value in given.items()}
+            dx = run_activation_backward(engine, activation, dy, "y", y)
+            assert_within(dx, *exact_gradient(name, dy, "y", y, **rounded))
+    launches = ran()
+    assert len({each.source for each in launches}) <= 3  # A new value compiles nothing.
+    assert launches or engine.device.backend == "numpy"
+
+
+@pytest.mark.parametrize("dtype", FLOATS, ids=str)
+def test_a_clamped_output_has_no_slope_though_its_bound_was_rounded(dtype):
+    clamp, x = cs.activation("hardtanh", low=0.1, high=0.7), np.array([-1, 0.5, 2], dtype)
+    assert cs.activate_backward(np.ones_like(x), clamp, y=clamp(x)).tolist() == [0, 1, 0]
+
+
+def test_an_activation_is_a_value():
+    leaky = cs.activation("leaky", slope=0.2)
+    assert repr(leaky) == "activation('leaky', slope=0.2)"
+    assert len({leaky, cs.activation("LEAKY_RELU", slope=0.2), cs.activation(leaky)}) == 1
+    assert cs.activation("leaky_relu") == cs.activation(leaky, slope=0.01) != leaky
+    assert cs.activation("hardtanh", high=2) == cs.activation("hardtan", low=-1, high=2.0)
+    assert pickle.loads(pickle.dumps(leaky)) == leaky
+
+
+@pytest.mark.parametrize(
+    ("name", "given", "error", "message"),
+    [
+        ("leaky", {"alpha": 1}, TypeError, r"no parameter 'alpha'; its parameters are \('slope',"),
+        ("relu", {"slope": 1}, TypeError, "no parameter 'slope'; it has none"),
+        ("leaky", {"slope": "0.1"}, TypeError, "slope must be a finite number"),
+        ("leaky", {"slope": [0.1, 0.2]}, TypeError, "slope must be a finite number"),
+        ("leaky", {"slope": nan}, ValueError, "slope must be a finite number"),
+        ("elu", {"alpha": 1e39}, ValueError, "within float32's range"),
+        ("softplus", {"beta": 0}, ValueError, "beta must be a number other than 0"),
+        ("celu", {"alpha": 1e-50}, ValueError, "alpha must be a number other than 0"),
+        ("hardtan", {"low": 2}, ValueError, "low=2.0 must not be above high=1.0"),
+        ("leeky", {}, ValueError, "did you mean 'leaky'"),
+    ],
+)
+def test_bad_parameters(name, given, error, message):
+    with pytest.raises(error, match=message):
+        cs.activation(name, **given)
+
+
+BIASED = {
+    "last axis": ((5, 3, 1040), (1040,)),
+    "odd last axis": ((5, 3, 1001), (1001,)),
+    "channels": ((5, 3, 20, 52), (3, 1, 1)),
+    "small channels": ((5, 3, 7, 7), (3, 1, 1)),
+    "one number": ((5, 3, 1040), ()),
+}
+
+
+@on_cpu_drivers(
+    "case types",
+    cpu=["last axis float32", "channels float32", "odd last axis mixed"],
+    gpu=["odd last axis float32", "channels float32", "last axis mixed"],
+)
+@pytest.mark.parametrize("types", ["float32", "bfloat16", "mixed"])
+@pytest.mark.parametrize("case", BIASED)
+def test_a_bias(engine, case, types):
+    dtype = np.float32 if types == "float32" else BFLOAT16
+    x, dy = (logits(BIASED[case][0], dtype, seed=seed) for seed in (0, 1))
+    bias = np.array(logits(BIASED[case][1], np.float32 if types == "mixed" else dtype, seed=2))
+    total = x.astype(np.float32) + bias.astype(np.float32)
+    y = engine.run_with(cs.activation("silu"), [x], poisoned(x.shape, dtype), bias=bias)
+    assert_within(y, *exact_value("silu", total))
+    backward = partial(cs.activate_backward, activation="silu")
+    dx = engine.run_with(backward, [dy], poisoned(x.shape, dtype), x=x, bias=bias)
+    assert_within(dx, *exact_gradient("silu", dy, "x", total))
+
+
+def test_a_bias_in_place():
+    x, bias, ones = np.float32([[-3, 1], [0, -4]]), [1, 2], np.ones((2, 2), np.float32)
+    y = cs.activate_array(x.copy(), "relu", bias=bias)
+    assert (y.dtype, y.tolist()) == (np.float32, [[0, 3], [1, 0]])
+    for source in {}, {"x": x}:
+        delta = cs.gradient_array(y, "relu", ones.copy(), **source, bias=bias)
+        assert delta.tolist() == [[0, 1], [1, 0]]
+    with pytest.raises(ValueError, match=r"bias has shape \(3,\), which does not broadcast"):
+        cs.activate_array(x, "relu", bias=[1, 2, 3])
+    assert x.tolist() == [[-3, 1], [0, -4]]
+
+
 def test_every_name_is_tested():
-    assert sorted(cs.ACTIVATIONS) == sorted([*VALUES, "logistic", "swish"])
+    assert sorted(cs.ACTIVATIONS) == sorted(
+        [*VALUES, "logistic", "swish", "hardtanh", "leaky_relu"]
+    )
 
 
 @pytest.mark.parametrize("name", ["relu7", "", "../kernel", None])

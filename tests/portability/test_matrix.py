@@ -7,13 +7,14 @@ from itertools import product
 
 import numpy as np
 import pytest
-from activation_reference import SLOPES_FROM_Y, VALUES, exact_gradient
+from activation_reference import SLOPES_FROM_Y, VALUES, exact_gradient, exact_value
 from checks import (
     check_activation,
     check_fused,
     check_masked,
     check_normalize,
     check_segments_both_ways,
+    check_sigmoid_loss_with_grad,
     labels_for,
     offsets_of,
     probabilities_for,
@@ -33,6 +34,7 @@ from reference import (
     inputs_for,
     logits,
     temperatures_for,
+    widen,
 )
 from small_walks import AT_OTHER_WAVES, ENGINES, WALKS, gpu_walks
 
@@ -97,7 +99,7 @@ ROW_CHECKS = {name: partial(_plain, name) for name in FORWARD + BACKWARD} | {
 
 
 def test_every_function_in_the_registry_is_here():
-    elsewhere = {"segment_softmax", "activate"}  # They have tests of their own below.
+    elsewhere = {"segment_softmax", "activate", "activate_gated", "sigmoid_cross_entropy"}
     for name, function in FUNCTIONS.items():
         checks_both = name == "normalize" or name in elsewhere
         assert name in {*ROW_CHECKS, *elsewhere}
@@ -142,6 +144,28 @@ def test_activations(engine, name):
     for source, at in [("x", x), ("y", y)][: 1 + (name in SLOPES_FROM_Y)]:
         dx = run_activation_backward(engine, name, dy, source, at)
         assert_within(dx, *exact_gradient(name, dy, source, at))
+
+
+@pytest.mark.parametrize("length", [96, 263])
+def test_a_traced_gate_on_halves_and_a_bias(engine, length):
+    silu = cs.activation(lambda x, beta=1: x * cs.activate(beta * x, "sigmoid"))
+    x, up = np.split(logits((5, 2 * length)), 2, axis=1)
+    dy, bias = logits(x.shape, seed=1), logits(length, seed=2)
+    y = engine.run_with(silu, [x], poisoned(x.shape, x.dtype), bias=bias)
+    assert_within(y, *exact_value("silu", x + bias))
+    y, allowed = exact_value("silu", x)
+    gated = engine.run_with(cs.activate_gated, [x, up], poisoned(x.shape, x.dtype), activation=silu)
+    assert_within(gated, y * up, allowed * np.abs(up))
+    dx, dup = cs.activate_gated_backward(*(engine.place(a)[1] for a in (dy, x, up)), silu)
+    assert_within(cs.to_numpy(dx), *exact_gradient("silu", widen(dy) * up, "x", x))
+    assert_within(cs.to_numpy(dup), y * dy, allowed * np.abs(dy))
+
+
+@pytest.mark.parametrize(("rows", "reduction"), [(1, "sum"), (19, "mean"), (2, "none")])
+def test_the_sigmoid_loss(engine, rows, reduction):
+    x, options = logits((rows, 263)), {"pos_weight": weights_for(263, np.float32)}
+    target = (logits(x.shape, seed=1) > 0).astype(np.float32)
+    check_sigmoid_loss_with_grad(engine, x, target, **options, reduction=reduction)
 
 
 class FromTheHost(Engine):

@@ -19,7 +19,8 @@ from clsoftmax._core.operation import OPERATIONS, extended, finishing, gathering
 from clsoftmax._kernels.layout import lay_out, lay_out_elements
 from clsoftmax._kernels.plan import plan
 from clsoftmax._kernels.render import Variant, render
-from clsoftmax._ops import activations, loss, normalize, softmax
+from clsoftmax._ops import loss, normalize, sigmoid_cross_entropy, softmax
+from clsoftmax._ops.activations.operations import operation_for
 
 PLAIN = [op for op in OPERATIONS.values() if op.statistic and not op.parameters]
 NAMED = OPERATIONS | vars(operands) | vars(loss)
@@ -27,6 +28,11 @@ FLOATS = [name for name, dtype in DTYPES.items() if dtype.is_float]
 WALKS = {"short": (9, 10, 1), "ragged": (9, 4097, 1), "long": (9, 99999, 1), "across": (9, 99, 64)}
 needs_nvrtc = pytest.mark.skipif(sys.platform == "darwin", reason="there is no CUDA for macOS")
 needs_gpu = pytest.mark.skipif(not CUDA, reason="no CUDA device")
+
+
+def activation_in(form, given):
+    activation = cs.activation(given)
+    return operation_for(form, activation._formula, len(activation._values))
 
 
 def compiles(operation, dtypes, shape, capability=90, **others):
@@ -38,7 +44,7 @@ def compiles(operation, dtypes, shape, capability=90, **others):
     layout = (
         lay_out(shape, (1,), strides, 0)
         if operation.statistic
-        else lay_out_elements(shape, strides)
+        else lay_out_elements(shape, strides, 0)
     )
     problem = problem_of(operation, [*map(DTYPES.get, dtypes)], layout, **others)
     steps, scratch, _ = plan(problem, target)
@@ -111,9 +117,24 @@ def test_the_phases_of_a_row_in_chunks_compile(phase):
 @pytest.mark.parametrize("name", VALUES)
 def test_every_activation_compiles(name):
     for dtype in FLOATS:
-        assert compiles(activations.forward_of(name), [dtype] * 2, WALKS["ragged"])
+        assert compiles(activation_in("value", name), [dtype] * 2, WALKS["ragged"])
     # The slope from y is in the same source.
-    assert compiles(activations.backward_of(name, "x"), ["float32"] * 3, WALKS["short"])
+    assert compiles(activation_in("slope", name), ["float32"] * 3, WALKS["short"])
+
+
+@pytest.mark.extra
+@needs_nvrtc
+@pytest.mark.parametrize("dtype", FLOATS)
+def test_traced_gates_and_the_sigmoid_loss_compile(dtype):
+    def formula(x, a=2):
+        u = np.sin(x) ** a + np.expm1(x) / np.log1p(np.sqrt(abs(x))) + np.tanh(np.log(x))
+        return np.where((x > 0) & (x < 1e300), np.minimum(u, np.exp(x)), -np.inf)
+
+    assert compiles(activation_in("gated slopes", formula), [dtype] * 5, WALKS["ragged"])
+    real = "float64" if dtype == "float64" else "float32"
+    for span in operands.Span.ROW, operands.Span.ELEMENT:
+        fused = sigmoid_cross_entropy.operation_for(True, span, "pos_weight")
+        assert compiles(fused, [dtype, "bool", real, dtype, real], WALKS["ragged"])
 
 
 @pytest.mark.extra

@@ -8,6 +8,7 @@ from engines import poisoned
 from loss_reference import assert_loss_right
 from masked_reference import assert_masked_right, masked_inputs
 from reference import REDUCING, assert_right, assert_within, exact_in_segments, logits, widen
+from sigmoid_loss_reference import assert_sigmoid_loss_right
 
 import clsoftmax as cs
 
@@ -113,6 +114,19 @@ def check_fused(engine, x, target, **options):
     assert losses[0].dtype == (np.float64 if x.dtype == np.float64 else np.float32)
     assert_loss_right(losses[0], gradient, x, target, **options)
     return losses[0], gradient
+
+
+def check_sigmoid_loss_with_grad(engine, x, target, **options):
+    losses = []
+
+    def call(*inputs, **others):
+        loss, gradient = cs.sigmoid_cross_entropy_with_grad(*inputs, **others)
+        losses.append(cs.to_numpy(loss))
+        return gradient
+
+    gradient = engine.run_with(call, [x, target], poisoned(x.shape, x.dtype), **options)
+    assert losses[0].dtype == (np.float64 if x.dtype == np.float64 else np.float32)
+    assert_sigmoid_loss_right(losses[0], gradient, x, target, **options)
 
 
 def check_activation(engine, name, x, out=None):

@@ -72,6 +72,7 @@ ADDING_UP_GROUP = 512
 # GPUs, in segments.
 ROWS_FOR_COALESCING = 32
 FINISHING_SHARE = 16  # Fragments of cut ones are mostly short, and get so many times fewer lanes.
+FRAGMENT_PACKS = 2
 
 # CPUs. A step is one vector.
 VECTOR_BYTES = 64

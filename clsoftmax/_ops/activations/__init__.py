@@ -147,7 +147,9 @@ def gradient_array(
     >>> cs.gradient_array(np.float32([0, 4]), "relu", np.float32([5, 5])).tolist()
     [0.0, 5.0]
     """
-    return _backward(delta, activation, x, y, bias, delta, options_of(None, device, in_place="delta"))
+    return _backward(
+        delta, activation, x, y, bias, delta, options_of(None, device, in_place="delta")
+    )
 
 
 @with_shared_parameters

@@ -29,7 +29,7 @@ def slope_of(steps: Sequence[Step], parameter_count: int) -> tuple[Step, ...]:
     return tape.leading_to(slopes[-1])
 
 
-def _times(a: Traced, b: Traced) -> Any:
+def _times(a: Traced, b: Any) -> Any:
     for factor, other in (a, b), (b, a):
         if factor.constant in (0, 1):
             return other if factor.constant else factor

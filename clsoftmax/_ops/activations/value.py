@@ -160,7 +160,10 @@ def _traced(function: Any, given: dict[str, Any]) -> Activation:
         is_number = isinstance(each.default, Real) and not isinstance(each.default, bool)
         if is_number or each.name in given:
             defaults[each.name] = each.default
-        elif each.default is each.empty and each.kind not in (each.VAR_POSITIONAL, each.VAR_KEYWORD):
+        elif each.default is each.empty and each.kind not in (
+            each.VAR_POSITIONAL,
+            each.VAR_KEYWORD,
+        ):
             raise TypeError(f"the parameter {each.name} of {label} needs a number as its default")
 
     tape = Tape()
