@@ -1,4 +1,21 @@
-"""Softmax, its relatives, activations and their gradients, on OpenCL, CUDA and NumPy."""
+"""Softmax, its relatives, activations and their gradients, on OpenCL, CUDA and NumPy.
+
+Functions take NumPy, pyopencl, PyTorch and CuPy arrays, and give the same kind back. An array that
+is on a device runs there, and `device=` says where host arrays run.
+
+rows         softmax, log_softmax, logsumexp, entropy, segment_softmax, normalize
+losses       cross_entropy, and cross_entropy_with_grad for its gradient in the same pass
+activations  activate, and activate_array and gradient_array in place; ACTIVATIONS has the names
+gradients    a function's name with _backward; clsoftmax.torch takes part in autograd
+devices      devices, get_device, queue, to_device, to_numpy, synchronize, record
+
+`help` on a function gives its parameters and an example, which assumes these imports:
+
+>>> import numpy as np
+>>> import clsoftmax as cs
+>>> cs.softmax(np.log([1.0, 3.0])).round(3)
+array([0.25, 0.75])
+"""
 
 from ._core.errors import DeviceError, FallbackWarning
 from ._ops.activations import (
@@ -23,7 +40,7 @@ from ._ops.softmax import (
 )
 from ._runtime.devices import Device, devices, get_device
 from ._runtime.recording import record
-from ._runtime.transfer import synchronize, to_device, to_numpy
+from ._runtime.transfer import queue, synchronize, to_device, to_numpy
 
 __version__ = "0.1.0"
 
@@ -49,6 +66,7 @@ __all__ = [
     "logsumexp_backward",
     "normalize",
     "normalize_backward",
+    "queue",
     "record",
     "segment_softmax",
     "segment_softmax_backward",

@@ -9,6 +9,7 @@ import clsoftmax as cs
 pytest_plugins = ["budget", "command", "thinning"]
 
 os.environ.pop("CLSOFTMAX_DEVICE", None)
+os.environ.pop("PYOPENCL_CTX", None)
 
 
 def pytest_sessionstart():

@@ -44,6 +44,10 @@ class Kind(ABC):
         """Why it may not be taken as a constant, if so: a phrase such as `is being traced`."""
         return None
 
+    def moved(self, array: Any, queue: Any) -> tuple[Any, Any] | None:
+        """Its own queue and a view of it on `queue`, if those are two queues of one context."""
+        return None
+
     def pin(self, array: Any) -> None:  # noqa: B027
         """Keeps the array's host memory where it is, for a view that outlives the call."""
 

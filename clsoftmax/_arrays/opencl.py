@@ -52,6 +52,15 @@ class OpenCLKind(DeviceKind):
         if _is_read_only(array):
             raise ValueError(f"{name} is read-only")
 
+    def moved(self, array: Any, queue: Any) -> tuple[Any, Any] | None:
+        own = array.queue and queue_at(array.queue.int_ptr)
+        if not own or own.handle == queue.handle or own.context is not queue.context:
+            return None
+        view = object.__new__(type(array))  # `with_queue` warns of shared virtual memory.
+        # A pool reuses memory in the order of one queue, and so must not serve results on another.
+        view.__dict__ = vars(array) | {"queue": queue.handle, "allocator": None}
+        return own, view
+
     def distance(self, a: Any, b: Any) -> float:
         if _allocation_of(a.base_data) != _allocation_of(b.base_data):
             return math.inf

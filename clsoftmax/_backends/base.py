@@ -84,6 +84,7 @@ class Queue(ABC):
 
     context: Context
     scratch_lock: threading.Lock
+    is_callers = False  # Work that is given to such a queue may not be shared out to others.
 
     @abstractmethod
     def allocate(self, size: int) -> Memory: ...

@@ -86,7 +86,7 @@ def _make_parser() -> ArgumentParser:
     add("--axis", type=_axis, metavar="A", default=-1, help="-1 (the default), 0, 1,2 or all")
     add("--dtype", type=_dtype, metavar="D", help="float16, bfloat16, float32 or float64")
     add("-p", "--precision", type=_precision, metavar="N", help="decimals, or full, as in a file")
-    where("--device", type=_device, metavar="N", help="an index, opencl:N, cuda:N, cpu or numpy")
+    where("--device", type=_device, metavar="N", help="an index, gpu, cpu, numpy or part of a name")
     where("-c", "--cpu", dest="device", action="store_const", const="cpu", help="--device=cpu")
     add("--list-devices", action="store_true", help="as a table, or with --json for scripts")
     add("--json", action="store_true", help=SUPPRESS)

@@ -14,7 +14,7 @@ import numpy as np
 from .._arrays import kind_of
 from .._core.dtypes import DTYPES, DType
 from .._core.views import Axes, Shape
-from .devices import DeviceSpec, check_spelling
+from .devices import DeviceSpec, plain_spec
 
 Axis = int | tuple[int, ...] | None
 Causal = bool | Literal["end", "lengths"]
@@ -27,7 +27,7 @@ class Options:
     """
 
     axis: Axis
-    device: DeviceSpec
+    device: Any  # As from `plain_spec`.
     dtype: DType | None
     groups: int
     causal: Causal
@@ -37,20 +37,21 @@ class Options:
     in_place: str | None  # The argument that is both the first input and the output.
 
 
-def options_of(axis: Axis, *others: Any, **named: Any) -> Options:
+def options_of(axis: Axis, device: DeviceSpec, *others: Any, **named: Any) -> Options:
     """Takes the arguments of `_checked_options`, and remembers the answer."""
     if type(axis) is tuple:  # The cache tells True from 1, but not within a tuple.
         _check_axis(axis)
+    plain = None if device is None else plain_spec(device)
     try:
-        return _remembered_options(axis, *others, **named)
+        return _remembered_options(axis, plain, *others, **named)
     except TypeError:  # It may only be that something has no hash, which names no argument.
         pass
-    return _checked_options(axis, *others, **named)
+    return _checked_options(axis, plain, *others, **named)
 
 
 def _checked_options(
     axis: Axis,
-    device: DeviceSpec,
+    device: Any,
     dtype: Any = None,
     groups: int = 1,
     causal: Causal = False,
@@ -60,7 +61,6 @@ def _checked_options(
     in_place: str | None = None,
 ) -> Options:
     _check_axis(axis)
-    check_spelling(device)
     flags = checked_flag("keepdims", keepdims), checked_flag("accumulate", accumulate)
     used = None if batch_size is None else checked_int("batch_size", batch_size)
     dtype, groups = checked_dtype(dtype), checked_int("groups", groups)

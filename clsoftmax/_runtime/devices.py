@@ -13,13 +13,27 @@ from typing import Any
 
 from .._backends.base import Adapter, Limits, Queue
 from .._backends.forks import claim_drivers
+from .._core.docstrings import with_shared_parameters
 from .._core.errors import DeviceError, OutOfMemoryError, first_line
 from .._kernels.render import render_probe
+from .spellings import FORMS, NamedQueue, OpenCLObject, TorchDevice, is_a, torch_spelling
 
 
 @dataclass(frozen=True, eq=False)
 class Device:
-    """A place to compute: one entry of `devices()`."""
+    """A place to compute: one entry of `devices()`. It can be pickled.
+
+    Attributes
+    ----------
+    index : int
+        Its place in `devices()`.
+    backend : "opencl", "cuda" or "numpy"
+    name : str
+    kind : "gpu", "cpu" or "other"
+    limits
+        `memory`, `max_buffer` and `local_memory` in bytes, `max_group_size`, `compute_units` and
+        `float64`.
+    """
 
     __module__ = "clsoftmax"
 
@@ -47,35 +61,136 @@ class Device:
         vars(self).update(state, limits=Limits(**state["limits"]))
 
 
-DeviceSpec = int | str | Device | None
+DeviceSpec = int | str | Device | OpenCLObject | TorchDevice | None
 
 _log = logging.getLogger("clsoftmax")
 _discovery_lock = threading.Lock()
+_this_thread = threading.local()
 
 
 def devices() -> list[Device]:
-    """OpenCL GPUs (discrete ones first), CUDA GPUs, other OpenCL devices, and last NumPy."""
+    """Every device that can be named, whether or not its driver works.
+
+    Returns
+    -------
+    list of Device
+        OpenCL GPUs (discrete ones first), CUDA GPUs, other OpenCL devices, and last NumPy.
+
+    Examples
+    --------
+    >>> cs.devices()[-1].name
+    'NumPy'
+    """
     return list(_table())
 
 
+@with_shared_parameters
 def get_device(spec: DeviceSpec = None) -> Device:
-    """The device that `spec` names.
+    """The device that `spec` names. Every `device=` takes the same spellings.
 
-    `spec` is an index into `devices()`, "opencl:N", "cuda:N", "cpu", "numpy" or a `Device`. An
-    index never names NumPy. With None, it is the one in CLSOFTMAX_DEVICE, or else the first that
-    works.
+    Parameters
+    ----------
+    spec : int, str, Device or a library's device or queue, optional
+        An index into `devices()`, which never names NumPy; "opencl:N" or "cuda:N"; "gpu",
+        "opencl" or "cuda", for the first of that kind; "cpu", for the first that works; "numpy";
+        a part of one device's name, in any letter case; a `Device`, `torch.device`,
+        `pyopencl.Device` or `pyopencl.CommandQueue`. Without it, the device is the one in
+        CLSOFTMAX_DEVICE, or else the first that works, beginning with the one in PYOPENCL_CTX.
+
+    Returns
+    -------
+    Device
+        An entry of `devices()`.
+
+    Raises
+    ------
+    DeviceError
+        If `spec` fits no device, or is a part of several names.
+
+    Examples
+    --------
+    >>> cs.get_device("numpy").kind
+    'cpu'
     """
-    wanted = spec_or_default(spec)
+    wanted = plain_spec(spec_or_default(spec))
     if wanted is None:
-        return next(device for device in devices() if not fault_of(device))
-    found = _matching(wanted)
-    if not found:
-        listing = "".join(f"\n  {device}" for device in devices())
-        source = " (from CLSOFTMAX_DEVICE)" if spec is None else ""
-        if len(devices()) == 1:
-            listing += "\nNo OpenCL or CUDA device was found; `softmax --check` says why."
-        raise DeviceError(f"there is no device {wanted!r}{source}; the devices are:{listing}")
-    return found[0]
+        return next(device for device in in_order_of_choice() if not fault_of(device))
+    if len(found := _matching(wanted)) == 1:
+        return found[0]
+    given = f"{wanted!r}{' (from CLSOFTMAX_DEVICE)' if spec is None else ''}"
+    if found:
+        several = ", ".join(map(spelling_of, found))
+        raise DeviceError(f"the name {given} fits several devices ({several}). {_choices()}")
+    raise DeviceError(f"there is no device {given}. {_choices()}")
+
+
+def in_order_of_choice() -> list[Device]:
+    """As `devices()`, but the one that PyOpenCL picks from PYOPENCL_CTX is first."""
+    listed = devices()
+    if not (answers := pyopencl_ctx()):
+        return listed
+    try:
+        from .._backends.opencl import picked_by  # It loads a driver.
+
+        first = _listed(picked_by(answers))
+    except (ImportError, DeviceError) as error:
+        raise DeviceError(
+            f"PYOPENCL_CTX={answers!r} names no device: {error}. It takes a platform, or "
+            "platform:device, each as PyOpenCL's number or a part of a name. To overrule it, name "
+            f"a device or set CLSOFTMAX_DEVICE. {_choices()}"
+        ) from error
+    return sorted(listed, key=lambda device: device is not first)
+
+
+def pyopencl_ctx() -> str:
+    return os.environ.get("PYOPENCL_CTX", "")
+
+
+def plain_spec(spec: Any) -> int | str | Device | NamedQueue | None:
+    """The same place, spelled so that a cache may keep it. Text is looked up later."""
+    if type(spec) is str:
+        return _queue_in_text(spec) if "@" in spec else spec
+    if spec is None or type(spec) in (int, Device, NamedQueue):
+        return spec  # type: ignore[no-any-return]
+    if is_a(spec, "pyopencl", "CommandQueue"):
+        return NamedQueue(spec.int_ptr)
+    if is_a(spec, "pyopencl", "Device"):
+        return _listed(spec)
+    if is_a(spec, "torch", "device"):
+        return torch_spelling(spec)
+    if isinstance(spec, bool) or not isinstance(spec, (Integral, str, Device)):
+        raise TypeError(f"device cannot be {spec!r:.80}. {_choices()}")
+    return int(spec) if isinstance(spec, Integral) else spec
+
+
+def spec_for_workers(spec: DeviceSpec) -> Any:
+    """The same place, spelled for later, and perhaps for another process."""
+    if isinstance(plain := plain_spec(spec), NamedQueue):
+        raise TypeError(
+            "device is a pyopencl.CommandQueue, which cannot go to Dask's workers; "
+            "pass its device, as in device=queue.device"
+        )
+    return plain
+
+
+def spec_as_text(spec: DeviceSpec) -> str:
+    """For a PyTorch operator, which takes no objects. A queue is its device and its address."""
+    plain = plain_spec(spec)
+    if isinstance(plain, NamedQueue):
+        return f"{spelling_of(get_device(spec))}@{plain.pointer:#x}"
+    return spelling_of(plain) if isinstance(plain, Device) else str(plain)
+
+
+def _queue_in_text(text: str) -> NamedQueue | str:
+    """A backward pass may come after its queue has been released, and then gets only the device."""
+    if not (match := re.fullmatch(r"(-?[0-9]+)@(0x[0-9a-f]+)", text)):
+        return text
+    from .._backends.opencl import remembered_queue  # It loads a driver.
+
+    queue = _this_thread.queue = remembered_queue(int(match[2], 16))  # No caller may hold it.
+    if queue and spelling_of(device_of(queue)) == match[1]:
+        return NamedQueue(queue.handle.int_ptr)
+    return match[1]
 
 
 def spelling_of(device: Device) -> str:
@@ -124,14 +239,10 @@ def _lasting_fault(adapter: Adapter) -> str | None:
     return None
 
 
-def check_spelling(spec: Any) -> None:
-    if isinstance(spec, bool) or not isinstance(spec, Integral | str | Device | None):
-        raise TypeError(f"device must be an index, a name or a Device, not {spec!r}")
-
-
-def _matching(spec: DeviceSpec) -> list[Device]:
-    check_spelling(spec)
-    name = spelling_of(spec) if isinstance(spec, Device) else str(spec)
+def _matching(spec: int | str | Device | NamedQueue) -> list[Device]:
+    if isinstance(spec, NamedQueue):
+        return [device_of(spec.adopted())]
+    name = spelling_of(spec) if isinstance(spec, Device) else str(spec).strip().lower()
     if name == "numpy":  # It must not start a driver, and is then known only to be the last.
         return devices()[-1:] if _discover.cache_info().currsize else [_numpy_device(-1)]
 
@@ -140,9 +251,32 @@ def _matching(spec: DeviceSpec) -> list[Device]:
         return [d for d in listed if d == spec]
     if name == "cpu":
         return [next(d for d in listed if d.kind == "cpu" and not fault_of(d))]
+    if name in ("gpu", "opencl", "cuda"):
+        return [d for d in listed if name in (d.kind, d.backend)][:1]
     if match := re.fullmatch(r"(?:(opencl|cuda):)?([0-9]+)", name):
-        return [d for d in listed[:-1] if match[1] in (None, d.backend)][int(match[2]) :]
-    return []
+        return [d for d in listed[:-1] if match[1] in (None, d.backend)][int(match[2]) :][:1]
+    if re.fullmatch(r"[-+.0-9]*", name):  # A wrong number must not fit a name such as i7-1165G7.
+        return []
+    whole = [d for d in listed if name == d.name.lower()]
+    return whole or [d for d in listed if name in d.name.lower()]
+
+
+def _listed(handle: Any) -> Device:
+    """The entry for a `pyopencl.Device`."""
+    for device, adapter in _table().items():
+        if device.backend == "opencl" and adapter.device == handle:  # type: ignore[union-attr]
+            return device
+    raise DeviceError(
+        f"{handle.name.strip()} is a sub-device or is not available, and so is not listed; "
+        "for a sub-device, pass a pyopencl.CommandQueue on it"
+    )
+
+
+def _choices() -> str:
+    listing = "".join(f"\n  {device}" for device in devices())
+    if len(devices()) == 1:
+        listing += "\nNo OpenCL or CUDA device was found; `softmax --check` says why."
+    return f"A device is {FORMS}. The devices are:{listing}"
 
 
 def _table() -> dict[Device, Adapter | None]:

@@ -6,6 +6,7 @@ scalar, prepares nothing.
 """
 
 import os
+from functools import partial
 from typing import Any
 
 from .._arrays import SIGNERS, signature_of
@@ -15,7 +16,9 @@ from .._core.operation import Operation
 from .arguments import Options
 from .device_call import DeviceCall, MixedCall
 from .host_call import HostCall
+from .named_queue import run_on, strays_among
 from .spec import CallSpec, views_of
+from .spellings import NamedQueue
 from .temperature import LEAST_ORDINARY, MOST_ORDINARY, with_temperature
 
 host_calls = Cache()  # Calls on a device's arrays are kept with its context, and go when that does.
@@ -30,6 +33,10 @@ def dispatch(
     parameters: tuple[Any, ...] = (),
 ) -> Any:
     """`arrays` has the operation's inputs, and is used up. Several results come as a list."""
+    named = options.device.adopted() if type(options.device) is NamedQueue else None
+    if named and (strays := strays_among([*arrays, out], named)):
+        rest = options, temperature, parameters
+        return run_on(named, strays, partial(dispatch, operation), arrays, out, *rest)
     if type(temperature) is not float or not LEAST_ORDINARY <= temperature <= MOST_ORDINARY:
         operation, temperature = with_temperature(operation, arrays, temperature)
     if out is not None:
@@ -44,7 +51,7 @@ def dispatch(
         views = views_of(operation, options, arrays)
         signatures = [*map(signature_of, arrays, views)]
 
-    if queue := signatures[operation.lead][QUEUE] or signatures[-1][QUEUE]:
+    if queue := signatures[operation.lead][QUEUE] or signatures[-1][QUEUE] or named:
         cache, key = queue.context.prepared, (operation, options, *signatures)
     else:  # The default device, and whether NumPy has a shortcut, decide where host arrays go.
         default = os.environ.get("CLSOFTMAX_DEVICE") if options.device is None else None

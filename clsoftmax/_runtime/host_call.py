@@ -12,7 +12,7 @@ from .._core.overlap import share_memory
 from .._core.views import HostView, contiguous_strides
 from .._host import routing
 from .._host.numpy import takes_shortcut
-from .devices import spec_or_default
+from .devices import pyopencl_ctx, spec_or_default
 from .placement import queue_for_host_data, warn_of_fallback
 from .shapes import fit, shape_of
 from .spec import CallSpec, views_of
@@ -42,6 +42,8 @@ class HostCall:
         self._real, dtypes = spec.types_on(self._queue)
         self._new = [*zip(new, dtypes[spec.has_out :], strict=True)]
         self._may_fall_back = spec_or_default(options.device) is None
+        # Reading this variable for the cache's key would slow the small calls, which ignore it.
+        self._pyopencl_ctx = pyopencl_ctx() if large and self._may_fall_back else None
 
         # NumPy makes a small call's result itself. Allocating one would take as long again.
         small = not self._queue and 2 * lead.data.nbytes <= routing.NUMPY_BATCH_BYTES
@@ -49,6 +51,9 @@ class HostCall:
         self._shortcut = operation.shortcut if quick and small and simple else None
 
     def run(self, arrays: list[Any], views: Any, temperature: float, parameters: Any) -> Any:
+        if self._pyopencl_ctx is not None and self._pyopencl_ctx != pyopencl_ctx():
+            afresh = HostCall(self._spec, arrays, views, temperature)
+            return afresh.run(arrays, views, temperature, parameters)
         if not self._queue and _log.isEnabledFor(logging.DEBUG):  # A launch is logged by itself.
             _log.debug("operation: %s; device: NumPy", self._spec.operation)
         if self._shortcut:

@@ -11,14 +11,16 @@ from .._core.errors import DeviceError, FallbackWarning
 from .._core.views import View
 from .devices import (
     Device,
-    DeviceSpec,
     adapter_of,
     device_of,
     devices,
     fault_of,
     get_device,
+    in_order_of_choice,
+    plain_spec,
     spec_or_default,
 )
+from .spellings import NamedQueue
 
 _REMEDY = (
     "`softmax --check` names the cause. Where no driver is installed, install your GPU's, or PoCL "
@@ -27,7 +29,7 @@ _REMEDY = (
 _warned: set[str] = set()
 
 
-def shared_queue(views: Sequence[tuple[str, View]], spec: DeviceSpec) -> Any:
+def shared_queue(views: Sequence[tuple[str, View]], spec: Any) -> Any:
     """The queue of the first named view, or None on the host. All must be in one place."""
     if not views:
         return None
@@ -35,19 +37,33 @@ def shared_queue(views: Sequence[tuple[str, View]], spec: DeviceSpec) -> Any:
     for name, view in others:
         if (view.queue and view.queue.context) is not (first.queue and first.queue.context):
             raise ValueError(
-                f"{name} is {_whereabouts(view)} and {first_name} is {_whereabouts(first)}; "
-                "they must be on one device, in one context"
+                f"{name} is {_whereabouts(view.queue)} and {first_name} is "
+                f"{_whereabouts(first.queue)}; they must be on one device, in one context"
             )
-    named = get_device(spec) if first.queue and spec is not None else None
-    if first.queue and named and adapter_of(named) is not first.queue.context.adapter:
-        raise ValueError(f"device={spec!r} is {named}, but {first_name} is {_whereabouts(first)}")
+    if first.queue and spec is not None:
+        _check_named(plain_spec(spec), first_name, first)
     return first.queue
 
 
+def _check_named(spec: Any, name: str, view: Any) -> None:
+    if isinstance(spec, NamedQueue):
+        if (queue := spec.adopted()).context is not view.queue.context:
+            raise ValueError(
+                f"device={spec!r} is {_whereabouts(queue)}, but {name} is "
+                f"{_whereabouts(view.queue)}; they must be on one device, in one context"
+            )
+    elif adapter_of(named := get_device(spec)) is not view.queue.context.adapter:
+        raise ValueError(f"device={spec!r} is {named}, but {name} is {_whereabouts(view.queue)}")
+
+
 def queue_for_host_data(
-    spec: DeviceSpec, float64: bool, large: bool = True, buffer_bytes: int = 0
+    spec: Any, float64: bool, large: bool = True, buffer_bytes: int = 0
 ) -> Queue | None:
     """The queue that is to take host arrays, or None for NumPy."""
+    if isinstance(spec := plain_spec(spec), NamedQueue):
+        queue: Queue = spec.adopted()
+        require_float64(queue.context.adapter, float64)
+        return queue
     if spec_or_default(spec) is not None:
         device: Device | None = get_device(spec)
     else:
@@ -65,12 +81,12 @@ def require_float64(adapter: Adapter, needed: bool) -> None:
 
 def _first_able(float64: bool, buffer_bytes: int) -> Device | None:
     try:
-        *candidates, _ = devices()
+        devices()
     except DeviceError as error:
         warn_of_fallback(str(error))
         return None
     reasons = []
-    for device in candidates:
+    for device in in_order_of_choice()[:-1]:
         reason = _objection(device, float64, buffer_bytes)
         if reason is None:
             return device
@@ -103,5 +119,5 @@ def _callers_level() -> int:
     return level
 
 
-def _whereabouts(view: View) -> str:
-    return f"on {device_of(view.queue)} in {view.queue.context}" if view.queue else "in host memory"
+def _whereabouts(queue: Queue | None) -> str:
+    return f"on {device_of(queue)} in {queue.context}" if queue else "in host memory"

@@ -24,9 +24,23 @@ class RecordedLaunch:
 
 @contextmanager
 def record() -> Iterator[list[RecordedLaunch]]:
-    """Gives a list, which gets the launches that this thread's calls make in the `with` block.
+    """Lists the launches that this thread's calls make in a `with` block.
 
     Recording changes nothing about how a call runs. A call on NumPy makes no launch.
+
+    Returns
+    -------
+    context manager
+        It gives a list, which gets each launch in order. A launch has `operation` and `strategy`,
+        which are names; `device`; `source`, the kernel's text; `global_size` and `local_size`, in
+        work-items; and `event`, which is pyopencl's, and None on CUDA.
+
+    Examples
+    --------
+    >>> with cs.record() as launches:
+    ...     p = cs.softmax(np.ones((4, 1000), np.float32), device=0)
+    >>> [launch.operation for launch in launches]
+    ['softmax']
     """
     launches: list[RecordedLaunch] = []
 

@@ -18,7 +18,7 @@ from .._runtime.arguments import (
     checked_int,
     checked_number,
 )
-from .._runtime.devices import Device, spelling_of
+from .._runtime.devices import spec_as_text
 from .._runtime.transfer import to_numpy
 
 _CONSTANTS = {
@@ -52,7 +52,7 @@ def _converted(name: str, value: Any, x: Tensor) -> Any:
     if name == "axis":
         return [checked_int(name, a) for a in (value if isinstance(value, tuple) else (value,))]
     if name == "device":
-        return spelling_of(value) if isinstance(value, Device) else str(value)
+        return spec_as_text(value)
     if name == "dtype":
         return getattr(torch, checked_dtype(value).name)  # type: ignore[union-attr]
     if name == "target":

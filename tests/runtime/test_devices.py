@@ -93,12 +93,13 @@ def test_the_defaults():
 
 @pytest.mark.parametrize(
     "spec",
-    [len(DEVICES) - 1, -1, "cuda:99", "opencl:", "gpu", "", replace(DEVICES[0], name="gone")],
+    [len(DEVICES) - 1, -1, "cuda:99", "opencl:", "abacus", "", replace(DEVICES[0], name="gone")],
 )
 def test_a_missing_device_lists_the_others(spec):
     with pytest.raises(cs.DeviceError) as caught:
         cs.softmax([1, 2], device=spec)
     assert all(str(device) in str(caught.value) for device in DEVICES)
+    assert '"opencl:N"' in str(caught.value)
 
 
 @pytest.mark.parametrize(

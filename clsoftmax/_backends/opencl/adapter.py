@@ -3,13 +3,14 @@
 from __future__ import annotations
 
 import threading
-from functools import partial
+from functools import lru_cache, partial
 from typing import Any
 from weakref import WeakSet, WeakValueDictionary
 
 import pyopencl as cl
 import pyopencl.tools as cl_tools
 
+from ..._core.errors import DeviceError
 from ..base import Adapter, Context
 from .copies import KernelCopies
 from .description import (
@@ -33,6 +34,17 @@ _POOL_SHARE = 1 / 16  # The most of a device's memory that lies idle in the pool
 def find_adapters() -> list[OpenCLAdapter]:
     # A driver that is registered twice lists its devices twice.
     return list(dict.fromkeys(a for platform in cl.get_platforms() for a in _adapters_of(platform)))
+
+
+@lru_cache(maxsize=8)
+def picked_by(answers: str) -> cl.Device:
+    """The device of a value of PYOPENCL_CTX, or the first of several."""
+    try:
+        if hasattr(cl, "choose_devices"):  # PyOpenCL 2024.1 tells only by making a context.
+            return cl.choose_devices(interactive=False, answers=answers.split(":"))[0]
+        return cl.create_some_context(interactive=False, answers=answers.split(":")).devices[0]
+    except (cl.Error, RuntimeError) as error:
+        raise DeviceError(f"PyOpenCL says {str(error)!r}") from error
 
 
 def _adapters_of(platform: cl.Platform) -> list[OpenCLAdapter]:
@@ -86,8 +98,7 @@ class OpenCLAdapter(Adapter):
             with _registry_lock:
                 queues = list(self.queues)
             for queue in queues:
-                queue.handle.finish()
-                queue.release_finished()
+                queue.finish()
             self.trim_pool()
 
 
@@ -141,5 +152,11 @@ def queue_at(pointer: int) -> OpenCLQueue:
             for old in list(_callers_queues)[:-_REMEMBERED_QUEUES]:
                 if _callers_queues[old].is_idle():  # `synchronize` must still find a busy one.
                     _callers_queues.pop(old).context.prepared.clear()  # It would keep it alive.
-            _callers_queues[pointer] = _adopted(cl.CommandQueue.from_int_ptr(pointer))
+            queue = _adopted(cl.CommandQueue.from_int_ptr(pointer))
+            queue.is_callers, _callers_queues[pointer] = True, queue
         return _callers_queues[pointer]
+
+
+def remembered_queue(pointer: int) -> OpenCLQueue | None:
+    """For an address at which there may no longer be a queue."""
+    return _callers_queues.get(pointer)

@@ -130,6 +130,8 @@ class OpenCLQueue(Queue):
     def download(self, view: DeviceView, offset: int, data: Bytes) -> None:
         source, _, events = self.place_of(view)
         with driver_calls(self.context.adapter):
+            if view.tracker is None and not self._in_order:  # No array has its events.
+                events = [cl.enqueue_marker(self.handle)]
             events = self._to_wait_for(events)
             if isinstance(source, cl.SVMPointer):  # Its copies take no offset.
                 part = np.frombuffer(source.buf, np.uint8, data.size, offset)
@@ -137,9 +139,21 @@ class OpenCLQueue(Queue):
             else:
                 cl.enqueue_copy(self.handle, data, source, src_offset=offset, wait_for=events)
 
-    def drain(self) -> None:
-        with suppress(DeviceError), driver_calls(self.context.adapter):
+    def finish(self) -> None:
+        with driver_calls(self.context.adapter):
             self.handle.finish()
+            self.release_finished()
+
+    def drain(self) -> None:
+        with suppress(DeviceError):
+            self.finish()
+
+    def follow(self, other: OpenCLQueue) -> None:
+        """Later work on this queue waits for all that is now on the other. The host does not."""
+        with driver_calls(self.context.adapter):
+            marker = cl.enqueue_marker(other.handle)
+            other.handle.flush()  # OpenCL waits only for events whose queue was flushed.
+            cl.enqueue_barrier(self.handle, wait_for=[marker])
 
     @contextmanager
     def ordering(self, views: list[DeviceView]) -> Iterator[None]:

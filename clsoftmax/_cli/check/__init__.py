@@ -4,7 +4,7 @@ from collections.abc import Iterator
 from functools import partial
 
 from ... import Device, DeviceError, devices, get_device
-from ..._runtime.devices import fault_of, spec_or_default
+from ..._runtime.devices import fault_of, in_order_of_choice, spec_or_default
 from .caches import cut_cache_files, damaged_cache, unusable_cache
 from .child import HUNG, Crash, in_a_child
 from .diagnosis import diagnoses, unlistable_drivers
@@ -18,6 +18,7 @@ Outcome = tuple[str, str | None]
 
 def check(spec: str | None) -> bool:
     """Prints a report on the named device, or on all. NumPy alone is no sound set-up."""
+    spec = spec and spec.lower()
     try:
         chosen = [*in_a_child(partial(_chosen, spec))]
     except Crash as crash:
@@ -44,8 +45,10 @@ def _chosen(spec: str | None) -> Iterator[Device]:
     elif spec is not None:
         yield get_device(spec)
     else:
-        if spec_or_default(None) not in (None, "cpu"):
-            get_device()  # CLSOFTMAX_DEVICE may be wrong.
+        if (default := spec_or_default(None)) is None:
+            in_order_of_choice()  # PYOPENCL_CTX may be wrong.
+        elif default != "cpu":
+            get_device()  # So may CLSOFTMAX_DEVICE.
         yield from devices()
 
 
