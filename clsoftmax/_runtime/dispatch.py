@@ -32,7 +32,10 @@ def dispatch(
     temperature: Any = 1.0,
     parameters: tuple[Any, ...] = (),
 ) -> Any:
-    """`arrays` has the operation's inputs, and is used up. Several results come as a list."""
+    """`arrays` has the operation's inputs, and is used up. Several results come as a list.
+
+    Where the caller gives several outputs, all but the last follow the inputs in `arrays`.
+    """
     named = options.device.adopted() if type(options.device) is NamedQueue else None
     if named and (strays := strays_among([*arrays, out], named)):
         rest = options, temperature, parameters
