@@ -4,8 +4,9 @@ Functions take NumPy, pyopencl, PyTorch and CuPy arrays, and give the same kind 
 is on a device runs there, and `device=` says where host arrays run.
 
 rows         softmax, log_softmax, logsumexp, entropy, segment_softmax, normalize
-losses       cross_entropy, and cross_entropy_with_grad for its gradient in the same pass
-activations  activate, and activate_array and gradient_array in place; ACTIVATIONS has the names
+losses       cross_entropy, sigmoid_cross_entropy; with _with_grad, the gradient in the same pass
+activations  activate, activate_gated, and activate_array and gradient_array in place; ACTIVATIONS
+             has the names, and activation sets parameters or traces a function of your own
 gradients    a function's name with _backward; clsoftmax.torch takes part in autograd
 devices      devices, get_device, queue, to_device, to_numpy, synchronize, record
 

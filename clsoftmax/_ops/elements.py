@@ -8,6 +8,7 @@ from .._arrays import SIGNERS, is_dask
 from .._core.operation import Operation
 from .._runtime.arguments import Options
 from .._runtime.dispatch import dispatch
+from .._runtime.spellings import check_can_travel
 
 
 def on_elements(
@@ -25,4 +26,5 @@ def on_elements(
         return dispatch(operation, arrays, out, options, 1.0, parameters)
     from .._dask import on_each_chunk  # Dask is optional.
 
+    check_can_travel(options.device)
     return on_each_chunk(partial(declare, *key), arrays, out, options, parameters)

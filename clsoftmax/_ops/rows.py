@@ -1,14 +1,13 @@
 """The way in for the operations that take masks and Dask arrays."""
 
-from dataclasses import replace
 from typing import Any
 
 from .._arrays import SIGNERS, is_dask
 from .._core.operands import BIAS, LENGTHS, MASK
 from .._core.operation import Operation, extended
 from .._runtime.arguments import Options
-from .._runtime.devices import spec_for_workers
 from .._runtime.dispatch import dispatch
+from .._runtime.spellings import check_can_travel
 
 
 def along_rows(
@@ -34,5 +33,5 @@ def along_rows(
         return dispatch(operation, arrays, out, options, temperature)
     from .._dask import lazily  # Dask is optional.
 
-    options = replace(options, device=spec_for_workers(options.device))
+    check_can_travel(options.device)
     return lazily(operation, arrays, out, options, temperature)

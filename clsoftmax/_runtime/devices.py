@@ -163,16 +163,6 @@ def plain_spec(spec: Any) -> int | str | Device | NamedQueue | None:
     return int(spec) if isinstance(spec, Integral) else spec
 
 
-def spec_for_workers(spec: DeviceSpec) -> Any:
-    """The same place, spelled for later, and perhaps for another process."""
-    if isinstance(plain := plain_spec(spec), NamedQueue):
-        raise TypeError(
-            "device is a pyopencl.CommandQueue, which cannot go to Dask's workers; "
-            "pass its device, as in device=queue.device"
-        )
-    return plain
-
-
 def spec_as_text(spec: DeviceSpec) -> str:
     """For a PyTorch operator, which takes no objects. A queue is its device and its address."""
     plain = plain_spec(spec)

@@ -32,6 +32,7 @@ def run_on(
     finally:
         for other in others:
             other.follow(queue)
-    if out is None:
-        return results
-    return [out, *results[1:]] if type(results) is list else out
+    callers = {id(strays[id(a)][1]): a for a in (*arrays, out) if id(a) in strays}
+    if type(results) is list:
+        return [callers.get(id(each), each) for each in results]
+    return callers.get(id(results), results)

@@ -41,6 +41,15 @@ class NamedQueue(NamedTuple):
         return f"<pyopencl.CommandQueue at {self.pointer:#x}>"
 
 
+def check_can_travel(spec: Any) -> None:
+    """Dask's tasks run after the call has returned, and perhaps in another process."""
+    if isinstance(spec, NamedQueue):
+        raise TypeError(
+            "device is a pyopencl.CommandQueue, which cannot go to Dask's workers; "
+            "pass its device, as in device=queue.device"
+        )
+
+
 def is_a(spec: Any, library: str, class_name: str) -> bool:
     """The library is not imported to find out."""
     return library in sys.modules and isinstance(

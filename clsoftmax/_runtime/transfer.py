@@ -123,10 +123,11 @@ def queue(device: DeviceSpec = None) -> Any:
     if _named_queue(device):
         return device
     if (found := get_device(device)).backend != "opencl":
-        has_one = any(each.backend == "opencl" for each in devices())
-        advice = 'name one, as in queue("opencl")' if has_one else "`softmax --check` says why"
-        problem = "only an OpenCL device has one" if has_one else "no OpenCL device was found"
-        raise DeviceError(f"device {found} has no pyopencl queue: {problem}; {advice}")
+        if any(each.backend == "opencl" for each in devices()):
+            advice = 'Name an OpenCL device, as in queue("opencl")'
+        else:
+            advice = "No OpenCL device was found; `softmax --check` says why"
+        raise DeviceError(f"{found.name} ({found.backend}) has no pyopencl queue. {advice}")
     adapter: Any = adapter_of(found)
     return adapter.own_queue().handle
 

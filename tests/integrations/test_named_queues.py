@@ -109,6 +109,14 @@ def test_arrays_of_another_queue_run_on_it(queue, ran):
     assert queues_of(ran()) == {queue}
 
 
+def test_a_pair_of_outputs_on_another_queue_comes_back(queue):
+    host = logits(SHAPE)
+    x, dx, dup = (cs.to_device(host, cl.CommandQueue(queue.context)) for _ in range(3))
+    results = cs.activate_gated_backward(x, x, x, "relu", out=(dx, dup), device=queue)
+    assert [*map(id, results)] == [id(dx), id(dup)]
+    np.testing.assert_allclose(dup.get(), host * np.maximum(host, 0), rtol=1e-6)
+
+
 def test_it_waits_for_the_arrays_queue_even_without_events(queue, gate):
     own = cl.CommandQueue(queue.context)
     x, source = cl_array.zeros(own, SHAPE, np.float32), cs.to_device(logits(SHAPE), own)

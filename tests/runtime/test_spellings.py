@@ -3,6 +3,7 @@
 import pickle
 import sys
 from dataclasses import replace
+from functools import partial
 
 import dask.array as da
 import pyopencl as cl
@@ -148,6 +149,11 @@ def test_without_a_driver_there_is_no_queue_and_no_first_choice(tmp_path):
     assert python(script, **without_drivers(tmp_path)).stdout == "False True\nTrue True\n"
 
 
+def test_the_recipe_for_ci_fails_without_a_driver(tmp_path):
+    assert softmax("1", "2", "3", CLSOFTMAX_DEVICE="opencl")[0] == 0
+    assert softmax("1", "2", "3", CLSOFTMAX_DEVICE="opencl", **without_drivers(tmp_path))[0] == 1
+
+
 def test_the_command_takes_words_and_names():
     for spec in "OpenCL", OPENCL[0].name[1:].upper():
         if sum(spec.lower() in device.name.lower() for device in DEVICES) < 2:
@@ -164,8 +170,9 @@ def test_dask_takes_a_pyopencl_device_and_refuses_a_queue(opencl_device, ran):
     lazy = pickle.loads(pickle.dumps(cs.softmax(da.from_array(x), device=queue.device)))
     assert_right("softmax", lazy.compute(scheduler="synchronous"), [x])
     assert {launch.device for launch in ran()} == {opencl_device}
-    with pytest.raises(TypeError, match=r"Dask's workers.*device=queue.device"):
-        cs.softmax(da.from_array(x), device=queue)
+    for function in cs.softmax, partial(cs.activate, activation="relu"):
+        with pytest.raises(TypeError, match=r"Dask's workers.*device=queue.device"):
+            function(da.from_array(x), device=queue)
 
 
 def answers_for(device):
