@@ -1,18 +1,25 @@
 """The examples that need no download."""
 
 import re
+import runpy
 import subprocess
 import sys
 from pathlib import Path
+from types import SimpleNamespace
 
+import numpy as np
+import pyopencl
 import pytest
+
+import clsoftmax as cs
 
 pytestmark = pytest.mark.extra
 
+EXAMPLES = Path(__file__).parents[2] / "examples"
+
 
 def printed_by(example, device, *arguments):
-    script = Path(__file__).parents[2] / "examples" / example
-    command = [sys.executable, script, f"--device={device.index}", *arguments]
+    command = [sys.executable, EXAMPLES / example, f"--device={device.index}", *arguments]
     return subprocess.run(command, capture_output=True, text=True, check=True).stdout
 
 
@@ -27,7 +34,20 @@ def test_dask_rows_sum_to_one(opencl_device):
     assert [round(float(each), 5) for each in sums] == [1] * 4
 
 
-def test_the_classifier_learns(opencl_device):
-    printed = printed_by("classifier.py", opencl_device)
+@pytest.mark.parametrize("arguments", [[], ["--activation=leaky", "--epochs=15"]], ids=str)
+def test_the_darknet_network_learns(opencl_device, arguments):
+    printed = printed_by("darknet.py", opencl_device, *arguments)
     assert printed.startswith(str(opencl_device))
+    assert printed.count("epoch") == (15 if arguments else 10)
     assert float(re.search(r"held-out accuracy: ([\d.]+)%", printed)[1]) > 95
+
+
+def test_the_darknet_network_learns_without_the_host(opencl_device, monkeypatch):
+    example = SimpleNamespace(**runpy.run_path(str(EXAMPLES / "darknet.py")))
+    queue, rng = cs.queue(opencl_device), np.random.default_rng(0)
+    network, batch = example.Network(example.Blas(queue), "gelu", rng), example.spirals(queue, rng)
+    with monkeypatch.context() as patch:
+        for transfer in "enqueue_copy", "enqueue_map_buffer":
+            patch.delattr(pyopencl, transfer)
+        losses = [network.learn(*batch) for _ in range(20)]
+    assert losses[-1].get() < losses[0].get()
