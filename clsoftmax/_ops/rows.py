@@ -7,6 +7,7 @@ from .._core.operands import BIAS, LENGTHS, MASK
 from .._core.operation import Operation, extended
 from .._runtime.arguments import Options
 from .._runtime.dispatch import dispatch
+from .._runtime.spellings import check_can_travel
 
 
 def along_rows(
@@ -32,4 +33,5 @@ def along_rows(
         return dispatch(operation, arrays, out, options, temperature)
     from .._dask import lazily  # Dask is optional.
 
+    check_can_travel(options.device)
     return lazily(operation, arrays, out, options, temperature)
