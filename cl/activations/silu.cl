@@ -1,8 +1,8 @@
 ## x s(u), where u = beta x. Where a factor vanishes, the other is kept finite.
 FUNCTION real silu_value(real x, real beta)
 {
-    const real u = times_parameter(x, beta), factor = u < 0 ? clamped(x, LOWEST, -LOWEST) : x;
-    return with_tail(factor * logistic(u), factor, u);
+    const real u = times_parameter(x, beta), gate = logistic(u);
+    return with_tail(gate == 0 ? REAL(-0.0) : x * gate, clamped(x, LOWEST, -LOWEST), u);
 }
 
 FUNCTION real silu_slope(real x, real beta)

@@ -88,6 +88,8 @@ FUNCTION index ${operand.name}_column(arrays a, index number)
 {
 % if geometry.contiguous and not geometry.across:
     return ${0 if operand.name in geometry.repeating else "number"};
+% elif geometry.column_strides:
+    return number * ${geometry.column_strides[loop.index]};
 % else:
 ${unravel("column", column_rank)}
     return ${offset(operand.name, "column", column_rank)};

@@ -91,6 +91,13 @@ FUNCTION ushort ptx_to_float16(float value)
 }
 
 % if target.ptx >= 80:
+FUNCTION float ptx_smaller_or_nan(float a, float b)
+{
+    float least;
+    asm("min.NaN.f32 %0, %1, %2;" : "=f"(least) : "f"(a), "f"(b));
+    return least;
+}
+
 % for name, suffix in ("float16", "f16x2"), ("bfloat16", "bf16x2"):
 FUNCTION uint ptx_to_${name}_pair(float low, float high)
 {

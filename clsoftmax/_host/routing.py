@@ -75,9 +75,10 @@ def _run_all(queue: Queue | None, batches: list[Call]) -> None:
 
 
 def _has_pipeline(queue: Queue) -> bool:
-    """A device in the host's memory works on the arrays where they lie."""
+    """A device in the host's memory works on arrays where they lie. A named queue takes it all."""
     target = queue.context.target
-    return not (target.cpu or target.unified_memory) and _room(queue) >= 2 * pipeline.BATCH_BYTES
+    in_place = target.cpu or target.unified_memory
+    return not (in_place or queue.is_callers) and _room(queue) >= 2 * pipeline.BATCH_BYTES
 
 
 def _room(queue: Queue) -> int:

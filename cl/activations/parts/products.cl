@@ -4,7 +4,11 @@
 FUNCTION real product(real a, real b)
 {
     const real plain = a * b;
+% if target.ptx >= 80 and scalar == "float":
+    return plain == plain ? plain : ptx_smaller_or_nan(fabs(a), fabs(b));
+% else:
     return (plain == plain) | (a != a) | (b != b) ? plain : (real)(0);
+% endif
 }
 
 // For a finite parameter. It is the same for every element, and so is tested only once.

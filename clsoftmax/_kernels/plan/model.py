@@ -126,6 +126,7 @@ class Geometry(NamedTuple):
     terms_in_out: bool = False
     streaming: bool = False  # A CPU's stores pass its caches by.
     repeating: tuple[str, ...] = ()  # Inputs in which those neighbours share one value.
+    column_strides: tuple[int, ...] = ()  # One for each array of elements, if they are compiled in.
 
     @property
     def depth(self) -> int:

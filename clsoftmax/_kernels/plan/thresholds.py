@@ -62,10 +62,12 @@ SWEEP_GROUPS_PER_UNIT = 512
 VALUES_PER_MERGE = 8  # Each chunk merges the statistics of all, which must stay small beside it.
 
 # GPUs, element by element.
-ELEMENTWISE_BYTES = 32  # What a lane loads of the leading input.
+ELEMENTWISE_VALUES = 32  # The most that a lane takes, in packs.
 MAX_ELEMENTWISE_PACKS = 4
-ELEMENTWISE_SCALARS = 8
-MAX_ELEMENTWISE_LANES = 32  # With several rows. Each ends in a tile that is partly idle.
+ELEMENTWISE_SCALARS = 16
+SET_UP_VALUES = 7  # Finding its tile costs a lane as much as computing so many.
+PACKED_LANES = (32, 16, 8)  # For a tile, where there are several rows. The least fill a cache line.
+SCALAR_LANES = (32,)
 TOTAL_GROUPS_PER_UNIT = 128
 ADDING_UP_GROUP = 512
 
@@ -73,6 +75,7 @@ ADDING_UP_GROUP = 512
 ROWS_FOR_COALESCING = 32
 FINISHING_SHARE = 16  # Fragments of cut ones are mostly short, and get so many times fewer lanes.
 FRAGMENT_PACKS = 2
+FRAGMENT_SCALARS = 8
 
 # CPUs. A step is one vector.
 VECTOR_BYTES = 64

@@ -84,6 +84,8 @@ FUNCTION ${operand.pointer} ${name}_beyond(row_span row, index column, int furth
     return row.start.${name};
 % elif geometry.contiguous and not geometry.across:
     return row.start.${name} + column + further;
+% elif geometry.column_strides:
+    return row.start.${name} + ${name}_column(row.start, column) + ${name}_column(row.start, further);
 % elif column_rank == 1:
     // The compiler would join the two terms, and multiply anew for each access of a tile.
     const index step = OPAQUE(${name}_column(row.start, 1) * (index)sizeof(*row.start.${name}));

@@ -3,29 +3,52 @@
 from ...._backends.base import Target
 from .. import thresholds
 from ..model import Geometry, Plan, Problem, Step, ceil_div, with_total
-from .packs import packing_along
-from .tiles import ceil_power_of_two, groups_for, largest_group, tiled
+from .packs import Packing, packing_along
+from .tiles import accesses_per_row, ceil_power_of_two, groups_for, largest_group, tiled
 
 
 def plan_elements(problem: Problem, target: Target) -> Plan:
-    work, layout = problem.work, problem.layout
     packing = packing_along(problem, may_skew=_outputs_align(problem))
-    accesses, per_lane = max(layout.length // packing.width, 1), thresholds.ELEMENTWISE_SCALARS
-    if packing.width > 1:
-        packs = thresholds.ELEMENTWISE_BYTES // (packing.width * work.lead_itemsize)
-        per_lane = min(packs, thresholds.MAX_ELEMENTWISE_PACKS)
-    largest = largest_group(problem, target)
-    group_size = min(thresholds.SMALL_GROUP, largest)
-    most_lanes = group_size if layout.rows == 1 else thresholds.MAX_ELEMENTWISE_LANES
-    lanes = min(ceil_power_of_two(ceil_div(accesses, per_lane)), most_lanes, group_size)
+    accesses, largest = accesses_per_row(problem, packing), largest_group(problem, target)
 
-    geometry = tiled("elements", problem, group_size, lanes, per_lane, packing)
-    chunks = ceil_div(accesses, lanes * per_lane)
-    groups = groups_for(geometry, layout.rows * chunks)
-    if work.operation.has_total:
+    def chunks(geometry: Geometry) -> int:
+        return ceil_div(accesses, geometry.lanes * (geometry.packs or geometry.scalars))
+
+    def cost(geometry: Geometry) -> int:
+        """A lane computes its whole tile, even where that reaches past the end of a row."""
+        values = geometry.packs * geometry.width + geometry.scalars + thresholds.SET_UP_VALUES
+        return chunks(geometry) * geometry.lanes * values
+
+    group_size = min(thresholds.SMALL_GROUP, largest)
+    geometry = min(_candidates(problem, packing, group_size), key=cost)
+    geometry = geometry._replace(column_strides=_small_strides(problem))
+    groups = groups_for(geometry, problem.layout.rows * chunks(geometry))
+    if problem.work.operation.has_total:
         groups = min(groups, target.compute_units * thresholds.TOTAL_GROUPS_PER_UNIT)
     adding_up = Geometry("total", False, False, 1, min(thresholds.ADDING_UP_GROUP, largest))
-    return with_total(problem, Step(geometry, groups, {"chunks": chunks}), adding_up)
+    return with_total(problem, Step(geometry, groups, {"chunks": chunks(geometry)}), adding_up)
+
+
+def _candidates(problem: Problem, packing: Packing, group_size: int) -> list[Geometry]:
+    """One row has one end, and so little to gain from tiles that fit it."""
+    most, accesses = thresholds.ELEMENTWISE_SCALARS, accesses_per_row(problem, packing)
+    if packing.width > 1:
+        most = min(thresholds.ELEMENTWISE_VALUES // packing.width, thresholds.MAX_ELEMENTWISE_PACKS)
+    needed = min(ceil_power_of_two(ceil_div(accesses, most)), group_size)
+    if problem.layout.rows == 1:
+        return [tiled("elements", problem, group_size, needed, most, packing)]
+    lanes = thresholds.PACKED_LANES if packing.width > 1 else thresholds.SCALAR_LANES
+    return [
+        tiled("elements", problem, group_size, min(each, needed), per_lane, packing)
+        for each in lanes
+        for per_lane in (most, most * 3 // 4, most // 2)
+    ]
+
+
+def _small_strides(problem: Problem) -> tuple[int, ...]:
+    """Those of interleaved arrays. Compiled in, they leave no address to compute for an access."""
+    strides = [problem.layout.column_dims[0].strides[i] for i in problem.work.element_operands]
+    return (*strides,) if not problem.contiguous and {*strides} <= {0, 1, 2} else ()
 
 
 def _outputs_align(problem: Problem) -> bool:

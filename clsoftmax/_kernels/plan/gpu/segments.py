@@ -63,7 +63,7 @@ def _for_whole_segments(problem: Problem, target: Target) -> Geometry:
 
 def _for_cut_segments(problem: Problem, whole: Geometry) -> Geometry:
     _, width, _ = widths_along(problem)
-    per_lane = thresholds.FRAGMENT_PACKS if width > 1 else thresholds.ELEMENTWISE_SCALARS
+    per_lane = thresholds.FRAGMENT_PACKS if width > 1 else thresholds.FRAGMENT_SCALARS
     lanes = ceil_div(whole.lanes, thresholds.FINISHING_SHARE)
     packing = Packing(width, ragged=True)
     return tiled("segments/finish", problem, whole.group_size, lanes, per_lane, packing)
