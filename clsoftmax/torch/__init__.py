@@ -4,6 +4,7 @@ They take the same arguments, less `out`, and work under `torch.compile` and in 
 gradients cannot be differentiated again.
 """
 
+import re
 from collections.abc import Callable
 from inspect import Parameter, signature
 from typing import TYPE_CHECKING, Any
@@ -36,7 +37,8 @@ def _differentiable(function: Function) -> Callable[..., Tensor]:
     # `torch.compile` counts recompilations by code object, so each function gets its own.
     differentiable.__code__ = differentiable.__code__.replace(co_name=name)
     differentiable.__name__ = differentiable.__qualname__ = name
-    differentiable.__doc__ = f"`clsoftmax.{name}`, with gradients.\n\n{forward.__doc__}"
+    plain = re.sub(r"^out : .*\n(?: .*\n)+", "", forward.__doc__ or "", flags=re.MULTILINE)
+    differentiable.__doc__ = f"`clsoftmax.{name}`, with gradients and without `out`.\n\n{plain}"
     differentiable.__signature__ = declared  # type: ignore[attr-defined]
     return differentiable
 
