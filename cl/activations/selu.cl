@@ -5,4 +5,4 @@ FUNCTION real selu_value(real x, real alpha, real gamma)
 }
 
 FUNCTION real selu_slope(real x, real alpha, real gamma) { return x >= 0 ? gamma : gamma * alpha * exp_decay(x); }
-FUNCTION real selu_slope_from_y(real y, real alpha, real gamma) { return y >= 0 ? gamma : y + gamma * alpha; }
+FUNCTION real selu_slope_from_y(real y, real alpha, real gamma) { return y >= 0 ? gamma : larger(0, y + gamma * alpha); }

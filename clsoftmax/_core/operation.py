@@ -48,7 +48,7 @@ class Operation:
     reuses_terms: bool = False  # Results are made from the statistic's terms, not the elements.
     allows_coarse_exp: bool = False  # Its bound lets 16-bit logits take a quicker exponential.
     removed: float = 0  # The result at a removed position.
-    activation: Any = None  # Its `Definition`.
+    activation: Any = None  # Its `Definition`, from a layer above this one.
     # A call's options settle the rest.
     capped: bool = False  # The affine index "cap" is the most columns that a row keeps.
     smoothed: bool = False

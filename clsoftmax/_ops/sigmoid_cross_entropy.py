@@ -43,8 +43,14 @@ def operation_for(gradient: bool, loss: Span | None, *factors: str) -> Operation
     outputs = [OUT] * gradient
     outputs += [Operand("losses" if gradient else "out", loss, Holds.REALS)] if loss else []
     parameters = map(Parameter, ["total_scale", *["gradient_scale"] * gradient])
-    declared = inputs, _formula, None, (*outputs,), (*parameters,)
-    return Operation("sigmoid_cross_entropy", *declared, allows_coarse_exp=True)
+    return Operation(
+        "sigmoid_cross_entropy",
+        inputs,
+        _formula,
+        outputs=(*outputs,),
+        parameters=(*parameters,),
+        allows_coarse_exp=True,
+    )
 
 
 @with_shared_parameters
@@ -85,8 +91,8 @@ def sigmoid_cross_entropy(
     >>> [f"{loss:.3g}" for loss in cs.sigmoid_cross_entropy([0, 40], [1, 1], reduction="none")]
     ['0.693', '4.25e-18']
     """
-    factors = {"weight": weight, "pos_weight": pos_weight}
-    return _computed(logits, target, factors, reduction, out, options_of(None, device, dtype))
+    loss = _Loss(logits, target, reduction, weight=weight, pos_weight=pos_weight)
+    return loss.value(out, options_of(None, device, dtype))
 
 
 @with_shared_parameters
@@ -129,9 +135,9 @@ def sigmoid_cross_entropy_backward(
     >>> cs.sigmoid_cross_entropy_backward(1.0, [0, 0], [1, 0]).tolist()
     [-0.25, 0.25]
     """
-    factors = {"weight": weight, "pos_weight": pos_weight, "dloss": dloss}
+    loss = _Loss(logits, target, reduction, weight=weight, pos_weight=pos_weight)
     options = options_of(None, device, dtype, accumulate=accumulate)
-    return _computed(logits, target, factors, reduction, out, options, with_loss=False)
+    return loss.gradient(dloss, out, options, with_loss=False)
 
 
 @with_shared_parameters
@@ -175,32 +181,32 @@ def sigmoid_cross_entropy_with_grad(
     >>> round(float(loss), 3), gradient.tolist()
     (0.693, [-0.25, 0.25])
     """
-    factors = {"weight": weight, "pos_weight": pos_weight, "dloss": dloss}
-    options = options_of(None, device, dtype)
-    gradient, loss = _computed(logits, target, factors, reduction, out, options)
-    return loss, gradient
+    loss = _Loss(logits, target, reduction, weight=weight, pos_weight=pos_weight)
+    gradient, value = loss.gradient(dloss, out, options_of(None, device, dtype), with_loss=True)
+    return value, gradient
 
 
-def _computed(
-    logits: Any,
-    target: Any,
-    factors: dict[str, Any],
-    reduction: str,
-    out: Any,
-    options: Options,
-    with_loss: bool = True,
-) -> Any:
-    """With a "dloss" among the factors, the first result is the gradient."""
-    check_reduction(reduction)
-    scales = [_inverse_size(logits) if reduction == "mean" else 1.0]
-    if gradient := "dloss" in factors:
-        number = _as_number(factors["dloss"], reduction)
-        scales.append(scales[0] * (1 if number is None else number))
-        factors["dloss"] = factors["dloss"] if number is None else None
-    given = {name: array for name, array in factors.items() if array is not None}
-    loss = (Span.ELEMENT if reduction == "none" else Span.ROW) if with_loss else None
-    arrays = [logits, target, *given.values()]
-    return on_elements(operation_for, (gradient, loss, *given), arrays, out, options, (*scales,))
+class _Loss:
+    """The checked arguments of a call."""
+
+    def __init__(self, logits: Any, target: Any, reduction: str, **weights: Any) -> None:
+        check_reduction(reduction)
+        self._arrays, self._reduction = [logits, target], reduction
+        self._span = Span.ELEMENT if reduction == "none" else Span.ROW
+        self._scale = _inverse_size(logits) if reduction == "mean" else 1.0
+        self._weights = {name: array for name, array in weights.items() if array is not None}
+
+    def value(self, out: Any, options: Options) -> Any:
+        key, arrays = (False, self._span, *self._weights), [*self._arrays, *self._weights.values()]
+        return on_elements(operation_for, key, arrays, out, options, (self._scale,))
+
+    def gradient(self, dloss: Any, out: Any, options: Options, *, with_loss: bool) -> Any:
+        factors, number = self._weights, _as_number(dloss, self._reduction)
+        if number is None:
+            factors, number = factors | {"dloss": dloss}, 1.0
+        key = True, self._span if with_loss else None, *factors
+        arrays, scales = [*self._arrays, *factors.values()], (self._scale, self._scale * number)
+        return on_elements(operation_for, key, arrays, out, options, scales)
 
 
 def _shape_of(name: str, array: Any) -> Any:

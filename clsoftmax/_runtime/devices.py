@@ -65,7 +65,6 @@ DeviceSpec = int | str | Device | OpenCLObject | TorchDevice | None
 
 _log = logging.getLogger("clsoftmax")
 _discovery_lock = threading.Lock()
-_this_thread = threading.local()
 
 
 def devices() -> list[Device]:
@@ -148,9 +147,7 @@ def pyopencl_ctx() -> str:
 
 def plain_spec(spec: Any) -> int | str | Device | NamedQueue | None:
     """The same place, spelled so that a cache may keep it. Text is looked up later."""
-    if type(spec) is str:
-        return _queue_in_text(spec) if "@" in spec else spec
-    if spec is None or type(spec) in (int, Device, NamedQueue):
+    if spec is None or type(spec) in (str, int, Device, NamedQueue):
         return spec  # type: ignore[no-any-return]
     if is_a(spec, "pyopencl", "CommandQueue"):
         return NamedQueue(spec.int_ptr)
@@ -171,15 +168,15 @@ def spec_as_text(spec: DeviceSpec) -> str:
     return spelling_of(plain) if isinstance(plain, Device) else str(plain)
 
 
-def _queue_in_text(text: str) -> NamedQueue | str:
+def spec_from_text(text: str) -> DeviceSpec:
     """A backward pass may come after its queue has been released, and then gets only the device."""
     if not (match := re.fullmatch(r"(-?[0-9]+)@(0x[0-9a-f]+)", text)):
         return text
     from .._backends.opencl import remembered_queue  # It loads a driver.
 
-    queue = _this_thread.queue = remembered_queue(int(match[2], 16))  # No caller may hold it.
+    queue = remembered_queue(int(match[2], 16))
     if queue and spelling_of(device_of(queue)) == match[1]:
-        return NamedQueue(queue.handle.int_ptr)
+        return queue.handle
     return match[1]
 
 

@@ -11,7 +11,7 @@ from torch import Tensor
 from torch.autograd import forward_ad
 
 from .._arrays.conversion import check_convertible
-from .._ops.activations.value import as_activation
+from .._ops.activations.value import as_activation, parts_of
 from .._runtime.arguments import (
     checked_causal,
     checked_dtype,
@@ -39,11 +39,8 @@ def converted(first: str, given: dict[str, Any]) -> dict[str, Any]:
         x, given = x.to(common), {**given, "up": up.to(common)}
     arguments = {name: _converted(name, value, x) for name, value in given.items() if name != first}
     if "activation" in given:
-        activation = as_activation(given["activation"])
-        arguments["activation"], arguments["parameters"] = (
-            activation._formula,
-            [*activation._values],
-        )
+        formula, values = parts_of(as_activation(given["activation"]))
+        arguments["activation"], arguments["parameters"] = formula, [*values]
     if "target" in given and "axis" in given:
         arguments["axis"] = [class_axis(given["axis"], x, arguments["target"])]
     if isinstance(arguments.get("temperature"), Tensor):

@@ -7,12 +7,13 @@ from typing import Any
 
 import torch
 from torch import Tensor
-from torch.nn.functional import logsigmoid
 
 from .._core.operands import Holds
-from .._core.operation import FUNCTIONS, Function, Operation
-from .._ops.activations.value import Activation
+from .._core.operation import Function, Operation
+from .._ops.activations.value import from_parts
 from .._runtime.arguments import checked_axes, reduced_shape
+from .._runtime.devices import spec_from_text
+from ._gradients import OTHER_GRADIENTS
 
 # The type of each argument that is not a tensor. A temperature for each row is `temperatures`,
 # and an activation is its formula and its `parameters`.
@@ -57,7 +58,8 @@ class Operator:
         if (temperatures := named.pop("temperatures", None)) is not None:
             named["temperature"] = temperatures
         if "activation" in named:
-            named["activation"] = Activation(named["activation"], (), (*named.pop("parameters"),))
+            named["activation"] = from_parts(named["activation"], named.pop("parameters"))
+        named["device"] = named["device"] and spec_from_text(named["device"])
         return named
 
 
@@ -66,8 +68,9 @@ def operator_for(function: Function) -> Operator:
     first = next(iter(signature(function.forward).parameters))
     forward = Operator(function.forward, partial(_blank_result, function.operation, first))
     kept = first if first in signature(function.backward).parameters else "y"
-    # The backward function gives these operands' gradients, and PyTorch computes the others'.
-    direct = [first, "up"] if "up" in forward.names else [first]
+    # The backward function gives the gradients of the operands that set the result's type.
+    setting = {each.argument or each.name for each in function.operation.inputs if each.sets_type}
+    direct = [name for name in forward.names if name in setting]
     blank = partial(_blank_gradients, function.operation, kept, len(direct))
     backward = Operator(function.backward, blank, len(direct))
     tensors = [kept, *(name for name in forward.names[1:] if name not in _TYPES)]
@@ -88,11 +91,10 @@ def operator_for(function: Function) -> Operator:
         if needs != ["target"]:
             gradients = backward(**given)
             found = dict(zip(direct, gradients if len(direct) > 1 else [gradients], strict=True))
-        if "bias" in needs:
-            found["bias"] = _bias_gradient(found[first], **given)
-        if "target" in needs:
-            of_target = _target_gradient if "axis" in given else _binary_target_gradient
-            found["target"] = of_target(**given)
+        for name in {*needs} - {*direct}:
+            found[name] = OTHER_GRADIENTS[function.forward.__name__, name](
+                found.get(first), **given
+            )
         return tuple([found[name] if name in needs else None for name in forward.names])
 
     forward.registered.register_autograd(differentiate, setup_context=save)
@@ -118,42 +120,3 @@ def _blank_gradients(operation: Operation, kept: str, count: int, **arguments: A
         return model.new_empty(model.shape, dtype=dtype)
     blanks = tuple([torch.empty_like(model, dtype=dtype) for _ in range(count)])
     return blanks if count > 1 else blanks[0]
-
-
-def _bias_gradient(dx: Tensor, bias: Tensor, **given: Any) -> Tensor:
-    if "temperature" not in given:  # It is an activation's.
-        return dx.to(torch.promote_types(dx.dtype, bias.dtype)).sum_to_size(bias.shape)
-    temperatures, axis = given["temperatures"], given["axis"]
-    if temperatures is None:
-        return dx.sum_to_size(bias.shape) * given["temperature"]
-    if temperatures.ndim < dx.ndim:
-        axes = checked_axes(axis and tuple(axis), dx.ndim)
-        temperatures = temperatures.expand(reduced_shape(dx.shape, axes, False))
-        temperatures = temperatures.reshape(reduced_shape(dx.shape, axes, True))
-    return (dx * temperatures.to(dx.device)).sum_to_size(bias.shape)
-
-
-def _target_gradient(
-    dloss: Tensor, logits: Tensor, target: Tensor, weight: Any, **given: Any
-) -> Tensor:
-    plain = {**given, "x": logits, "causal": "False", "groups": 1}
-    log_p, (axis,) = operator_for(FUNCTIONS["log_softmax"])(**plain), given["axis"]
-    log_p = log_p.movedim(axis, -1).to(torch.promote_types(dloss.dtype, torch.float32))
-    rows = log_p.shape[:-1].numel() if given["reduction"] == "mean" else 1
-    factor = (dloss * (given["label_smoothing"] - 1) / rows).unsqueeze(-1)
-    factor = factor if weight is None else factor * weight.to(log_p)
-    # A probability of 0 on a logit of -inf adds nothing to the loss, and so gets no gradient.
-    idle = (factor == 0) | ((target.movedim(axis, -1) == 0) & log_p.isneginf())
-    return torch.where(idle, 0, log_p * factor).movedim(-1, axis)
-
-
-def _binary_target_gradient(
-    dloss: Tensor, logits: Tensor, target: Tensor, weight: Any, pos_weight: Any, **given: Any
-) -> Tensor:
-    x = logits.to(torch.promote_types(dloss.dtype, torch.float32))
-    slope = -x if pos_weight is None else logsigmoid(-x) - pos_weight.to(x) * logsigmoid(x)
-    factor = dloss / x.numel() if given["reduction"] == "mean" else dloss
-    factor = factor if weight is None else factor * weight.to(x)
-    # An infinite logit that is right adds nothing to the loss, and so gives no gradient.
-    idle = (factor == 0) | (x.isinf() & (target == (x > 0)))
-    return torch.where(idle, 0, slope * factor)

@@ -10,7 +10,7 @@ from checks import check_activation, run_activation_backward
 from engines import POISON, poisoned
 from numpy import inf, nan
 from reference import BFLOAT16, FLOATS, assert_within, logits, widen
-from thinning import on_cpu_drivers
+from thinning import cpu_kernels_only, on_cpu_drivers
 
 import clsoftmax as cs
 from clsoftmax._kernels.plan import thresholds
@@ -96,6 +96,7 @@ def test_gradients_are_numerical_derivatives(device, name):
         ("gelu_tanh", 15, 15),
         ("gelu_tanh", -15, -0.0),
         ("tanh", -0.0, -0.0),
+        ("silu", -inf, -0.0),
         ("stair", -1e-30, -1e-30),
     ],
 )
@@ -231,6 +232,17 @@ def test_parameters_over_the_whole_range(engine, name, dtype, ran):
 def test_a_clamped_output_has_no_slope_though_its_bound_was_rounded(dtype):
     clamp, x = cs.activation("hardtanh", low=0.1, high=0.7), np.array([-1, 0.5, 2], dtype)
     assert cs.activate_backward(np.ones_like(x), clamp, y=clamp(x)).tolist() == [0, 1, 0]
+
+
+@cpu_kernels_only
+@pytest.mark.parametrize(
+    ("name", "given"), [("stanh", {}), ("elu", {"alpha": 0.3}), ("celu", {"alpha": 0.3})]
+)
+def test_an_output_that_is_rounded_past_its_limit_has_no_slope(engine, name, given):
+    activation, x = cs.activation(name, **given), np.full(SIZE, -50, BFLOAT16)
+    assert not run_activation_backward(
+        engine, activation, -x, "y", activation(x, device="numpy")
+    ).any()
 
 
 def test_an_activation_is_a_value():

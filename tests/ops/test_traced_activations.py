@@ -57,6 +57,27 @@ def test_every_primitive_and_its_slope_are_pytorchs(engine, function, dtype, ran
 
 
 @cpu_kernels_only
+@pytest.mark.parametrize("dtype", [np.float32, np.float64])
+def test_a_special_value_leaves_its_neighbours_alone(engine, dtype):
+    def formula(x):
+        return np.abs(x) ** 1.5 + np.sin(x) + 2 * np.cos(x) + 3
+
+    x = logits(SIZE, dtype, scale=1)
+    x[::5] = np.resize([0, 1e7, inf, nan, -1e20, 1], len(x[::5]))
+    with np.errstate(invalid="ignore"):
+        expected = formula(widen(x))
+    y = engine.run(cs.activation(formula), [x], poisoned(SIZE, dtype))
+    assert_within(y, expected, 32 * (expected + 3))
+
+
+@cpu_kernels_only
+def test_a_formula_bends_and_overflows_alike_on_every_device(engine):
+    formula = cs.activation(lambda x: np.where(x > 0.1, np.log1p(np.exp(x)), 0))
+    y = engine.run(formula, [np.resize(np.float32([0.1, 90]), SIZE)], poisoned(SIZE, np.float32))
+    assert y[:2].tolist() == [0, inf]
+
+
+@cpu_kernels_only
 def test_a_branch_that_is_not_taken_leaves_no_nan(engine):
     @cs.activation
     def guarded(x):
@@ -113,6 +134,8 @@ def _in_place(x, a=3.0):
     [
         _in_place,
         np.tanh,
+        lambda x, a=2, b=3: x * ((a > 1) + (b > 1)),
+        lambda x, high=inf: np.minimum(x, high),
         lambda x: 2,
         lambda x: x**0 + x**1 + (+x) ** 0.5 + np.square(x) + np.reciprocal(x) + x**17,
         lambda x: (x > 1) + (x > 2) + (x > 1) * (x < 3) * 1.0,
@@ -182,6 +205,8 @@ def _assigns(x):
         (lambda x: None, "must return one value"),
         (lambda x, a: x * a, "the parameter a of <lambda> needs a number as its default"),
         (lambda x: cs.activation("leaky", slope=x)(x), "slope of 'leaky' depends on x"),
+        (lambda x, n=2: sum(x for _ in range(n)), "take a count from a variable outside"),
+        (lambda x: x.clip(0, 1), "write np.clip"),
         (_assigns, "cannot index x"),
     ],
 )

@@ -56,14 +56,11 @@ class _Tables:
     def computed(self) -> tuple[Any, ...]:
         call, operation = self._call, self._call.operation
         given = {a.name: self._table(a) for a in operation.inputs if a.name in self._given}
-        rounded = operation.activation is not None
         for parameter, value in zip(operation.parameters, call.parameters, strict=True):
-            # A kernel's activation bends where the rounded parameter says.
-            given[parameter.name] = call.real.storage.type(value).item() if rounded else value
+            given[parameter.name] = value
         temperature = given.pop("temperature", call.temperature)
-        rows = Rows(
-            operation, temperature, given.pop("offsets", None), self._affine.get("skipped", 0)
-        )
+        offsets, skipped = given.pop("offsets", None), self._affine.get("skipped", 0)
+        rows = Rows(operation, temperature, offsets, skipped, call.real.storage)
         if operation.phase == "finishing":
             rows.fields = {name: given.pop(name) for name in operation.statistic.fields}
         results = operation.formula(rows, **given)

@@ -28,6 +28,7 @@ class Rows:
     temperature: Any = 1.0  # A number, or one for each row.
     offsets: NDArray[np.int64] | None = None
     skipped: int = 0  # How many columns come before this chunk.
+    real: Any = np.float64  # What a kernel would compute in.
     fields: dict[str, Any] = field(default_factory=dict)
 
     def maximum(self, x: Table) -> Any:

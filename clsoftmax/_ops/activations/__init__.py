@@ -1,12 +1,13 @@
 """Activation functions, plain and gated, and their gradients."""
 
+from functools import lru_cache
 from typing import Any
 
 import numpy as np
 
 from ..._arrays import is_dask, outline_of
 from ..._core.docstrings import with_shared_parameters
-from ..._core.dtypes import dtype_of
+from ..._core.dtypes import DType, dtype_of
 from ..._core.operation import register
 from ..._core.views import HostView
 from ..._runtime.arguments import Options, options_of
@@ -14,7 +15,7 @@ from ..._runtime.devices import DeviceSpec
 from ..elements import on_elements
 from .operations import operation_for
 from .tracing import Traced
-from .value import Activation, as_activation, definition_for, within_formula
+from .value import Activation, as_activation, definition_for, from_parts, parts_of, within_formula
 
 
 @with_shared_parameters
@@ -234,32 +235,32 @@ def _backward(dy: Any, given: Any, x: Any, y: Any, bias: Any, out: Any, options:
     if x is not None:
         return _applied("slope", activation, [dy, x], out, options)
 
-    definition = definition_for(activation)
+    definition, (formula, values) = definition_for(activation), parts_of(activation)
     if y is None:
         raise ValueError(f"the slope of {given!r} needs its input x or its output y")
-    if definition.slope_from_y is None or not definition.y_tells_slope(*activation._values):
+    if definition.slope_from_y is None or not definition.y_tells_slope(*values):
         raise ValueError(f"the slope of {given!r} needs x; it cannot be told from y alone")
-    if definition.clamps and activation is not as_activation("hardtan"):
-        activation = _with_bounds_as_in(y, activation)
+    if definition.clamps:  # Where `y` has reached a bound, it holds that as its own type rounds it.
+        dtype = dtype_of("y", y.dtype) if is_dask(y) else outline_of("y", y)[2]
+        activation = from_parts(formula, _rounded(values, dtype))
     return _applied("slope from y", activation, [dy, y], out, options)
 
 
-def _with_bounds_as_in(y: Any, clamp: Activation) -> Activation:
-    """Where `y` has reached a bound, it holds that bound as its own type rounds it."""
-    dtype = dtype_of("y", y.dtype) if is_dask(y) else outline_of("y", y)[2]
+@lru_cache(maxsize=256)
+def _rounded(values: tuple[float, ...], dtype: DType) -> tuple[float, ...]:
     if not dtype.is_float:
-        return clamp
-    bounds = HostView(np.empty(2, dtype.storage), dtype)
+        return values
+    stored = HostView(np.empty(len(values), dtype.storage), dtype)
     with np.errstate(over="ignore"):
-        bounds.assign(np.array(clamp._values))
-    return Activation(clamp._formula, clamp._names, (*bounds.values().tolist(),))
+        stored.assign(np.array(values))
+    return (*stored.values().tolist(),)
 
 
 def _applied(
     form: str, activation: Activation, arrays: list[Any], out: Any, options: Options
 ) -> Any:
-    key = form, activation._formula, len(activation._values)
-    return on_elements(operation_for, key, arrays, out, options, activation._values)
+    formula, values = parts_of(activation)
+    return on_elements(operation_for, (form, formula, len(values)), arrays, out, options, values)
 
 
 register(activate, activate_backward, operation_for("value", "linear", 0))

@@ -4,6 +4,7 @@ It is a named activation's name, or a traced one's steps, as in "x; constant 2.0
 Users' pickles hold it, so every later version must read it.
 """
 
+import math
 from collections.abc import Sequence
 from functools import cache, partial
 from typing import Any
@@ -22,7 +23,10 @@ _NAMED_PRIMITIVES = {
 }
 _ON_NUMPY: dict[str, Function] = {
     **{name: getattr(np, name) for name in [*UFUNCS, "where"]},
-    **{name: partial(each.computed, role) for name, (each, role) in _NAMED_PRIMITIVES.items()},
+    **{
+        name: partial(each.computed, role, float)
+        for name, (each, role) in _NAMED_PRIMITIVES.items()
+    },
     "product": product,
 }
 
@@ -43,7 +47,7 @@ def definition_of(formula: str, parameter_count: int) -> Definition:
         "traced",
         partial(_evaluated, steps["value"]),
         partial(_evaluated, steps["slope"]),
-        parameter_count=parameter_count,
+        defaults={f"parameter{i}": math.nan for i in range(parameter_count)},  # Its value has them.
         steps=steps,
         uses=tuple(sorted({each[0].name for each in named if each})),
     )
@@ -58,7 +62,7 @@ def _step_of(primitive: str, *arguments: str) -> Step:
     return Step(primitive, (*map(int, arguments),))
 
 
-def _evaluated(steps: Sequence[Step], x: Any, *parameters: float) -> Any:
+def _evaluated(steps: Sequence[Step], real: Any, x: Any, *parameters: float) -> Any:
     """Each result is dropped after its last use, so that memory does not grow with the formula."""
     last_use = {i: place for place, step in enumerate(steps) for i in step.inputs}
     results: dict[int, Any] = {}
@@ -70,5 +74,5 @@ def _evaluated(steps: Sequence[Step], x: Any, *parameters: float) -> Any:
         else:
             result = float(number) if number else x
         results = {i: kept for i, kept in results.items() if last_use[i] > place}
-        results[place] = np.asarray(result, np.float64)
+        results[place] = np.asarray(result, real).astype(np.float64)
     return results[len(steps) - 1]

@@ -1,7 +1,6 @@
 """The named activations, on float64. Each has its kernels' version in cl/activations/."""
 
 import math
-from dataclasses import replace
 from typing import Any
 
 import numpy as np
@@ -11,6 +10,7 @@ from .definition import Definition, Function, product
 _GELU_SCALE = 2 * math.sqrt(2 / math.pi)
 _GELU_CUBIC = 0.044715
 _SATURATED = 800  # e^-x is 0 from here on.
+LEAST_DIVISOR = 2.0**-126  # Its inverse fits float32.
 
 
 def _bounded(x: Any) -> Any:
@@ -95,6 +95,11 @@ def _leaky_slope(v: Any, slope: float) -> Any:
     return np.where(v > 0, 1, slope)
 
 
+def _silu(x: Any, beta: float) -> Any:
+    gate = _sigmoid(product(beta, x))
+    return np.where(gate == 0, -0.0, x * gate)
+
+
 def _silu_slope(x: Any, beta: float) -> Any:
     u = _bounded(product(beta, x))
     return _sigmoid(u) + u * _sigmoid_slope(u)
@@ -132,6 +137,7 @@ _DEFINITIONS = [
         lambda x, slope: np.where(x > 0, x, product(slope, x)),
         _leaky_slope,
         _leaky_slope,
+        defaults={"slope": 0.1},
         y_tells_slope=lambda slope: slope >= 0,
     ),
     Definition("relie", *_bent(1, 0.01)),
@@ -139,21 +145,24 @@ _DEFINITIONS = [
         "elu",
         lambda x, alpha: np.where(x > 0, x, alpha * np.expm1(x)),
         lambda x, alpha: np.where(x > 0, 1, alpha * np.exp(x)),
-        lambda y, alpha: np.where(y > 0, 1, y + alpha),
+        lambda y, alpha: np.where(y > 0, 1, np.maximum(y + alpha, 0)),
+        defaults={"alpha": 1.0},
         y_tells_slope=lambda alpha: alpha >= 0,
     ),
     Definition(
         "selu",
         lambda x, alpha, gamma: product(gamma, np.where(x >= 0, x, alpha * np.expm1(x))),
         lambda x, alpha, gamma: gamma * np.where(x >= 0, 1, alpha * np.exp(x)),
-        lambda y, alpha, gamma: np.where(y >= 0, gamma, y + gamma * alpha),
+        lambda y, alpha, gamma: np.where(y >= 0, gamma, np.maximum(y + gamma * alpha, 0)),
+        defaults={"alpha": 1.6732632423543772, "gamma": 1.0507009873554805},
         y_tells_slope=lambda alpha, gamma: alpha > 0 and gamma > 0,
     ),
     Definition(
         "celu",
         lambda x, alpha: np.where(x > 0, x, alpha * np.expm1(x / alpha)),
         lambda x, alpha: np.exp(np.minimum(x, 0) / alpha),
-        lambda y, alpha: (np.minimum(y, 0) + alpha) / alpha,
+        lambda y, alpha: np.maximum((np.minimum(y, 0) + alpha) / alpha, 0),
+        defaults={"alpha": 1.0},
         divides_by_parameter=True,
     ),
     Definition(
@@ -166,7 +175,8 @@ _DEFINITIONS = [
         "stanh",
         lambda x, a, b: b * np.tanh(product(a, x)),
         lambda x, a, b: 4 * a * b * _sigmoid_slope(2 * product(a, x)),
-        lambda y, a, b: (b - y) * np.divide(a, b) * (b + y),
+        lambda y, a, b: np.maximum(abs(b) - np.abs(y), 0) * (a / b) * (abs(b) + np.abs(y)),
+        defaults={"a": 0.67, "b": 1.7159},
         y_tells_slope=lambda _, b: abs(b) >= LEAST_DIVISOR,
     ),
     Definition(
@@ -181,12 +191,13 @@ _DEFINITIONS = [
         lambda x: np.where(np.abs(x) > 4, 0.01, 0.125),
         lambda y: np.where((y < 0) | (y > 1), 0.01, 0.125),
     ),
-    Definition("hardtan", np.clip, _between, _between, clamps=True),
+    Definition("hardtan", np.clip, _between, _between, {"low": -1.0, "high": 1.0}, clamps=True),
     Definition(
         "hardsigmoid",
         lambda x, slope, offset: np.clip(product(slope, x) + offset, 0, 1),
         lambda x, slope, offset: slope * _between(slope * x, -offset, 1 - offset),
         lambda y, slope, _: slope * _between(y, 0, 1),
+        defaults={"slope": 1 / 6, "offset": 0.5},
     ),
     Definition(
         "hardswish",
@@ -199,6 +210,7 @@ _DEFINITIONS = [
         lambda x, threshold: np.where(x > threshold, x, 0),
         lambda x, threshold: x > threshold,
         lambda y, _: y > 0,
+        defaults={"threshold": 1.0},
         y_tells_slope=lambda threshold: threshold >= 0,
     ),
     Definition(
@@ -209,6 +221,7 @@ _DEFINITIONS = [
         lambda x, beta: np.where(beta * x > 0, x, 0) + _softplus(-np.abs(beta * x)) / beta,
         lambda x, beta: _sigmoid(beta * x),
         lambda y, beta: -np.expm1(-beta * y),
+        defaults={"beta": 1.0},
         divides_by_parameter=True,
     ),
     Definition(
@@ -219,7 +232,7 @@ _DEFINITIONS = [
         "gelu_tanh",
         *_gated(lambda x: _sigmoid(_gelu_logit(x)) * _gelu_tail_factor(x), _gelu_gate_slope),
     ),
-    Definition("silu", lambda x, beta: product(x, _sigmoid(product(beta, x))), _silu_slope),
+    Definition("silu", _silu, _silu_slope, defaults={"beta": 1.0}),
     Definition(
         "mish",
         *_gated(
@@ -229,24 +242,11 @@ _DEFINITIONS = [
     ),
 ]
 
-LEAST_DIVISOR = 2.0**-126  # Its inverse fits float32.
-
-# The parameters, in the order in which the functions above and the kernels' take them.
-DEFAULTS: dict[str, dict[str, float]] = {
-    "leaky": {"slope": 0.1},
-    "leaky_relu": {"slope": 0.01},
-    "elu": {"alpha": 1.0},
-    "selu": {"alpha": 1.6732632423543772, "gamma": 1.0507009873554805},
-    "celu": {"alpha": 1.0},
-    "stanh": {"a": 0.67, "b": 1.7159},
-    "hardtan": {"low": -1.0, "high": 1.0},
-    "hardsigmoid": {"slope": 1 / 6, "offset": 0.5},
-    "thresholded_relu": {"threshold": 1.0},
-    "softplus": {"beta": 1.0},
-    "silu": {"beta": 1.0},
-}
-ALIASES = {"logistic": "sigmoid", "swish": "silu", "hardtanh": "hardtan", "leaky_relu": "leaky"}
-DEFINITIONS = {
-    each.name: replace(each, parameter_count=len(DEFAULTS.get(each.name, ())))
-    for each in _DEFINITIONS
+DEFINITIONS = {each.name: each for each in _DEFINITIONS}
+# Other names, each with the defaults that differ.
+ALIASES: dict[str, tuple[str, dict[str, float]]] = {
+    "logistic": ("sigmoid", {}),
+    "swish": ("silu", {}),
+    "hardtanh": ("hardtan", {}),
+    "leaky_relu": ("leaky", {"slope": 0.01}),
 }

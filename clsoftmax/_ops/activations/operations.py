@@ -11,12 +11,14 @@ from .formulas import definition_of
 
 
 def _activate(rows: Rows, x: Table, **parameters: float) -> Any:
-    return rows.operation.activation.computed("value", x, *parameters.values())
+    return rows.operation.activation.computed("value", rows.real, x, *parameters.values())
 
 
 def _backward(rows: Rows, dy: Table, x: Any = None, y: Any = None, **parameters: float) -> Any:
     role, at = ("slope", x) if y is None else ("slope_from_y", y)
-    return product(dy, rows.operation.activation.computed(role, at, *parameters.values()))
+    return product(
+        dy, rows.operation.activation.computed(role, rows.real, at, *parameters.values())
+    )
 
 
 def _gated(rows: Rows, up: Table, x: Table, **parameters: float) -> Any:

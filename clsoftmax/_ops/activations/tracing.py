@@ -159,7 +159,13 @@ class Traced(NDArrayOperatorsMixin):
             "np.exp(x) for math.exp(x), and so on"
         )
 
-    __int__ = __index__ = __float__
+    def __index__(self) -> NoReturn:
+        raise TypeError(
+            "an argument with a number as its default is a parameter, which is not known while an "
+            "activation is traced; take a count from a variable outside the function"
+        )
+
+    __int__ = __index__
 
     def __array__(self, *_: Any, **__: Any) -> NoReturn:
         _refuse("converting x to an array")
@@ -170,12 +176,14 @@ class Traced(NDArrayOperatorsMixin):
     __setitem__ = __len__ = __getitem__
 
     def __getattr__(self, name: str) -> NoReturn:
-        raise _NoAttribute(f".{name} cannot be traced; an activation may use {_TRACEABLE}")
+        advice = "write np.clip(x, low, high)" if name == "clip" else f"use {_TRACEABLE}"
+        raise _NoAttribute(f"the method or attribute .{name} cannot be traced; {advice}")
 
 
 def _applied(tape: Tape, name: str, *inputs: Traced) -> Traced:
     first, name = inputs[0], _SYNONYMS.get(name, name)
-    if all(each.step.primitive in _CONDITIONS for each in inputs):
+    adds_pythons = name == "add" and not any(each.depends_on_x for each in inputs)  # They count.
+    if all(each.step.primitive in _CONDITIONS for each in inputs) and not adds_pythons:
         name = _ON_CONDITIONS.get(name, name)
     if name == "logical_not":
         return tape.record("equal", first, 0)
@@ -191,13 +199,15 @@ def _applied(tape: Tape, name: str, *inputs: Traced) -> Traced:
 def _power(base: Traced, exponent: float) -> Traced:
     """A driver's `pow` takes dozens of instructions."""
     record = base.tape.record
+    if exponent == 1:
+        return record("multiply", base, 1)
     if exponent == 0.5:
         return record("sqrt", base)
     if not (exponent.is_integer() and 0 < abs(exponent) <= _MOST_FACTORS):
         return record("power", base, exponent)
     if exponent < 0:
         return record("divide", 1, _power(base, -exponent))
-    result = Traced(base.tape, base.place)
+    result = base
     for bit in f"{int(exponent):b}"[1:]:
         result = record("multiply", result, result)
         result = record("multiply", result, base) if bit == "1" else result

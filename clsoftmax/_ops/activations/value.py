@@ -2,7 +2,7 @@
 
 import inspect
 import math
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass, field
 from numbers import Real
 from typing import Any
@@ -12,7 +12,7 @@ from ..._kernels.standalone import standalone_source
 from ..._runtime.arguments import checked_dtype, checked_number
 from .definition import Definition
 from .formulas import definition_of, text_of
-from .named import ALIASES, DEFAULTS, DEFINITIONS, LEAST_DIVISOR
+from .named import ALIASES, DEFINITIONS, LEAST_DIVISOR
 from .tracing import Tape, Traced
 
 _LARGEST = 3.4028234663852886e38  # Parameters reach most kernels as float32.
@@ -33,7 +33,7 @@ class Activation:
     _label: str = field(default="", compare=False)
 
     def __repr__(self) -> str:
-        given = "".join(f", {n}={v!r}" for n, v in zip(self._names, self._values, strict=False))
+        given = "".join(f", {n}={v!r}" for n, v in zip(self._names, self._values, strict=True))
         return f"activation({self._label}{given})"
 
     def __call__(self, x: Any, **options: Any) -> Any:
@@ -50,7 +50,8 @@ class Activation:
             "float32" gives functions of a `float`, and "float64" of a `double`. The 16-bit types
             are computed in `float`.
         name : str
-            An identifier. The functions are `name(x)` and `name_slope(x)`.
+            An identifier that OpenCL C does not have built in. The functions are `name(x)` and
+            `name_slope(x)`.
 
         Returns
         -------
@@ -69,8 +70,8 @@ class Activation:
 
 
 def _named(name: str) -> Activation:
-    formula = ALIASES.get(name, name)
-    defaults = DEFAULTS.get(name) or DEFAULTS.get(formula, {})
+    formula, own = ALIASES.get(name, (name, {}))
+    defaults = DEFINITIONS[formula].defaults | own
     return Activation(formula, (*defaults,), (*defaults.values(),), repr(name))
 
 
@@ -136,6 +137,16 @@ def as_activation(given: Any) -> Activation:
     raise ValueError(f"activation={given!r:.80} is unknown; {advice} must be one of {ACTIVATIONS}")
 
 
+def parts_of(given: Activation) -> tuple[str, tuple[float, ...]]:
+    """All that a call needs of it: its formula as text, and its parameters' values."""
+    return given._formula, given._values
+
+
+def from_parts(formula: str, values: Sequence[float]) -> Activation:
+    names = (*definition_of(formula, len(values)).defaults,)
+    return Activation(formula, names, (*values,), repr(formula))
+
+
 def definition_for(given: Activation) -> Definition:
     return definition_of(given._formula, len(given._values))
 
@@ -158,7 +169,7 @@ def _traced(function: Any, given: dict[str, Any]) -> Activation:
     defaults = {}
     for each in later:
         is_number = isinstance(each.default, Real) and not isinstance(each.default, bool)
-        if is_number or each.name in given:
+        if is_number or (each.default is each.empty and each.name in given):
             defaults[each.name] = each.default
         elif each.default is each.empty and each.kind not in (
             each.VAR_POSITIONAL,
@@ -181,10 +192,10 @@ def _is_python(function: Any) -> bool:
 def _checked(named: Definition | None, names: tuple[str, ...], given: list[Any]) -> tuple[Any, ...]:
     """`named` is None for a traced formula. Its parameters may stand for those of one within it."""
     wanted, suits = "a finite number within float32's range", _is_in_range
-    if named is not None and named.divides_by_parameter:
-        wanted, suits = "a number other than 0 within float32's range", _is_a_divisor
-    elif named is not None and named.clamps:
+    if named is None or named.clamps:
         wanted, suits = "an infinity or a number within float32's range", _is_a_bound
+    elif named.divides_by_parameter:
+        wanted, suits = "a number other than 0 within float32's range", _is_a_divisor
     values = [
         value if isinstance(value, Traced) else checked_number(names[i], value, wanted, suits)
         for i, value in enumerate(given)
