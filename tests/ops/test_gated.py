@@ -19,6 +19,7 @@ PARTS = {
     "odd halves": lambda a: (a[:, :1001], a[:, 1001:2002]),
     "interleaved": lambda a: (a[:, ::2], a[:, 1::2]),
     "reversed pairs": lambda a: (a[:, 1::2], a[:, ::2]),
+    "unaligned pairs": lambda a: (a[:, 1:-1:2], a[:, 2::2]),
 }
 SHAPE = 6, 2080
 each_case = pytest.mark.parametrize(
@@ -54,7 +55,13 @@ def test_values_and_gradients(engine, parts, dtype):
 @on_cpu_drivers(
     "parts dtype",
     cpu=["halves float32"],
-    gpu=["halves bfloat16", "odd halves float32", "interleaved float32"],
+    gpu=[
+        "halves bfloat16",
+        "odd halves float32",
+        "interleaved bfloat16",
+        "reversed pairs float32",
+        "unaligned pairs float32",
+    ],
 )
 @each_case
 def test_gradients_overwrite_the_one_array(engine, parts, dtype):

@@ -161,6 +161,15 @@ def test_a_traced_gate_on_halves_and_a_bias(engine, length):
     assert_within(cs.to_numpy(dup), y * dy, allowed * np.abs(dy))
 
 
+def test_gradients_over_interleaved_inputs(engine):
+    both, dy = logits(2 * 263), logits(263, seed=1)
+    whole = engine.place(both)[0]
+    pair = [engine.laid_out(whole, both[i::2], 4 * i) for i in (0, 1)]
+    cs.activate_gated_backward(engine.place(dy)[1], *pair, "linear", out=pair)
+    swapped = widen(both.reshape(-1, 2)[:, ::-1]) * dy[:, None]
+    assert_within(cs.to_numpy(whole), swapped, np.abs(swapped))
+
+
 @pytest.mark.parametrize(("rows", "reduction"), [(1, "sum"), (19, "mean"), (2, "none")])
 def test_the_sigmoid_loss(engine, rows, reduction):
     x, options = logits((rows, 263)), {"pos_weight": weights_for(263, np.float32)}

@@ -1,6 +1,13 @@
 ## For GPUs, when there is no statistic. Each of a row's `chunks` is one tile, and has its own lanes.
 <%include file="parts/lanes.cl"/>
 <%include file="parts/tile_transfer.cl"/>
+<%
+    strides = geometry.column_strides[len(element_inputs):]
+    may_pair = strides == (2, 2) and element_outputs[0].dtype is element_outputs[1].dtype and not accumulate
+%>\
+% if may_pair:
+<%include file="parts/paired_stores.cl" args="first=element_outputs[0], second=element_outputs[1]"/>
+% endif
 % if operation.has_total:
 <%include file="parts/group_total.cl"/>
 % else:
@@ -10,7 +17,8 @@ typedef char local_memory;
 // Tiles are numbered through all the rows.
 FUNCTION ${"total" if operation.has_total else "void"} compute_tile(arrays all, index tile, constants c)
 {
-    const index row_number = tile < all.chunks ? 0 : tile / all.chunks;  // Most arrays are one row.
+    // Most arrays are one row, or have rows of one tile.
+    const index row_number = tile < all.chunks ? 0 : all.chunks == 1 ? tile : tile / all.chunks;
     const index number = tile - row_number * all.chunks;
     const row_span row = open_row(all, row_number, c);
     element at[VALUES];
@@ -33,6 +41,12 @@ FUNCTION ${"total" if operation.has_total else "void"} compute_tile(arrays all, 
 % endif
 % endif
     }
+% if may_pair:
+    if (are_paired(row)) {
+        store_pairs(${element_outputs[0].name}, ${element_outputs[1].name}, row, number);
+        return;
+    }
+% endif
 % for output in element_outputs:
     store_${output.name}_values(${output.name}, row, number);
 % endfor

@@ -62,13 +62,13 @@ SWEEP_GROUPS_PER_UNIT = 512
 VALUES_PER_MERGE = 8  # Each chunk merges the statistics of all, which must stay small beside it.
 
 # GPUs, element by element.
-ELEMENTWISE_VALUES = 32  # The most that a lane takes, in packs.
-MAX_ELEMENTWISE_PACKS = 4
-ELEMENTWISE_SCALARS = 16
+ELEMENTWISE_BYTES = 32  # What a lane loads of the leading input.
+BROADCASTING_16_BIT_BYTES = 64  # There arithmetic is the limit, and finding a row adds to it.
+MAX_ELEMENTWISE_ACCESSES = 8
 SET_UP_VALUES = 7  # Finding its tile costs a lane as much as computing so many.
 PACKED_LANES = (32, 16, 8)  # For a tile, where there are several rows. The least fill a cache line.
 SCALAR_LANES = (32,)
-TOTAL_GROUPS_PER_UNIT = 128
+TOTAL_GROUPS_PER_UNIT = 512
 ADDING_UP_GROUP = 512
 
 # GPUs, in segments.

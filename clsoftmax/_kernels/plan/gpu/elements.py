@@ -31,9 +31,7 @@ def plan_elements(problem: Problem, target: Target) -> Plan:
 
 def _candidates(problem: Problem, packing: Packing, group_size: int) -> list[Geometry]:
     """One row has one end, and so little to gain from tiles that fit it."""
-    most, accesses = thresholds.ELEMENTWISE_SCALARS, accesses_per_row(problem, packing)
-    if packing.width > 1:
-        most = min(thresholds.ELEMENTWISE_VALUES // packing.width, thresholds.MAX_ELEMENTWISE_PACKS)
+    most, accesses = _most_accesses(problem, packing), accesses_per_row(problem, packing)
     needed = min(ceil_power_of_two(ceil_div(accesses, most)), group_size)
     if problem.layout.rows == 1:
         return [tiled("elements", problem, group_size, needed, most, packing)]
@@ -41,8 +39,17 @@ def _candidates(problem: Problem, packing: Packing, group_size: int) -> list[Geo
     return [
         tiled("elements", problem, group_size, min(each, needed), per_lane, packing)
         for each in lanes
-        for per_lane in (most, most * 3 // 4, most // 2)
+        for per_lane in (most, ceil_div(3 * most, 4), most // 2)
     ]
+
+
+def _most_accesses(problem: Problem, packing: Packing) -> int:
+    work, size = problem.work, thresholds.ELEMENTWISE_BYTES
+    if packing.width == 1:
+        return thresholds.MAX_ELEMENTWISE_ACCESSES
+    if work.broadcasts and work.lead_itemsize == 2:
+        size = thresholds.BROADCASTING_16_BIT_BYTES
+    return min(size // (packing.width * work.lead_itemsize), thresholds.MAX_ELEMENTWISE_ACCESSES)
 
 
 def _small_strides(problem: Problem) -> tuple[int, ...]:
