@@ -53,8 +53,11 @@ class OpenCLKind(DeviceKind):
             raise ValueError(f"{name} is read-only")
 
     def moved(self, array: Any, queue: Any) -> tuple[Any, Any] | None:
-        own = array.queue and queue_at(array.queue.int_ptr)
-        if not own or own.handle == queue.handle or own.context is not queue.context:
+        own = (
+            queue_at(array.queue.int_ptr) if array.queue else queue
+        )  # It may have a context alone.
+        is_there = array.queue == queue.handle
+        if is_there or array.context != queue.context.handle or own.context is not queue.context:
             return None
         view = object.__new__(type(array))  # `with_queue` warns of shared virtual memory.
         # A pool reuses memory in the order of one queue, and so must not serve results on another.

@@ -52,6 +52,14 @@ def test_host_arrays_run_on_it(engine, ran):
         assert queues_of(ran()) == {queue}
 
 
+def test_it_serves_an_array_that_has_no_queue(queue):
+    x = logits(SHAPE)
+    placed = cs.to_device(x, queue).with_queue(None)
+    assert_right("softmax", cs.softmax(placed, device=queue).get(), [x])
+    assert cs.softmax(placed, out=placed, device=queue) is placed
+    assert_right("softmax", placed.get(queue), [x])
+
+
 def test_another_context_takes_host_arrays_but_not_ours(queue, ran):
     context, x = cl.Context([queue.device]), logits(SHAPE)
     foreign = cl.CommandQueue(context)

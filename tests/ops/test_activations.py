@@ -200,12 +200,13 @@ NEED_X = [
 @on_cpu_drivers(
     "name dtype",
     cpu=[*cases("float64", " ".join(PARAMETERS)), *cases("float32", "elu silu softplus")],
-    gpu=[*cases("float32", "elu"), *cases("bfloat16", "elu silu")],
+    gpu=[*cases("float32", "elu"), *cases("bfloat16", "celu silu")],
 )
 @pytest.mark.parametrize("dtype", [np.dtype(np.float32), np.dtype(np.float64), BFLOAT16], ids=str)
 @pytest.mark.parametrize("name", PARAMETERS)
 def test_parameters_over_the_whole_range(engine, name, dtype, ran):
     x, dy = whole_range(dtype), logits(SIZE, dtype, scale=1, seed=1)
+    dy = np.where(np.abs(dy) < 1, np.ones_like(dy), dy)  # A slope that overflows stays infinite.
     real = np.float64 if dtype == np.float64 else np.float32
     for given in PARAMETERS[name]:
         activation = cs.activation(name, **given)

@@ -64,7 +64,7 @@ VALUES_PER_MERGE = 8  # Each chunk merges the statistics of all, which must stay
 # GPUs, element by element.
 ELEMENTWISE_BYTES = 32  # What a lane loads of the leading input.
 BROADCASTING_16_BIT_BYTES = 64  # There arithmetic is the limit, and finding a row adds to it.
-MAX_ELEMENTWISE_ACCESSES = 8
+MAX_ELEMENTWISE_ACCESSES = 4  # With 8, NVIDIA's OpenCL slows interleaved gradients by a third.
 SET_UP_VALUES = 7  # Finding its tile costs a lane as much as computing so many.
 PACKED_LANES = (32, 16, 8)  # For a tile, where there are several rows. The least fill a cache line.
 SCALAR_LANES = (32,)
