@@ -112,7 +112,7 @@ class DeviceView:
 
     @staticmethod
     def like(view: HostView, queue: Any, memory: Memory, offset: int = 0) -> DeviceView:
-        """A view of `memory` that is laid out as a host array without gaps is."""
+        """A view of `memory` that is laid out as a host array is."""
         strides = tuple([stride // view.dtype.itemsize for stride in view.strides])
         return DeviceView(queue, memory, offset, view.shape, strides, view.dtype)
 

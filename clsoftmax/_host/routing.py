@@ -9,6 +9,7 @@ from .._core.errors import OutOfMemoryError
 from .._core.overlap import clashes
 from . import numpy, pipeline
 from .batches import in_whole_rows, size_of
+from .spans import run_in_spans, spans_of
 from .staging import bytes_copied, narrowed_for, run_whole
 from .streaming import stream
 
@@ -46,7 +47,9 @@ def _run_on_numpy(call: Call) -> None:
 
 
 def _run_on_device(queue: Queue, call: Call) -> None:
-    if not _has_pipeline(queue):
+    if spans := spans_of(queue, call):
+        run_in_spans(queue, call, spans)
+    elif not _has_pipeline(queue):
         if _goes_whole(queue, call):
             run_whole(queue, call)
         else:

@@ -160,26 +160,6 @@ def plain_spec(spec: Any) -> int | str | Device | NamedQueue | None:
     return int(spec) if isinstance(spec, Integral) else spec
 
 
-def spec_as_text(spec: DeviceSpec) -> str:
-    """For a PyTorch operator, which takes no objects. A queue is its device and its address."""
-    plain = plain_spec(spec)
-    if isinstance(plain, NamedQueue):
-        return f"{spelling_of(get_device(spec))}@{plain.pointer:#x}"
-    return spelling_of(plain) if isinstance(plain, Device) else str(plain)
-
-
-def spec_from_text(text: str) -> DeviceSpec:
-    """A backward pass may come after its queue has been released, and then gets only the device."""
-    if not (match := re.fullmatch(r"(-?[0-9]+)@(0x[0-9a-f]+)", text)):
-        return text
-    from .._backends.opencl import remembered_queue  # It loads a driver.
-
-    queue = remembered_queue(int(match[2], 16))
-    if queue and spelling_of(device_of(queue)) == match[1]:
-        return queue.handle
-    return match[1]
-
-
 def spelling_of(device: Device) -> str:
     """A number never names NumPy, or a job whose driver is missing would pass without a kernel."""
     return "numpy" if device.backend == "numpy" else str(device.index)

@@ -19,8 +19,8 @@ from .._runtime.arguments import (
     checked_int,
     checked_number,
 )
-from .._runtime.devices import spec_as_text
 from .._runtime.transfer import to_numpy
+from ._devices import spec_as_text
 
 _MAY_WIDEN = "bias", "target", "weight", "pos_weight"
 _CONSTANTS = {

@@ -12,7 +12,7 @@ from .._core.operands import Holds
 from .._core.operation import Function, Operation
 from .._ops.activations.value import from_parts
 from .._runtime.arguments import checked_axes, reduced_shape
-from .._runtime.devices import spec_from_text
+from ._devices import spec_from_text
 from ._gradients import OTHER_GRADIENTS
 
 # The type of each argument that is not a tensor. A temperature for each row is `temperatures`,

@@ -17,7 +17,7 @@ from reference import assert_right, logits
 import clsoftmax as cs
 import clsoftmax.torch as cst
 from clsoftmax._backends.opencl import queue_at
-from clsoftmax._runtime.devices import spec_as_text
+from clsoftmax.torch._devices import spec_as_text
 
 SHAPE = (37, 203)
 OUT_OF_ORDER = cl.command_queue_properties.OUT_OF_ORDER_EXEC_MODE_ENABLE

@@ -11,6 +11,7 @@ from reference import BFLOAT16, assert_within, logits, widen
 from thinning import on_cpu_drivers
 
 import clsoftmax as cs
+from clsoftmax._core.views import HostView
 from clsoftmax._host import routing
 
 PARTS = {
@@ -87,6 +88,27 @@ def test_gradients_accumulate_in_host_arrays_of_several_batches(device, monkeypa
     dy, pair = logits(x.shape, seed=1), PARTS["interleaved"](np.full(SHAPE, 2, np.float32))
     cs.activate_gated_backward(dy, x, up, "silu", accumulate=True, out=pair, device=device)
     assert_gradients_right(*pair, dy, x, up, before=2)
+
+
+@pytest.mark.parametrize("parts", ["halves", "interleaved"])
+def test_a_cpu_takes_views_of_a_host_array_where_they_lie(opencl_device, parts, monkeypatch):
+    if opencl_device.kind != "cpu":
+        pytest.skip("a GPU needs copies")
+    before = logits((60, SHAPE[1]))
+    both, dy = before.copy(), logits((60, 1040), seed=1)
+    with monkeypatch.context() as patched:
+        patched.delattr(HostView, "copied")
+        pair = PARTS[parts](both[::-1])
+        y = cs.activate_gated(*pair, "silu", device=opencl_device)
+        cs.activate_gated_backward(dy, *pair, "silu", out=pair, device=opencl_device)
+    x, up = PARTS[parts](before[::-1])
+    exact, allowed = exact_value("silu", x)
+    assert_within(y, exact * up, allowed * np.abs(up))
+    assert_gradients_right(*pair, dy, x, up)
+
+    both[...] = before  # An output that leaves gaps is written alone.
+    cs.activate_gated(*pair, "silu", out=pair[0], device=opencl_device)
+    assert np.array_equal(pair, [y, up])
 
 
 def test_nan_comes_only_from_nan(device):

@@ -41,6 +41,7 @@ from small_walks import AT_OTHER_WAVES, ENGINES, WALKS, gpu_walks
 import clsoftmax as cs
 from clsoftmax._backends import scratch
 from clsoftmax._core.operation import FUNCTIONS
+from clsoftmax._host import spans
 
 
 def _plain(name, engine, shape, dtype):
@@ -180,6 +181,15 @@ def test_the_sigmoid_loss(engine, rows, reduction):
 class FromTheHost(Engine):
     def place(self, view):
         return Engine(cs.get_device("numpy")).place(view)
+
+
+def test_halves_of_a_host_array(engine, monkeypatch):
+    monkeypatch.setattr(spans, "_LEAST_BYTES", 0)
+    both, dy = logits((5, 526))[1:], logits((4, 263), seed=1)
+    pair = np.split(both, 2, axis=1)
+    swapped = widen(np.array(pair[::-1])) * dy
+    cs.activate_gated_backward(dy, *pair, "linear", out=pair, device=engine.device)
+    assert_within(np.array(pair), swapped, np.abs(swapped))
 
 
 @pytest.mark.parametrize("operation", ROW_CHECKS)

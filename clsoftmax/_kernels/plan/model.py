@@ -91,6 +91,12 @@ class Problem:
             self.contiguous &= dims[0].strides[i] == 1
 
     @property
+    def small_strides(self) -> tuple[int, ...]:
+        """Those of interleaved arrays. Compiled in, they leave an access no address to compute."""
+        strides = [self.layout.column_dims[0].strides[i] for i in self.work.element_operands]
+        return (*strides,) if not self.contiguous and {*strides} <= {0, 1, 2} else ()
+
+    @property
     def slab_rows(self) -> int:
         """How many rows interleave, if every array is a sequence of such slabs, and else 0."""
         if not self.contiguous or len(self.layout.column_dims) > 1:

@@ -12,7 +12,8 @@ def plan_elements(problem: Problem, target: Target) -> Plan:
     step = _in_chunks("elements", problem, target)
     streaming = gains_from_streaming(problem) and problem.layout.rows == 1
     adding_up = geometry_for("total", problem, target)._replace(contiguous=False, repeating=())
-    return with_total(problem, _changed(step, streaming=streaming), adding_up)
+    step = _changed(step, streaming=streaming, column_strides=problem.small_strides)
+    return with_total(problem, step, adding_up)
 
 
 def plan_segments(problem: Problem, target: Target) -> Plan:

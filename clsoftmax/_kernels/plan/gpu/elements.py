@@ -21,7 +21,7 @@ def plan_elements(problem: Problem, target: Target) -> Plan:
 
     group_size = min(thresholds.SMALL_GROUP, largest)
     geometry = min(_candidates(problem, packing, group_size), key=cost)
-    geometry = geometry._replace(column_strides=_small_strides(problem))
+    geometry = geometry._replace(column_strides=problem.small_strides)
     groups = groups_for(geometry, problem.layout.rows * chunks(geometry))
     if problem.work.operation.has_total:
         groups = min(groups, target.compute_units * thresholds.TOTAL_GROUPS_PER_UNIT)
@@ -50,12 +50,6 @@ def _most_accesses(problem: Problem, packing: Packing) -> int:
     if work.broadcasts and work.lead_itemsize == 2:
         size = thresholds.BROADCASTING_16_BIT_BYTES
     return min(size // (packing.width * work.lead_itemsize), thresholds.MAX_ELEMENTWISE_ACCESSES)
-
-
-def _small_strides(problem: Problem) -> tuple[int, ...]:
-    """Those of interleaved arrays. Compiled in, they leave no address to compute for an access."""
-    strides = [problem.layout.column_dims[0].strides[i] for i in problem.work.element_operands]
-    return (*strides,) if not problem.contiguous and {*strides} <= {0, 1, 2} else ()
 
 
 def _outputs_align(problem: Problem) -> bool:
