@@ -15,12 +15,14 @@ from .measure import Setup
 from .peers import PEERS
 from .shares import DTYPES, SUITES, measure_shares
 from .timings import TIMED_SUITES, measure_timings
+from .training import measure_training
 
 MEBIBYTES = {"gpu": 1024, "cpu": 256}
 OTHER_SUITES = {
     "footprint": measure_footprint,
     "accuracy": measure_accuracy,
     "command": measure_command,
+    "training": measure_training,
 }
 
 
@@ -46,8 +48,8 @@ def main() -> int:
     options.output.parent.mkdir(parents=True, exist_ok=True)
     options.output.write_text(json.dumps(figures, indent=1))
     print(f"\nsaved to {options.output}")
-    checked = figures["cells"] + figures["timings"]
-    return int(any(name not in peers for each in checked for name in each["wrong"]))
+    checked = figures["cells"] + figures["timings"] + figures.get("training", [])
+    return int(any(name not in PEERS for each in checked for name in each["wrong"]))
 
 
 def _parse_arguments() -> Namespace:

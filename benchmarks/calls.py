@@ -6,6 +6,7 @@ import sys
 import time
 from collections.abc import Callable, Iterator
 from functools import partial
+from importlib import import_module
 from itertools import count
 from typing import Any
 
@@ -101,12 +102,18 @@ def _places(setup: Setup) -> dict[str, Place]:
         n: partial(cs.to_device, device=d) for n, d in setup.devices.items()
     }
     if "torch" in setup.peers:
-        places |= dict.fromkeys(["on tensors", "torch"], partial(as_tensor, gpu=setup.gpu))
+        places |= dict.fromkeys(
+            ["on tensors", "cs.torch", "torch"], partial(as_tensor, gpu=setup.gpu)
+        )
     return places
 
 
+def _library(who: str) -> Any:
+    return import_module({"torch": "torch", "cs.torch": "clsoftmax.torch"}.get(who, "clsoftmax"))
+
+
 def _softmax(who: str, _: Place, x: Any) -> Any:
-    return partial(sys.modules["torch"].softmax, x, 1) if who == "torch" else partial(cs.softmax, x)
+    return partial(_library(who).softmax, x, 1)
 
 
 def _with_new_temperatures(who: str, _: Place, x: Any) -> Any:
@@ -114,17 +121,18 @@ def _with_new_temperatures(who: str, _: Place, x: Any) -> Any:
     temperatures = count(0.7, 1e-13)
     if who == "torch":
         return lambda: (x / next(temperatures)).softmax(1)
-    return lambda: cs.softmax(x, temperature=next(temperatures))
+    softmax = _library(who).softmax
+    return lambda: softmax(x, temperature=next(temperatures))
 
 
 def _segments(who: str, place: Place, x: Any) -> Any:
-    return None if who == "torch" else partial(cs.segment_softmax, x, place(_SEGMENTS))
+    return None if who == "torch" else partial(_library(who).segment_softmax, x, place(_SEGMENTS))
 
 
 def _mean_loss(who: str, place: Place, x: Any, labels_follow: bool = True) -> Any:
     if who != "torch":
-        return partial(cs.cross_entropy, x, place(_LABELS) if labels_follow else _LABELS)
-    torch = sys.modules["torch"]
+        return partial(_library(who).cross_entropy, x, place(_LABELS) if labels_follow else _LABELS)
+    torch = _library(who)
     if labels_follow:
         return partial(torch.nn.functional.cross_entropy, x, place(_LABELS))
     return lambda: torch.nn.functional.cross_entropy(x, torch.from_numpy(_LABELS).to(x.device))

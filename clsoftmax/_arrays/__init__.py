@@ -22,6 +22,7 @@ _KINDS: dict[type, Kind] = {np.ndarray: NUMPY, CudaArray: _CUDA}
 _LIBRARIES = (
     ("pyopencl.array", "Array", ".opencl", "OpenCLKind"),
     ("torch", "Tensor", ".torch", "TorchKind"),
+    ("torch.nn", "Parameter", ".torch", "TorchKind"),
     ("cupy", "ndarray", ".cupy", "CuPyKind"),
 )
 

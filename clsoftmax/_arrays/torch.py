@@ -33,6 +33,10 @@ _PRE_DISPATCH, _PROXY = torch._C.DispatchKey.PreDispatch, torch._C._TorchDispatc
 _INTEGERS = {1: torch.int8, 2: torch.int16, 4: torch.int32, 8: torch.int64}
 
 
+class NotPlainError(TypeError):
+    """A tensor has no memory that a kernel could read as it is."""
+
+
 class TorchKind(DeviceKind):
     place = staticmethod(torch.Tensor.data_ptr)
 
@@ -111,13 +115,15 @@ def why_not_constant(tensor: Any) -> str | None:
 
 def _check_memory(name: str, tensor: Any) -> None:
     if tensor.layout != torch.strided or tensor.is_nested or tensor.is_neg():
-        raise TypeError(f"{name} is sparse, nested or lazily negated; it must be a plain tensor")
+        raise NotPlainError(
+            f"{name} is sparse, nested or lazily negated; it must be a plain tensor"
+        )
     if not (tensor.is_cpu or (tensor.is_cuda and not torch.version.hip)):
         place = "ROCm" if tensor.is_cuda else tensor.device  # Its tensors claim to be on CUDA.
-        raise TypeError(f"{name} is on {place}; tensors must be on the CPU or on NVIDIA's CUDA")
+        raise NotPlainError(f"{name} is on {place}; tensors must be on the CPU or on NVIDIA's CUDA")
     if tensor.numel() and _address(tensor) <= tensor.storage_offset() * tensor.element_size():
         remedy = f"{name}.to_local()" if hasattr(tensor, "to_local") else "a plain tensor"
-        raise TypeError(f"{name} is a {type(tensor).__name__} with no storage; pass {remedy}")
+        raise NotPlainError(f"{name} is a {type(tensor).__name__} with no storage; pass {remedy}")
 
 
 def _is_traced() -> bool:

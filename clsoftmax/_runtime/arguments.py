@@ -135,7 +135,8 @@ def checked_number(name: str, given: Any, wanted: str, suits: Callable[[float], 
 
 def check_constant(name: str, given: Any) -> None:
     if why := kind_of(given).why_not_constant(given):
-        remedy = "divide x by it" if name == "temperature" else "compute its term with PyTorch"
+        is_operand = name in ("temperature", "label_smoothing", "z_loss")
+        remedy = "use clsoftmax.torch" if is_operand else "write the activation in PyTorch"
         raise ValueError(f"{name} {why}, but would be taken as a constant; {remedy} instead")
 
 

@@ -77,7 +77,7 @@ def _with_every_axis(
     if not operand.broadcasts or i >= spec.first_output:
         _check_shape(name, own, shape_of(operand, spec, shape))
     elif operand.per_row and len(own) < len(axes):
-        _refuse_two_readings(name, own, reduced_shape(shape, spec.axes, False))
+        refuse_two_readings(name, own, reduced_shape(shape, spec.axes, False))
 
     extents, steps = [1] * rank, [0] * rank
     for axis, extent, stride in zip(axes[::-1], own[::-1], strides[::-1], strict=False):
@@ -91,7 +91,7 @@ def _with_every_axis(
     return tuple(extents), tuple(steps)
 
 
-def _refuse_two_readings(name: str, shape: Shape, rows: Shape) -> None:
+def refuse_two_readings(name: str, shape: Shape, rows: Shape) -> None:
     """A value for each sequence must not pass as one for each query, where they are as many."""
     missing = (1,) * (len(rows) - len(shape))
     left, right = shape + missing, missing + shape

@@ -1,5 +1,6 @@
 """A device as text, since a PyTorch operator takes no objects."""
 
+import operator
 import re
 
 from .._runtime.devices import Device, DeviceSpec, device_of, get_device, plain_spec, spelling_of
@@ -11,7 +12,10 @@ def spec_as_text(spec: DeviceSpec) -> str:
     plain = plain_spec(spec)
     if isinstance(plain, NamedQueue):
         return f"{spelling_of(get_device(spec))}@{plain.pointer:#x}"
-    return spelling_of(plain) if isinstance(plain, Device) else str(plain)
+    if isinstance(plain, Device):
+        plain = "numpy" if plain.backend == "numpy" else plain.index
+    # With dynamic shapes an int is a symbol, which has no text until `index` fixes it.
+    return str(operator.index(plain) if isinstance(plain, int) else plain)
 
 
 def spec_from_text(text: str) -> DeviceSpec:

@@ -1,75 +1,128 @@
-"""The gradients that no backward function gives, in PyTorch's own operations.
-
-Each takes the gradient for the logits, if that was needed, and then the call's arguments.
+"""A forward function as a primitive. Its backward function gives the gradient for the logits, and
+those for the other operands follow from that.
 """
 
-from collections.abc import Callable
+from collections.abc import Collection, Sequence
+from inspect import signature
 from typing import Any
 
 import torch
 from torch import Tensor
-from torch.nn.functional import logsigmoid
 
-from .._core.operation import FUNCTIONS
+from .._core.operands import Holds
+from .._core.operation import Function
 from .._runtime.arguments import checked_axes, reduced_shape
+from ._conversion import with_tensors
+from ._losses import LOSSES
+from ._primitive import Needs, Primitive
+from ._rows import Rows, real_type
+from ._schema import Arguments
+from ._second_derivatives import Backward
 
 
-def _activation_bias_gradient(dx: Tensor, bias: Tensor, **_: Any) -> Tensor:
-    return dx.to(torch.promote_types(dx.dtype, bias.dtype)).sum_to_size(bias.shape)
+class Forward(Primitive):
+    def __init__(self, function: Function) -> None:
+        self._operation, names = function.operation, [*signature(function.forward).parameters]
+        super().__init__(function.forward, names[0], len(self._operation.outputs))
+        # The backward function gives the gradients of the operands that set the result's type.
+        setting = {each.argument or each.name for each in self._operation.inputs if each.sets_type}
+        self._direct = [name for name in names if name in setting]
+        takes = [*signature(function.backward).parameters]
+        self._cotangent, self._keeps_result = takes[0], self.lead not in takes
+        self._backward = Backward(function, "y" if self._keeps_result else self.lead, self._direct)
+
+    def converted(self, arguments: Arguments) -> Arguments:
+        return with_tensors(self.lead, self.operands, arguments)
+
+    def blank(self, arguments: Arguments) -> Any:
+        given = self.with_defaults(arguments)
+        x, is_reduced = given[self.lead], given.get("reduction", "none") != "none"
+        real = torch.float64 if given.get("dtype") is torch.float64 else real_type(x)
+        blanks: list[Tensor] = []
+        for out in self._operation.outputs:
+            asked = None if blanks else given.get("dtype")
+            dtype, shape = asked or (real if out.holds is Holds.REALS else x.dtype), x.shape
+            if out.per_row:
+                axes = checked_axes(given["axis"], x.ndim)
+                shape = reduced_shape(shape, axes, given.get("keepdims", False))
+            if self._operation.statistic or is_reduced:
+                blanks.append(x.new_empty(() if is_reduced else shape, dtype=dtype))
+            else:
+                blanks.append(torch.empty_like(x, dtype=dtype))
+        return (*blanks,) if blanks[1:] else blanks[0]
+
+    def kept(self, arguments: Arguments, results: Any, needs: Collection[str]) -> Arguments:
+        x = arguments[self.lead]
+        kept = {**arguments, "dtype": _gradient_type(x.dtype, arguments, needs)}
+        if self._keeps_result:
+            kept.pop("bias", None)
+            if "temperature" not in needs:
+                del kept[self.lead]
+            if isinstance(results, Tensor):
+                kept["y"] = results
+            else:
+                kept["y"], kept["sums"] = results
+        return kept
+
+    def pull_back(self, kept: Arguments, needs: Needs, cotangents: Sequence[Any]) -> Arguments:
+        given = {**kept, self._cotangent: cotangents[0]}
+        if len(cotangents) > 1:
+            return {self.lead: self._through_both_results(given, cotangents[1])}
+        found = {}
+        if not needs.keys().isdisjoint((*self._direct, "bias", "temperature")):
+            gradients = self._backward(self._backward.taken_from(given))
+            if len(self._direct) > 1:
+                return dict(zip(self._direct, gradients, strict=True))
+            found[self.lead] = gradients
+        for name, shape in needs.items():
+            if name != self.lead:
+                complete = self.with_defaults(given)
+                found[name] = self._other_gradient(name, shape, found.get(self.lead), complete)
+        return {name: found[name] for name in needs}
+
+    def _other_gradient(self, name: str, shape: Any, dx: Any, given: Arguments) -> Tensor:
+        if name == "bias":
+            return _bias_gradient(dx, shape, given)
+        if name == "temperature":
+            return _temperature_gradient(dx, given[self.lead], given)
+        return getattr(LOSSES[self.plain.__name__](given), f"{name}_gradient")()
+
+    def _through_both_results(self, given: Arguments, dsums: Tensor | None) -> Tensor:
+        """For `normalize`. An unused slot's results are constants, and so its gradient is 0."""
+        y, used = given["y"], given.get("batch_size")
+        dx = torch.zeros_like(y, dtype=given["dtype"])
+        if given["dy"] is not None:
+            dx = self._backward(self._backward.taken_from(given))
+        if dsums is not None:
+            dx = dx + Rows(y, self.with_defaults(given)).aligned(dsums)
+        return dx if used is None else torch.cat([dx[:used], torch.zeros_like(dx[used:])])
 
 
-def _bias_gradient(dx: Tensor, bias: Tensor, temperatures: Any, axis: Any, **given: Any) -> Tensor:
-    if temperatures is None:
-        return dx.sum_to_size(bias.shape) * given["temperature"]
-    if temperatures.ndim < dx.ndim:
-        axes = checked_axes(axis and tuple(axis), dx.ndim)
-        temperatures = temperatures.expand(reduced_shape(dx.shape, axes, False))
-        temperatures = temperatures.reshape(reduced_shape(dx.shape, axes, True))
-    return (dx * temperatures.to(dx.device)).sum_to_size(bias.shape)
+def _gradient_type(own: torch.dtype, arguments: Arguments, needs: Collection[str]) -> torch.dtype:
+    """The gradients for a bias and a temperature are sums over the logits', which must hold up.
+
+    The bias's lacks the temperature, and float16 has no range for it. The temperature's cancels.
+    """
+    if "bias" in needs and arguments["bias"].dtype is torch.float64:
+        return torch.float64
+    if "temperature" in needs or ("bias" in needs and own is torch.float16):
+        return torch.promote_types(own, torch.float32)
+    return own
 
 
-def _target_gradient(
-    _: Any, dloss: Tensor, logits: Tensor, target: Tensor, weight: Any, **given: Any
-) -> Tensor:
-    from ._operators import operator_for  # That module is built on this one.
-
-    plain = {**given, "x": logits, "causal": "False", "groups": 1}
-    log_p, (axis,) = operator_for(FUNCTIONS["log_softmax"])(**plain), given["axis"]
-    log_p = log_p.movedim(axis, -1).to(torch.promote_types(dloss.dtype, torch.float32))
-    rows = log_p.shape[:-1].numel() if given["reduction"] == "mean" else 1
-    factor = (dloss * (given["label_smoothing"] - 1) / rows).unsqueeze(-1)
-    factor = factor if weight is None else factor * weight.to(log_p)
-    # A probability of 0 on a logit of -inf adds nothing to the loss, and so gets no gradient.
-    idle = (factor == 0) | ((target.movedim(axis, -1) == 0) & log_p.isneginf())
-    return torch.where(idle, 0, log_p * factor).movedim(-1, axis)
+def _bias_gradient(dx: Tensor, shape: Any, given: Arguments) -> Tensor:
+    if "temperature" not in given:
+        return dx.to(torch.promote_types(dx.dtype, given["bias"].dtype)).sum_to_size(shape)
+    temperature = given["temperature"]
+    if isinstance(temperature, Tensor) and temperature.ndim:
+        return (dx * Rows(dx, given).temperature).sum_to_size(shape)
+    if isinstance(temperature, Tensor):
+        return dx.sum_to_size(shape) * temperature.to(dx.device, real_type(dx))
+    return dx.sum_to_size(shape) if temperature == 1 else dx.sum_to_size(shape) * temperature
 
 
-def _binary_target_gradient(
-    _: Any,
-    dloss: Tensor,
-    logits: Tensor,
-    target: Tensor,
-    weight: Any,
-    pos_weight: Any,
-    **given: Any,
-) -> Tensor:
-    x = logits.to(torch.promote_types(dloss.dtype, torch.float32))
-    slope = -x if pos_weight is None else logsigmoid(-x) - pos_weight.to(x) * logsigmoid(x)
-    factor = dloss / x.numel() if given["reduction"] == "mean" else dloss
-    factor = factor if weight is None else factor * weight.to(x)
-    # An infinite logit that is right adds nothing to the loss, and so gives no gradient.
-    idle = (factor == 0) | (x.isinf() & (target == (x > 0)))
-    return torch.where(idle, 0, slope * factor)
-
-
-# By function and operand.
-OTHER_GRADIENTS: dict[tuple[str, str], Callable[..., Tensor]] = {
-    **{
-        (name, "bias"): _bias_gradient
-        for name, each in FUNCTIONS.items()
-        if each.operation.statistic
-    },
-    ("activate", "bias"): _activation_bias_gradient,
-    ("cross_entropy", "target"): _target_gradient,
-    ("sigmoid_cross_entropy", "target"): _binary_target_gradient,
-}
+def _temperature_gradient(dx: Tensor, x: Tensor, given: Arguments) -> Tensor:
+    """An infinite logit stays as it is at any temperature, and a removed one may be NaN."""
+    temperature, aligned = given["temperature"], Rows(dx, given).temperature
+    pull = (dx * x.nan_to_num(0, 0, 0)).sum_to_size(aligned.shape)
+    return (-pull / aligned).reshape(temperature.shape).to(temperature.device)

@@ -71,6 +71,15 @@ def test_programs(tmp_path):
     ] * 4
 
 
+@pytest.mark.parametrize(("preamble", "wrong"), [("", []), (BREAK_KERNELS, ["ours"])])
+def test_a_transformer_follows_pytorchs_loss_curve(tmp_path, preamble, wrong):
+    status, figures = measured(tmp_path, "--suites training", preamble)
+    (training,) = figures["training"]
+    assert (status, training["wrong"]) == (len(wrong), wrong)
+    assert training["losses"]["torch"][-1] < 0.98 * training["losses"]["torch"][0]
+    assert min(training["bytes"].values()) > 2**17  # The logits alone are that large.
+
+
 def test_the_commands_suite(tmp_path):
     _, figures = measured(tmp_path, "--suites command --only 2000 --peers")
     assert len(figures["command"]) == 6

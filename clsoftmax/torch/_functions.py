@@ -1,0 +1,73 @@
+"""Makes a public function of each one in the registry."""
+
+import re
+from collections.abc import Callable
+from inspect import Parameter, Signature, signature
+from typing import Any
+
+from .._core.operation import FUNCTIONS, Function
+from .._ops.normalize import Normalized
+from ._conversion import class_axis
+from ._gradients import Forward
+from ._schema import Arguments
+
+_ALIASES = {"dim": "axis", "keepdim": "keepdims"}
+
+
+def _differentiable(function: Function) -> Callable[..., Any]:
+    primitive, name = Forward(function), function.forward.__name__
+    takes_classes, is_pair = name == "cross_entropy", len(function.operation.outputs) > 1
+    declared = _signature_of(function.forward, takes_classes)
+    parameters = declared.parameters.values()
+    in_order = [each.name for each in parameters if each.kind is not Parameter.KEYWORD_ONLY]
+    required = sum(each.default is each.empty for each in parameters)
+    spellings = {each.name: each.name for each in parameters}
+    spellings |= {alias: own for alias, own in _ALIASES.items() if own in spellings}
+
+    def differentiable(*positional: Any, **keywords: Any) -> Any:
+        arguments, count = {}, len(positional)
+        for i, name in enumerate(in_order[:count]):
+            arguments[name] = positional[i]
+        for keyword, value in keywords.items():
+            if keyword in spellings:
+                arguments[spellings[keyword]] = value
+        is_incomplete = count < required and not all([n in arguments for n in in_order[:required]])
+        if is_incomplete or len(arguments) != count + len(keywords):
+            _refuse(function.forward.__name__, declared, positional, keywords)
+        if takes_classes and arguments.get("axis") is None:
+            arguments["axis"] = class_axis(arguments["logits"], arguments["target"])
+        return Normalized(*primitive(arguments)) if is_pair else primitive(arguments)
+
+    # `torch.compile` counts recompilations by code object, so each function gets its own.
+    differentiable.__code__ = differentiable.__code__.replace(co_name=name)
+    differentiable.__name__ = differentiable.__qualname__ = name
+    differentiable.__module__ = __package__
+    plain = re.sub(r"^out : .*\n(?: .*\n)+", "", function.forward.__doc__ or "", flags=re.MULTILINE)
+    differentiable.__doc__ = f"`clsoftmax.{name}`, with gradients and without `out`.\n\n{plain}"
+    differentiable.__signature__ = declared  # type: ignore[attr-defined]
+    return differentiable
+
+
+def _signature_of(plain: Callable[..., Any], takes_classes: bool) -> Signature:
+    """The axis of the classes has no default, since it may depend on the target's shape."""
+    parameters = [
+        each.replace(default=None) if takes_classes and name == "axis" else each
+        for name, each in signature(plain).parameters.items()
+        if name != "out"
+    ]
+    return signature(plain).replace(parameters=parameters)
+
+
+def _refuse(name: str, declared: Signature, positional: Any, keywords: Arguments) -> None:
+    for alias, own in _ALIASES.items():
+        if alias in keywords and own in declared.parameters:
+            if own in keywords:
+                raise TypeError(f"{name}() got both {own} and {alias}, which are one argument")
+            keywords[own] = keywords.pop(alias)
+    try:
+        declared.bind(*positional, **keywords)
+    except TypeError as error:
+        raise TypeError(f"{name}(): {error}") from None
+
+
+DIFFERENTIABLE = {name: _differentiable(function) for name, function in FUNCTIONS.items()}
