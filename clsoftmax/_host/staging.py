@@ -28,21 +28,11 @@ def launch(queue: Queue, call: Call) -> None:
 def run_whole(queue: Queue, call: Call) -> None:
     """No output may overlap an input, except element for element."""
     mirrors: list[tuple[Bytes, Memory]] = []
-
-    def mirrored(view: HostView, data: Bytes, read: bool) -> DeviceView:
-        for other, memory in mirrors:
-            if np.may_share_memory(data, other):  # OpenCL's buffers may not share host memory.
-                if _overlap_in_part(data, other):
-                    return mirrored(*_dense(view.copied()), read)
-                return DeviceView.like(view, queue, memory)
-        mirrors.append((data, queue.mirror(data, read=read)))
-        return DeviceView.like(view, queue, mirrors[-1][1])
-
     results, sources, outputs = [*map(_dense, call.outputs)], [*map(_dense, call.inputs)], []
     for view, data in results:  # First, since an input may be a read-only view of one.
         in_place = any(np.may_share_memory(data, source) for _, source in sources)
-        outputs.append(mirrored(view, data, call.accumulate or in_place))
-    inputs = [mirrored(view, data, True) for view, data in sources]
+        outputs.append(_mirrored(queue, mirrors, view, data, call.accumulate or in_place))
+    inputs = [_mirrored(queue, mirrors, view, data, True) for view, data in sources]
     try:
         launch(queue, call._replace(inputs=inputs, outputs=outputs))
         for out, written, (result, data) in zip(call.outputs, outputs, results, strict=True):
@@ -53,6 +43,18 @@ def run_whole(queue: Queue, call: Call) -> None:
     except BaseException:
         queue.drain()  # A CPU may still be at work on the arrays.
         raise
+
+
+def _mirrored(
+    queue: Queue, mirrors: list[tuple[Bytes, Memory]], view: HostView, data: Bytes, read: bool
+) -> DeviceView:
+    for other, memory in mirrors:
+        if np.may_share_memory(data, other):  # OpenCL's buffers may not share host memory.
+            if _overlap_in_part(data, other):
+                return _mirrored(queue, mirrors, *_dense(view.copied()), read)
+            return DeviceView.like(view, queue, memory)
+    mirrors.append((data, queue.mirror(data, read=read)))
+    return DeviceView.like(view, queue, mirrors[-1][1])
 
 
 def bytes_copied(call: Call) -> int:

@@ -5,6 +5,7 @@ from concurrent.futures import ThreadPoolExecutor
 import numpy as np
 import pytest
 from engines import POISON, poisoned
+from leaks import assert_lets_go
 from reference import BFLOAT16, FLOATS, assert_right, assert_within, exact, inputs_for, logits
 
 import clsoftmax as cs
@@ -168,3 +169,9 @@ def test_numpys_sums_do_not_drift_along_any_axis(dtype, axis):
     expected = exact("softmax", [x], axis)
     for _ in range(2):  # The second call takes a shorter path.
         assert_within(cs.softmax(x, axis, device="numpy"), *expected)
+
+
+def test_arrays_are_freed_at_once(device):
+    assert_lets_go(cs.softmax, SHAPE, device=device)
+    assert_lets_go(lambda x: cs.softmax(x[:, ::-1], device=device), SHAPE)
+    assert_lets_go(lambda x: cs.activate(x[:, :512], "relu", device=device), (128, 1024))

@@ -6,6 +6,7 @@ from dataclasses import replace
 import numpy as np
 import pytest
 from engines import COMPILING, DEVICES, SMALL_GPU, Engine, poisoned
+from leaks import assert_lets_go
 from loss_reference import assert_loss_right
 from masked_reference import assert_masked_right, coarse
 from reference import (
@@ -161,3 +162,8 @@ def test_numpy_takes_a_long_axis_in_little_memory(name, shape, monkeypatch):
     tracemalloc.stop()
     assert peak < x.nbytes / 2
     assert_right(name, out, [x], 0)
+
+
+@pytest.mark.parametrize("shape", [(400, 200), LONG], ids=["batches", "chunks"])
+def test_arrays_are_freed_at_once(small, shape):
+    assert_lets_go(cs.softmax, shape, device=small)

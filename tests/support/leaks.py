@@ -1,7 +1,8 @@
-"""How much a process's memory grows over many calls. It needs the GPU to itself."""
+"""What calls leave behind in memory."""
 
 import gc
 import mmap
+import weakref
 from pathlib import Path
 
 from checks import labels_for
@@ -9,6 +10,19 @@ from engines import CUDA, Engine
 from reference import logits
 
 import clsoftmax as cs
+
+
+def assert_lets_go(function, shape, **options):
+    """Arrays in a cycle would wait for the collector, which takes no note of their size."""
+    function(logits(shape), **options)  # Compiling makes cycles of its own.
+    gc.disable()
+    try:
+        x = logits(shape).copy()
+        references = weakref.ref(x), weakref.ref(function(x, **options))
+        del x
+        assert [each() is None for each in references] == [True, True]
+    finally:
+        gc.enable()
 
 
 def _host_bytes():
@@ -25,6 +39,7 @@ def _device_bytes():
 
 
 def report(index):
+    """How much memory grows over many calls. It needs the GPU to itself."""
     short, long = logits((37, 203)), cs.to_device(logits((2, 70_001)), index)
     x, labels = cs.to_device(short, index), labels_for(short.shape)
 
