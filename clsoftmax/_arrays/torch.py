@@ -108,9 +108,17 @@ def why_not_constant(tensor: Any) -> str | None:
     """PyTorch does not see what a kernel of ours does with a tensor."""
     if tensor.requires_grad and torch.is_grad_enabled():
         return "requires a gradient"
-    if forward_ad._current_level >= 0 and forward_ad.unpack_dual(tensor).tangent is not None:
+    if forward_ad._current_level >= 0 and _has_tangent(tensor):
         return "has a forward-mode tangent"
     return "is being traced" if _is_traced() else None
+
+
+def _has_tangent(tensor: Any) -> bool:
+    """Inside an operator it has been dealt with, and asking would fail an assertion."""
+    in_operator = torch._C._dispatch_tls_is_dispatch_key_excluded(
+        torch._C.DispatchKey.AutogradOther
+    )
+    return not in_operator and forward_ad.unpack_dual(tensor).tangent is not None
 
 
 def _check_memory(name: str, tensor: Any) -> None:

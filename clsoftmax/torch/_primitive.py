@@ -34,6 +34,9 @@ class Primitive(ABC):
         others = self.operands - {lead}
         self._ready = {(name, float if name in NUMBERS else NoneType) for name in others}
         self.operator = Operator(self, results)
+        # Profiles and errors show this name. `Function.apply` would only add checks for torch.func.
+        named = type("Clsoftmax" + plain.__name__.title().replace("_", ""), (_Recorded,), {})
+        self._record = super(Function, named).apply  # type: ignore[misc]
         PRIMITIVES[plain.__name__] = self
 
     @abstractmethod
@@ -72,7 +75,7 @@ class Primitive(ABC):
                 )
         try:
             if learning and torch.is_grad_enabled():
-                return _record((self, arguments, learning), *learning.values())
+                return self._record((self, arguments, learning), *learning.values())
             return self.plain(**arguments)
         except NotPlainError:  # The dispatcher may know what to do with it.
             pass
@@ -128,7 +131,3 @@ class _Recorded(Function):  # type: ignore[misc]
     @staticmethod
     def backward(ctx: Any, *cotangents: Any) -> tuple[Any, ...]:
         return None, *map(Primitive.gradients(ctx, cotangents).get, ctx.pending[-1])
-
-
-# `Function.apply` only adds checks for torch.func, which is ruled out by then.
-_record = super(Function, _Recorded).apply

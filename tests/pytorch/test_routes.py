@@ -7,6 +7,7 @@ from functools import partial
 
 import pytest
 import torch
+from torch.autograd import forward_ad
 from torch.utils._python_dispatch import TorchDispatchMode
 from torch.utils.checkpoint import checkpoint
 from torch_cases import SHAPE, assert_close, leaf
@@ -114,3 +115,15 @@ def test_a_change_to_a_kept_operand_is_noticed():
     with pytest.raises(RuntimeError, match="modified by an inplace operation"):
         losses[0].backward()
     assert_same(torch.autograd.grad(losses[1], x), expected)
+
+
+def test_forward_mode_under_a_dispatch_mode():
+    x = leaf((2, 3), "cpu").detach()
+    with Watcher(), forward_ad.dual_level():
+        tangent = forward_ad.unpack_dual(ours.softmax(forward_ad.make_dual(x, x))).tangent
+        constant = ours.softmax(x)
+    assert_close((constant, tangent), torch.func.jvp(lambda x: x.softmax(-1), (x,), (x,)))
+
+
+def test_a_node_of_the_graph_names_its_function():
+    assert ours.log_softmax(leaf(3, "cpu")).grad_fn.name() == "ClsoftmaxLogSoftmaxBackward"
