@@ -22,10 +22,10 @@ _PER_ROW = "lengths", "temperature", "dloss"
 
 def batched(primitive: Primitive, arguments: Arguments, mapped: Collection[str], size: int) -> Any:
     """The `mapped` operands have their examples along axis 0, and so have the results."""
-    shape = arguments[primitive.lead].shape[primitive.lead in mapped :]
+    shape = arguments[primitive.lead].shape[1 if primitive.lead in mapped else 0 :]
     has_rows = "axis" in arguments
     # A call takes only one of each of these.
-    shared = {"offsets", "label_smoothing", "z_loss", *["weight"] * has_rows}
+    shared = {"offsets", "label_smoothing", "z_loss", *(["weight"] if has_rows else [])}
     # The new axis would pass for the examples' own axis 0, or for one that they lack.
     too_few_axes = has_rows and len(shape) < (2 if arguments.get("causal") else 1)
     if shared.intersection(mapped) or too_few_axes or "batch_size" in arguments:
@@ -58,7 +58,7 @@ def _with_every_axis(name: str, examples: Tensor, shape: Any, axes: tuple[int, .
             refuse_two_readings(name, (*own,), shape)
     elif name not in _BROADCAST:
         return examples
-    return examples.reshape(len(examples), *[1] * (len(shape) - len(own)), *own)
+    return examples.reshape(examples.shape[0], *[1] * (len(shape) - len(own)), *own)
 
 
 def _reduced_apart(primitive: Primitive, arguments: Arguments) -> Tensor:
@@ -77,17 +77,21 @@ def _reduced_apart(primitive: Primitive, arguments: Arguments) -> Tensor:
         return primitive({**unreduced, "dloss": shares.reshape(dloss.shape)})
     dtype = unreduced.pop("dtype", None)
     losses = primitive({**unreduced, "dtype": dtype} if dtype is torch.float64 else unreduced)
-    return (_flattened(losses) / divisors).sum(1).to(dtype or losses.dtype)
+    shares = _flattened(losses) / divisors
+    of_nothing = arguments.get("reduction", "mean") == "mean" and not shares.shape[1]
+    return (shares.mean(1) if of_nothing else shares.sum(1)).to(dtype or losses.dtype)
 
 
 def _flattened(examples: Tensor) -> Tensor:
-    return examples.reshape(len(examples), examples.shape[1:].numel())
+    return examples.reshape(examples.shape[0], examples.shape[1:].numel())
 
 
 def _one_by_one(
     primitive: Primitive, arguments: Arguments, mapped: Collection[str], size: int
 ) -> Any:
     results = [primitive(arguments | {n: arguments[n][i] for n in mapped}) for i in range(size)]
+    if not size:  # A blank example gives the results their shapes.
+        results = [primitive.blank(arguments | {n: arguments[n].sum(0) for n in mapped})]
     if isinstance(results[0], Tensor):
-        return torch.stack(results)
-    return tuple(map(torch.stack, zip(*results, strict=True)))
+        return torch.stack(results)[:size]
+    return tuple([torch.stack(each)[:size] for each in zip(*results, strict=True)])

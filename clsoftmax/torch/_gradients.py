@@ -85,7 +85,7 @@ class Forward(Primitive):
             return _bias_gradient(dx, shape, given)
         if name == "temperature":
             return _temperature_gradient(dx, given[self.lead], given)
-        return getattr(LOSSES[self.plain.__name__](given), f"{name}_gradient")()
+        return LOSSES[self.plain.__name__](given).gradient(name)
 
     def _through_both_results(self, given: Arguments, dsums: Tensor | None) -> Tensor:
         """For `normalize`. An unused slot's results are constants, and so its gradient is 0."""
@@ -116,8 +116,8 @@ def _bias_gradient(dx: Tensor, shape: Any, given: Arguments) -> Tensor:
     temperature = given["temperature"]
     if isinstance(temperature, Tensor) and temperature.ndim:
         return (dx * Rows(dx, given).temperature).sum_to_size(shape)
-    if isinstance(temperature, Tensor):
-        return dx.sum_to_size(shape) * temperature.to(dx.device, real_type(dx))
+    if isinstance(temperature, Tensor):  # One on the host multiplies anything, with no copy.
+        return dx.sum_to_size(shape) * (temperature.cpu() if dx.is_cpu else temperature)
     return dx.sum_to_size(shape) if temperature == 1 else dx.sum_to_size(shape) * temperature
 
 

@@ -60,13 +60,21 @@ class CrossEntropy:
         options |= {name: self._given[name] for name in ("axis", "temperature", "device")}
         return PRIMITIVES[function]({"x": self._logits, "dtype": self._real, **options})
 
-    def target_gradient(self) -> Tensor:
+    def gradient(self, operand: str) -> Tensor:
+        return {
+            "target": self._target_gradient,
+            "weight": self._weight_gradient,
+            "label_smoothing": self._label_smoothing_gradient,
+            "z_loss": self._z_loss_gradient,
+        }[operand]()
+
+    def _target_gradient(self) -> Tensor:
         log_p = self.of_logits("log_softmax")
         # A probability of 0 on a logit of -inf adds nothing to the loss, and so gets no gradient.
         log_p = log_p.where((self._target != 0) | ~log_p.isneginf(), 0)
         return times(self.factor * self.weight * (self.smoothing - 1), log_p)
 
-    def weight_gradient(self) -> Tensor:
+    def _weight_gradient(self) -> Tensor:
         given = self._given
         terms = -times(self.factor * self.smoothed, self.of_logits("log_softmax"))
         if self._labelled and given["reduction"] == "mean":  # The divisor is a sum of weights.
@@ -76,11 +84,11 @@ class CrossEntropy:
         per_class = terms.movedim(self.rows.axes[0], -1).sum_to_size(self._classes)
         return per_class.to(given["weight"].device)
 
-    def label_smoothing_gradient(self) -> Tensor:
+    def _label_smoothing_gradient(self) -> Tensor:
         moved = self.factor * self.weight * (self._target - 1 / self._classes)
         return self._total("label_smoothing", times(moved, self.of_logits("log_softmax")))
 
-    def z_loss_gradient(self) -> Tensor:
+    def _z_loss_gradient(self) -> Tensor:
         squares = self.of_logits("logsumexp", keepdims=True).square()
         return self._total("z_loss", times(self.factor, squares))
 
@@ -95,13 +103,20 @@ class SigmoidCrossEntropy:
         self._factor = dloss.to(x) / (x.numel() if given["reduction"] == "mean" else 1)
         self._weighted = self._factor * (1 if given["weight"] is None else given["weight"].to(x))
 
-    def target_gradient(self) -> Tensor:
+    def gradient(self, operand: str) -> Tensor:
+        return {
+            "target": self._target_gradient,
+            "weight": self._weight_gradient,
+            "pos_weight": self._pos_weight_gradient,
+        }[operand]()
+
+    def _target_gradient(self) -> Tensor:
         x, target, pos_weight = self._x, self._given["target"], self._given["pos_weight"]
         slope = -x if pos_weight is None else logsigmoid(-x) - pos_weight.to(x) * logsigmoid(x)
         # An infinite logit that is right adds nothing to the loss, and so gives no gradient.
         return times(self._weighted, slope.where(~x.isinf() | (target != (x > 0)), 0))
 
-    def weight_gradient(self) -> Tensor:
+    def _weight_gradient(self) -> Tensor:
         forward, changes = (
             PRIMITIVES["sigmoid_cross_entropy"],
             {"weight": None, "reduction": "none"},
@@ -109,7 +124,7 @@ class SigmoidCrossEntropy:
         losses = forward(forward.taken_from(self._given) | changes | {"dtype": self._x.dtype})
         return self._summed("weight", times(self._factor, losses))
 
-    def pos_weight_gradient(self) -> Tensor:
+    def _pos_weight_gradient(self) -> Tensor:
         terms = times(self._weighted * self._given["target"], -logsigmoid(self._x))
         return self._summed("pos_weight", terms)
 
@@ -117,4 +132,7 @@ class SigmoidCrossEntropy:
         return terms.sum_to_size(self._given[name].shape).to(self._given[name].device)
 
 
-LOSSES = {"cross_entropy": CrossEntropy, "sigmoid_cross_entropy": SigmoidCrossEntropy}
+LOSSES: dict[str, type[CrossEntropy | SigmoidCrossEntropy]] = {
+    "cross_entropy": CrossEntropy,
+    "sigmoid_cross_entropy": SigmoidCrossEntropy,
+}

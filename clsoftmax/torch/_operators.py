@@ -23,8 +23,8 @@ _NOT_IN_GRAPHS = [torch.Tag.cudagraph_unsafe] if hasattr(torch.Tag, "cudagraph_u
 
 
 class Operator:
-    """A second overload takes operands on the host beside a GPU's. A CUDA graph would keep their
-    first values, so `torch.compile` must leave that one out of its graphs.
+    """A second overload is for a GPU's calls that read an operand on the host. A CUDA graph would
+    keep its first value, so `torch.compile` must leave that one out of its graphs.
     """
 
     def __init__(self, primitive: Primitive, results: int) -> None:
@@ -44,8 +44,9 @@ class Operator:
     def __call__(self, arguments: Arguments) -> Any:
         values = self._schema.encode(arguments)
         on_host = [value.is_cpu for value in values if isinstance(value, Tensor)]
-        overload = self._mixed if any(on_host) and not all(on_host) else self._on_one_device
-        return overload(*values)
+        read_there = [isinstance(arguments.get(n), Tensor) for n in ("label_smoothing", "z_loss")]
+        is_mixed = any(on_host + read_there) and not all(on_host)
+        return (self._mixed if is_mixed else self._on_one_device)(*values)
 
     @torch._disable_dynamo  # type: ignore[untyped-decorator]
     def _compute(self, *values: Any) -> Any:

@@ -31,8 +31,8 @@ class Primitive(ABC):
         """`lead` names the operand that gives a call its shape."""
         self.plain, self.lead, self.schema = plain, lead, Schema(plain)
         self.operands = self.schema.operands
-        others = self.operands - {lead}
-        self._ready = {(name, float if name in NUMBERS else NoneType) for name in others}
+        # Besides tensors, the type of each operand that needs no converting.
+        self._ready = {n: float if n in NUMBERS else NoneType for n in self.operands - {lead}}
         self.operator = Operator(self, results)
         # Profiles and errors show this name. `Function.apply` would only add checks for torch.func.
         named = type("Clsoftmax" + plain.__name__.title().replace("_", ""), (_Recorded,), {})
@@ -69,10 +69,10 @@ class Primitive(ABC):
             if type(value) in _PLAIN:
                 if value.requires_grad:
                     learning[name] = value
-            elif name in self.operands and (name, type(value)) not in self._ready:
-                return (self.operator if isinstance(value, Tensor) else self)(
-                    self.converted(arguments)
-                )
+            elif name in self.operands and type(value) is not self._ready.get(name):
+                if isinstance(value, Tensor):  # A subclass.
+                    return self.operator(self.converted(arguments))
+                return self(self.converted(arguments))
         try:
             if learning and torch.is_grad_enabled():
                 return self._record((self, arguments, learning), *learning.values())
@@ -82,20 +82,23 @@ class Primitive(ABC):
         return self.operator(self.converted(arguments))
 
     def save(self, ctx: Any, arguments: Arguments, results: Any, wanted: Collection[str]) -> None:
-        """Tensors go through `save_for_backward` alone, so that checkpointing can drop them."""
+        """Tensors go through `save_for_backward` alone, so that checkpointing can drop them.
+
+        It may compute them again by another route, and so their order must not depend on that.
+        """
         kept = self.kept(arguments, results, wanted)
-        names = [name for name, value in kept.items() if isinstance(value, Tensor)]
+        names = sorted([name for name, value in kept.items() if isinstance(value, Tensor)])
         ctx.save_for_backward(*[kept.pop(name) for name in names])
         ctx.set_materialize_grads(False)
-        ctx.pending = self, kept, names, {name: arguments[name].shape for name in wanted}
+        ctx.primitive, ctx.options, ctx.names = self, kept, names
+        ctx.needs = {name: arguments[name].shape for name in wanted}
 
     @staticmethod
     def gradients(ctx: Any, cotangents: Sequence[Any]) -> Arguments:
-        self, options, names, needs = ctx.pending
         if cotangents[0] is None and cotangents[-1] is None:
             return {}
-        kept = dict(zip(names, ctx.saved_tensors, strict=True), **options)
-        return self.pull_back(kept, needs, cotangents)  # type: ignore[no-any-return]
+        kept = dict(zip(ctx.names, ctx.saved_tensors, strict=True), **ctx.options)
+        return ctx.primitive.pull_back(kept, ctx.needs, cotangents)  # type: ignore[no-any-return]
 
 
 PRIMITIVES: dict[str, Primitive] = {}
@@ -113,6 +116,10 @@ def _is_watched() -> bool:
     )
 
 
+def _is_lone(number: Any) -> bool:
+    return type(number) is not float and number.numel() == 1
+
+
 def _modes_only_set_a_device() -> bool:
     modes = torch.overrides._get_current_function_mode_stack()
     return all(type(mode) is DeviceContext for mode in modes)
@@ -125,9 +132,12 @@ class _Recorded(Function):  # type: ignore[misc]
     def forward(ctx: Any, call: tuple[Primitive, Arguments, Arguments], *_: Tensor) -> Any:
         primitive, arguments, learning = call
         results = primitive.plain(**arguments)
+        for name in NUMBERS:  # A schedule may change a lone number before the backward pass.
+            if name in arguments and name not in learning and _is_lone(arguments[name]):
+                arguments[name] = arguments[name].clone()
         primitive.save(ctx, arguments, results, learning)
         return results
 
     @staticmethod
     def backward(ctx: Any, *cotangents: Any) -> tuple[Any, ...]:
-        return None, *map(Primitive.gradients(ctx, cotangents).get, ctx.pending[-1])
+        return None, *map(Primitive.gradients(ctx, cotangents).get, ctx.needs)

@@ -60,6 +60,6 @@ def label_weights(given: Arguments) -> Tensor:
     counted = labels != given["ignore_index"]
     if weight is None:
         return counted.to(real_type(logits))
-    classes = labels.clamp(0, len(weight) - 1)
+    classes = labels.clamp(0, weight.shape[0] - 1)
     found = weight.to(logits.device, real_type(logits, weight))[classes]
     return found.where(classes == labels, 1).where(counted, 0)

@@ -183,6 +183,23 @@ def test_operands_on_the_host_are_kept_out_of_compiled_cuda_graphs():
         assert unsafe in overload(temperature=torch.tensor(2.0)).tags
         assert unsafe in overload(lengths=[1, 2]).tags
         assert unsafe not in overload(temperature=2.0).tags
+        x, z_loss = torch.empty(2, 3, device="meta"), torch.empty((), device="meta")
+        graph = make_fx(lambda x, z: ours.cross_entropy(x, x, z_loss=z))(x, z_loss).graph
+        assert any(unsafe in getattr(node.target, "tags", ()) for node in graph.nodes)
+
+
+def test_new_sizes_compile_nothing():
+    def loss(x, bias, weight, labels):
+        each = torch.vmap(lambda row: ours.softmax(row, bias=bias))(x)
+        return ours.cross_entropy(each, labels, weight=weight)
+
+    counter = CompileCounterWithBackend("aot_eager")
+    compiled = torch.compile(loss, fullgraph=True, backend=counter, dynamic=True)
+    for size in 3, 4, 5:
+        x, weight = leaf((size, size + 4), "cpu"), torch.ones(size + 4).double().requires_grad_()
+        inputs = x, x[0].detach().clone(), weight, torch.arange(size)
+        assert_close(*(torch.autograd.grad(f(*inputs), (x, weight)) for f in (compiled, loss)))
+    assert counter.frame_count == 1
 
 
 @pytest.mark.parametrize("where", GPUS)

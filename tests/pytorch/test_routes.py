@@ -127,3 +127,23 @@ def test_forward_mode_under_a_dispatch_mode():
 
 def test_a_node_of_the_graph_names_its_function():
     assert ours.log_softmax(leaf(3, "cpu")).grad_fn.name() == "ClsoftmaxLogSoftmaxBackward"
+
+
+def test_checkpointing_may_compute_again_by_another_route():
+    x, up = leaf(6, "cpu"), leaf(6, "cpu").flip(0)
+    with Watcher():
+        y = checkpoint(
+            lambda: ours.activate_gated(up=up, x=x, activation="silu"), use_reentrant=False
+        )
+    assert_close(with_gradients(y, x), with_gradients(torch.nn.functional.silu(x) * up, x))
+
+
+@pytest.mark.parametrize("setting", [nullcontext, torch.inference_mode])
+def test_a_schedule_may_change_a_number_before_the_backward_pass(setting):
+    x = leaf(SHAPE, "cpu")
+    with setting():
+        temperature = torch.tensor(2.0)
+    y = ours.softmax(x, temperature=temperature)
+    with setting():
+        temperature *= 0.5
+    assert_close(with_gradients(y, x), with_gradients((x / 2).softmax(-1), x))

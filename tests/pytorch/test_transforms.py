@@ -204,3 +204,11 @@ def test_the_others_raise_and_never_give_zero(case):
 def test_the_plain_functions_still_refuse_a_transform():
     with pytest.raises((TypeError, ValueError), match=r"no storage|clsoftmax\.torch"):
         torch.vmap(cs.softmax)(torch.zeros(2, 3))
+
+
+def test_a_vmap_of_nothing():
+    assert torch.vmap(ours.softmax)(torch.empty(0)).shape == (0,)
+    y, sums = torch.vmap(lambda x: ours.normalize(x, batch_size=1))(torch.empty(0, 2, 3))
+    assert (y.shape, sums.shape) == ((0, 2, 3), (0, 2))
+    logits, labels = torch.empty(2, 0, 5), torch.empty(2, 0, dtype=torch.long)
+    assert torch.vmap(ours.CrossEntropyLoss())(logits, labels).isnan().tolist() == [True, True]
