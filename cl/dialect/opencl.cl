@@ -2,19 +2,21 @@
 % if target.float64:
 #pragma OPENCL EXTENSION cl_khr_fp64 : enable
 % endif
+% if target.subgroups:
+#ifdef cl_khr_subgroups
+#pragma OPENCL EXTENSION cl_khr_subgroups : enable
+#endif
+% endif
 // Some drivers ignore -w, and print a count of warnings on the user's terminal.
 #ifdef __clang__
 #pragma clang diagnostic ignored "-Weverything"
 #endif
 
 % if target.wave > 1 and not target.ptx:
-#define WAVE_SIZE_ATTRIBUTE __attribute__((intel_reqd_sub_group_size(${target.wave})))
 #define SHUFFLE_XOR(type, value, mask) intel_sub_group_shuffle_xor(value, mask)
-% else:
-#define WAVE_SIZE_ATTRIBUTE
 % endif
 
-#define KERNEL(size) __kernel __attribute__((reqd_work_group_size(size, 1, 1))) WAVE_SIZE_ATTRIBUTE void
+#define KERNEL(size) __kernel __attribute__((reqd_work_group_size(size, 1, 1))) void
 #define FUNCTION static inline __attribute__((always_inline))
 #define GLOBAL __global
 #define LOCAL __local

@@ -37,9 +37,12 @@ class Target(NamedTuple):
     wave: int = 1  # How many work-items reach each other by shuffle.
     ptx: int = 0  # The compute capability, as in 90, where inline PTX works.
     group_registers: int = 0  # How many 32-bit registers a group may use, where that is known.
+    few_registers: bool = False  # A work-item has about half of what is usual.
+    subgroups: bool = False  # They can reduce, at a width that only the compiler knows.
     flushes: bool = False  # Arithmetic takes subnormal numbers for 0.
     fma: bool = True  # Without the instruction, `fma` is emulated by dozens.
     local_on_chip: bool = True  # Or else a GPU's local memory is only more global memory.
+    local_is_units: bool = False  # The groups on a compute unit have `local_memory` between them.
     unified_memory: bool = False  # A GPU that works in the host's memory.
 
     def with_max_group_size(self, size: int) -> Target:

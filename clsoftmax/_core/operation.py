@@ -20,6 +20,7 @@ class Statistic(NamedTuple):
     sums: tuple[str, ...]
     rebase: Callable[..., dict[str, Any]]
     raised: tuple[str, ...] = ()  # The sums that kernels hold RAISED_BY times too large.
+    is_compensated: bool = False  # Adding two of them is more than adding each sum.
 
     @property
     def fields(self) -> tuple[str, ...]:

@@ -45,4 +45,5 @@ def _rebase_sum(rows: Rows, chunks: Fields, maximum: Any) -> Fields:
     return {"rounded": (chunks["rounded"] + lost) * rescale, "lost": np.zeros_like(lost)}
 
 
-SUM = Statistic(("rounded", "lost"), _rebase_sum)  # Unless it is scaled, its maximum is constant.
+# Unless it is scaled, its maximum is constant.
+SUM = Statistic(("rounded", "lost"), _rebase_sum, is_compensated=True)

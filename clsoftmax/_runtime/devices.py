@@ -8,6 +8,7 @@ import threading
 from dataclasses import asdict, dataclass
 from functools import cache
 from importlib import import_module
+from itertools import islice
 from numbers import Integral
 from typing import Any
 
@@ -219,7 +220,9 @@ def _matching(spec: int | str | Device | NamedQueue) -> list[Device]:
     if name == "cpu":
         return [next(d for d in listed if d.kind == "cpu" and not fault_of(d))]
     if name in ("gpu", "opencl", "cuda"):
-        return [d for d in listed if name in (d.kind, d.backend)][:1]
+        of_kind = [d for d in listed if name in (d.kind, d.backend)]
+        working = (d for d in of_kind if d is of_kind[-1] or not fault_of(d))  # The last must do.
+        return [*islice(working, 1)]
     if match := re.fullmatch(r"(?:(opencl|cuda):)?([0-9]+)", name):
         return [d for d in listed[:-1] if match[1] in (None, d.backend)][int(match[2]) :][:1]
     if re.fullmatch(r"[-+.0-9]*", name):  # A wrong number must not fit a name such as i7-1165G7.

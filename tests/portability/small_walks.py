@@ -1,41 +1,65 @@
 """The engines of the devices present, and for each strategy a small shape that gets it."""
 
-from dataclasses import replace
+from contextlib import contextmanager
+from dataclasses import dataclass, replace
 
+import pytest
 from engines import COMPILING, Engine
 from walks import Walk
 
-import clsoftmax as cs
+from clsoftmax._kernels import program
+from clsoftmax._kernels.render import render
+
+# Intel's CPU runtime takes any width of subgroup, and so plays each vendor's way to merge lanes.
+_AS_INTEL = {"wave": 8, "subgroups": True}
+_AT_WIDTHS = {
+    4: {"subgroups": True},
+    16: _AS_INTEL | {"few_registers": True},
+    32: {"wave": 32},
+    64: {"subgroups": True},
+}
 
 
-def _offers(context, wave):
-    """PyOpenCL cannot ask for the list."""
-    kernel = f"__attribute__((intel_reqd_sub_group_size({wave}))) kernel void k() {{}}"
-    try:
-        return bool(context.build(kernel, "k"))
-    except cs.DeviceError:
-        return False
+@dataclass(frozen=True)
+class AtWidth(Engine):
+    """Its kernels ask for one width of subgroup."""
+
+    width: int = 8
+
+    @contextmanager
+    def disguised(self, **more):
+        asking = f"__kernel __attribute__((intel_reqd_sub_group_size({self.width})))"
+        with pytest.MonkeyPatch.context() as patch, super().disguised(**more):
+            patch.setattr(program, "render", lambda each: render(each).replace("__kernel", asking))
+            patch.setattr(self.context, "kernels", _KERNELS.setdefault(self.width, {}))
+            yield self
 
 
-def _other_waves(device):
-    context = Engine(device).context
-    own = context.target.wave
-    if own == 1 or context.target.ptx:
-        return []
-    return [wave for wave in (4, 8, 16, 32, 64) if wave != own and _offers(context, wave)]
+_KERNELS = {}
 
 
-def _as_gpu(device, wave):
-    group = min(max(64, 2 * wave), device.limits.max_group_size)
-    gpu = {"cpu": False, "max_group_size": group, "wave": wave, "compute_units": 64}
-    return Engine(device, f"gpu-wave{wave}", gpu)
+def _is_intels_cpu(device):
+    is_cpu = (device.backend, device.kind) == ("opencl", "cpu")
+    return is_cpu and "cl_intel_required_subgroup_size" in Engine(device).context.device.extensions
+
+
+def _as_gpu(device, group=64):
+    group = min(group, device.limits.max_group_size)
+    return {"cpu": False, "max_group_size": group, "compute_units": 64, "local_on_chip": True}
+
+
+def _at_width(device, width, traits):
+    return AtWidth(device, f"gpu-width{width}", _as_gpu(device, max(64, 2 * width)) | traits, width)
 
 
 def _engines():
     for device in COMPILING:
         if device.kind != "gpu":
             yield Engine(device, "cpu", {"cpu": True, "compute_units": 1})
-        yield _as_gpu(device, Engine(device).context.target.wave)
+        if _is_intels_cpu(device):
+            yield _at_width(device, 8, _AS_INTEL)
+        else:
+            yield Engine(device, "gpu", _as_gpu(device))
 
 
 def _with(engine, **disguise):
@@ -79,7 +103,11 @@ def gpu_walks(engine):
 
 
 ENGINES = list(_engines())
-AT_OTHER_WAVES = [_as_gpu(device, wave) for device in COMPILING for wave in _other_waves(device)]
+AT_OTHER_WIDTHS = [
+    _at_width(device, *each)
+    for device in filter(_is_intels_cpu, COMPILING)
+    for each in _AT_WIDTHS.items()
+]
 WALKS = [
     walk
     for engine in ENGINES

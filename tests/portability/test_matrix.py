@@ -36,7 +36,7 @@ from reference import (
     temperatures_for,
     widen,
 )
-from small_walks import AT_OTHER_WAVES, ENGINES, WALKS, gpu_walks
+from small_walks import AT_OTHER_WIDTHS, ENGINES, WALKS, gpu_walks
 
 import clsoftmax as cs
 from clsoftmax._backends import scratch
@@ -110,7 +110,7 @@ def test_every_function_in_the_registry_is_here():
 def _pairs():
     yield from product(WALKS, ROW_CHECKS)
     # Wide subgroups compile too slowly for all pairs. Each size gets every walk and operation.
-    for turn, engine in enumerate(AT_OTHER_WAVES):
+    for turn, engine in enumerate(AT_OTHER_WIDTHS):
         walks = list(gpu_walks(engine))
         yield from product(walks, ["softmax"])
         for place, operation in enumerate(name for name in ROW_CHECKS if name != "softmax"):
@@ -129,7 +129,7 @@ def test_other_dtypes(walk, dtype):
     ROW_CHECKS["softmax"](walk.engine, walk.shape, dtype)
 
 
-@pytest.mark.parametrize("engine", ENGINES + AT_OTHER_WAVES, indirect=True, ids=str)
+@pytest.mark.parametrize("engine", ENGINES + AT_OTHER_WIDTHS, indirect=True, ids=str)
 @pytest.mark.parametrize("after", [(), (5,)], ids=["along", "across"])
 def test_segments(engine, after):
     offsets = offsets_of([3, 0, 1, 40, *[2] * 20, 4500 // math.prod(after), 0, 7])

@@ -3,14 +3,21 @@
 import os
 
 from engines import OPENCL, Engine
-from small_walks import AT_OTHER_WAVES, ENGINES
+from small_walks import AT_OTHER_WIDTHS
 
 import clsoftmax as cs
 
 
 def _intel(device):
-    waves = {engine.disguise.get("wave") for engine in ENGINES + AT_OTHER_WAVES}
-    return "Intel" in Engine(device).context.device.platform.name and {8, 16, 32} <= waves
+    return "Intel" in Engine(device).context.device.platform.name and len(AT_OTHER_WIDTHS) == 4
+
+
+def _rusticl(device):
+    context = Engine(device).context
+    return (context.device.platform.name, device.kind) == (
+        "rusticl",
+        "gpu",
+    ) and context.target.subgroups
 
 
 def _small_device(device):
@@ -21,6 +28,7 @@ def _small_device(device):
 CLAIMS = {
     "oclgrind": lambda device: device.name == "Oclgrind Simulator",
     "intel": _intel,
+    "rusticl": _rusticl,
     "two-devices": lambda first, second: first.name != second.name,
     "group-of-one": lambda device: device.limits.max_group_size == 1,
     "small-buffers": lambda device: device.limits.max_buffer == 2**28,

@@ -159,6 +159,8 @@ def test_importing_and_small_calls_load_no_driver():
     [
         ('sys.modules["pyopencl"] = None', "no OpenCL or CUDA device was found"),
         ('os.environ["PYOPENCL_BUILD_OPTIONS"] = "-Dprobe=1"', "BUILD_PROGRAM_FAILURE"),
+        # Mesa's Clover has no newer language.
+        ('os.environ["PYOPENCL_BUILD_OPTIONS"] = "-cl-std=CL1.1"', "BUILD_PROGRAM_FAILURE"),
     ],
 )
 def test_falling_back_to_numpy_warns_once(sabotage, reason):
@@ -176,3 +178,14 @@ def test_falling_back_to_numpy_warns_once(sabotage, reason):
     assert warning.startswith("<string>:")
     assert reason in warning
     assert "pocl-opencl-icd" in warning
+
+
+def test_a_kind_names_the_first_of_its_devices_that_can_build(monkeypatch):
+    numpy = cs.get_device("numpy")
+    gpus = [replace(OPENCL[0], index=i, kind="gpu", name=name) for i, name in enumerate("abc")]
+    monkeypatch.setattr(_devices, "devices", lambda: [*gpus, numpy])
+    for broken, chosen in ("", "a"), ("a", "b"), ("abc", "c"):
+        monkeypatch.setattr(
+            _devices, "fault_of", lambda device, broken=broken: device.name in broken
+        )
+        assert [cs.get_device(kind).name for kind in ("gpu", "opencl")] == [chosen] * 2

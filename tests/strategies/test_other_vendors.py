@@ -8,14 +8,14 @@ import pyopencl as cl
 import pytest
 from activation_reference import exact_gradient
 from checks import check_masked, check_normalize, offsets_of, run_activation_backward
-from engines import OPENCL, SMALL_GPU, WITHOUT_VENDOR_FEATURES, Engine
+from engines import SMALL_GPU, WITHOUT_VENDOR_FEATURES, Engine
 from masked_reference import coarse
 from planning import MOBILE, geometry
 from reference import assert_right, assert_within, exact_in_segments, logits
 from walks import GPU_WALKS
 
 import clsoftmax as cs
-from clsoftmax._backends.opencl import description
+from clsoftmax._backends.opencl import quirks
 from clsoftmax._backends.scratch import KeptScratch
 from clsoftmax._core.errors import OutOfMemoryError
 from clsoftmax._kernels.render import render
@@ -102,45 +102,13 @@ def test_the_exchange_on_macos(gpu, monkeypatch, ran):
     disguise, shape, _ = GPU_WALKS["exchange"]
     queue = gpu.context.adapter.own_queue()
     monkeypatch.setattr(queue, "_kept", KeptScratch(queue))
-    monkeypatch.setattr(description, "sys", SimpleNamespace(platform="darwin"))
+    monkeypatch.setattr(quirks, "sys", SimpleNamespace(platform="darwin"))
     monkeypatch.setattr(cl, "enqueue_fill_buffer", lambda *_, **__: pytest.fail("it is trusted"))
     with gpu.disguised(**disguise):
         block = queue.scratch(1, zeroed=False)
         queue.scratch(block.shape[0], zeroed=False).tracker.set(np.full(block.shape, 255, "u1"))
         gpu.check("softmax", [logits(shape)])
     assert ran()[0].strategy == "exchange"
-
-
-def reported(**changes):
-    """A GPU, as PyOpenCL shows it."""
-    usual = {
-        "type": cl.device_type.GPU,
-        "extensions": "",
-        "max_mem_alloc_size": 2**31,
-        "single_fp_config": cl.device_fp_config.DENORM | cl.device_fp_config.FMA,
-        "local_mem_type": cl.device_local_mem_type.LOCAL,
-        "host_unified_memory": 0,
-    }
-    return SimpleNamespace(**usual | changes)
-
-
-def test_what_a_device_reports_reaches_its_target():
-    def traits(**changes):
-        target = description.target_of(reported(**changes), OPENCL[0].limits)
-        return target.flushes, target.fma, target.local_on_chip, target.unified_memory
-
-    assert traits() == (False, True, True, False)
-    mobile = {"local_mem_type": cl.device_local_mem_type.GLOBAL, "host_unified_memory": 1}
-    assert traits(single_fp_config=0, **mobile) == (True, False, False, True)
-
-
-def test_intels_gpus_are_told_of_buffers_past_4_gb():
-    def told(**changes):
-        return any("4GB" in option for option in description.build_options(reported(**changes)))
-
-    intel, large = {"extensions": "cl_intel_subgroups"}, {"max_mem_alloc_size": 2**33}
-    assert told(**intel, **large)
-    assert not any([told(**intel), told(**large), told(**intel, **large, type=cl.device_type.CPU)])
 
 
 def test_a_device_without_fma(gpu):

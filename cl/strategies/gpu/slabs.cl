@@ -6,7 +6,7 @@
 <%include file="parts/span.cl"/>
 
 #define VALUES ${geometry.scalars}
-<%include file="/strategies/parts/tile.cl"/>
+<%include file="parts/tile.cl"/>
 
 typedef struct {
     span_memory span;
@@ -48,7 +48,7 @@ FUNCTION void walk(arrays all, constants c, LOCAL local_memory* shared)
             t.at[i].${name} = inside[i] ? DECODE_${name}(s.${name}[first + i * step]) : PADDING_${name};
 % endfor
 % if bounded:
-            t.at[i] = with_position(t.at[i], i * LANES < valid, false);
+            set_position(t.at + i, i * LANES < valid, false);
 % endif
             t.at[i] = adjusted(t.at[i], c);
         }

@@ -13,17 +13,11 @@ import pyopencl.tools as cl_tools
 from ..._core.errors import DeviceError
 from ..base import Adapter, Context
 from .copies import KernelCopies
-from .description import (
-    allocation_flags,
-    device_kind,
-    limits_of,
-    runs_kernels_alone,
-    takes_one_thread,
-    target_of,
-)
+from .description import device_kind, limits_of, target_of
 from .errors import driver_calls
 from .kernel import OpenCLKernel
 from .queue import OpenCLQueue
+from .quirks import allocation_flags, runs_kernels_alone, takes_one_thread
 
 # OpenCL objects cannot be watched for their owner's release, so the most recent ones are kept.
 _REMEMBERED_QUEUES = 32

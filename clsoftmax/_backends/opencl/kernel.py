@@ -14,18 +14,12 @@ import pyopencl as cl
 
 from ..._core.errors import BuildError, GroupSizeError
 from ..base import Launch
-from .description import build_options, needs_flush
+from .description import build_options
 from .errors import cache_writes, driver_calls
+from .quirks import GROUP_TOO_LARGE, fits_any_group, needs_flush
 
 if TYPE_CHECKING:
     from .adapter import OpenCLAdapter
-
-# Adreno and Mali may allow a kernel a size of group, and then refuse it with one of these.
-_GROUP_TOO_LARGE = (
-    cl.status_code.INVALID_WORK_GROUP_SIZE,
-    cl.status_code.INVALID_WORK_ITEM_SIZE,
-    cl.status_code.OUT_OF_RESOURCES,
-)
 
 
 class OpenCLKernel:
@@ -36,8 +30,7 @@ class OpenCLKernel:
             self.handle = _compiled(context, adapter, source, name, *options)
             query = cl.kernel_work_group_info.WORK_GROUP_SIZE
             limit: Any = self.handle.get_work_group_info(query, adapter.device)
-        # NVIDIA reports 256 for every kernel, yet fits each to its required group size.
-        self._fits_any_group = bool(adapter.target.ptx)
+        self._fits_any_group = fits_any_group(adapter.target)
         self.max_group_size: int = adapter.target.max_group_size if self._fits_any_group else limit
         self.source = source
         self._lock = adapter.turn or threading.Lock()  # The arguments are shared state.
@@ -63,7 +56,7 @@ class OpenCLKernel:
                     wait_for or None,
                 )
             except cl.Error as error:
-                if error.code in _GROUP_TOO_LARGE and group_size > 1 and not self._fits_any_group:
+                if error.code in GROUP_TOO_LARGE and group_size > 1 and not self._fits_any_group:
                     raise GroupSizeError(str(error)) from error
                 raise
             if self._needs_flush:
@@ -84,9 +77,10 @@ def _compiled(
 ) -> cl.Kernel:
     program, device = cl.Program(context, source), adapter.device
     try:
-        return cl.Kernel(program.build([*build_options(device), *options], devices=[device]), name)
+        built = program.build([*build_options(device, adapter.target), *options], devices=[device])
+        return cl.Kernel(built, name)
     except cl.Error as error:
-        if error.code in (cl.status_code.BUILD_PROGRAM_FAILURE, *_GROUP_TOO_LARGE):
+        if error.code in (cl.status_code.BUILD_PROGRAM_FAILURE, *GROUP_TOO_LARGE):
             raise BuildError(f"OpenCL failed on {adapter.name}: {error}") from error
         raise
 

@@ -18,9 +18,9 @@ from ..._core.errors import DeviceError, GroupSizeError
 from ..._core.views import WIDEST_ACCESS, Bytes, DeviceView, Memory
 from ..base import Launch, Queue
 from ..scratch import KeptScratch
-from .description import fills_buffers
 from .errors import driver_calls, failure
 from .events import drop, has_ended
+from .quirks import fills_buffers
 
 if TYPE_CHECKING:
     from .adapter import OpenCLContext

@@ -7,6 +7,7 @@ PACK_BYTES = WIDEST_ACCESS
 MIN_RAGGED_PACKS = 16  # In shorter rows the ragged ends would cost more than narrower packs do.
 MIN_SKEWED_PACKS = 32
 SMALL_GROUP = 128
+SMALL_GROUP_WITH_SUBGROUPS = 64  # Only a row that has its group to itself can use their reductions.
 LARGEST_GROUP = 1024
 LOCAL_BYTES_PER_LANE = 32
 WORDS_PER_LANE = 32
@@ -25,6 +26,10 @@ MAX_PREFETCHED_BYTES = 104 * 1024  # For each compute unit.
 ADJUSTED_LOAD_FACTOR = 2
 MAX_ADJUSTED_LANES_ALONG = 256
 MAX_ADJUSTED_GROUP_ACROSS = 512
+
+# GPUs with few registers. With more, Intel's compiler spills.
+CRAMPED_WORDS_PER_LANE = 16  # Where a statistic has several sums.
+CRAMPED_CHUNK_BYTES = 24 * 1024  # An exchange's chunk passes through registers all at once.
 
 # GPUs, with one result a row. Nothing is stored to hide a lane's set-up behind, so lanes are few.
 REDUCING_LOAD_FACTOR = 4

@@ -2,6 +2,7 @@
 <%
     spacing = geometry.group_size // geometry.lanes if geometry.across else 1
     subgroup_lanes = max(min(geometry.lanes, target.wave // spacing), 1)
+    fills_group = geometry.lanes == geometry.group_size > subgroup_lanes
 %>\
 // So many of a row's lanes share a subgroup, and reach each other by shuffle. Across rows, they are SPACING work-items apart.
 #define SPACING ${spacing}
@@ -12,6 +13,9 @@ typedef struct {
     statistic of_subgroup[DEPTH][SUBGROUPS][${"ROWS_PER_GROUP" if geometry.lanes > subgroup_lanes else 1}];
 } merge_memory;
 
+% if target.subgroups and fills_group and not operation.statistic.is_compensated:
+<%include file="merge_by_reduction.cl"/>
+% else:
 // Merges among each `count` neighbouring lanes of a subgroup.
 FUNCTION statistic merge_by_shuffle(statistic s, const int count, constants c)
 {
@@ -52,3 +56,4 @@ FUNCTION void merge_lanes(statistic* whole, const statistic* own, const constant
     EACH_ROW(r) whole[r] = merge_by_shuffle(shared->of_subgroup[r][lane % left][row], left, c[r]);
 % endif
 }
+% endif

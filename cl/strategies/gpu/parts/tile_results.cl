@@ -1,6 +1,6 @@
 ## From the statistics of a lane's rows to their results.
 <%include file="tile_transfer.cl"/>
-<%include file="/strategies/parts/tile.cl"/>
+<%include file="tile.cl"/>
 
 FUNCTION void write_summaries(row_span row, const statistic* whole)
 {

@@ -33,13 +33,13 @@ FUNCTION ${name}_carrier fetch_${name}_pack(row_span row, index number, const in
 % if name in geometry.repeating:
     const ${operand.dtype.c_name} value = reads_pack(row, number, p) ? *${name}_pack_place(row, number, p) : 0;
     ${name}_pack repeated;
-    UNROLL for (int i = 0; i < WIDTH; i++) repeated.at[i] = value;
+    UNROLL for (int i = 0; i < WIDTH; i++) APPEND_${name}(repeated, i, value);
     return repeated.whole;
 % else:
     GLOBAL const ${name}_carrier* place =
         (GLOBAL const ${name}_carrier*)(${name}_pack_place(row, number, p) - ${name}_skew(row) / ${operand.dtype.itemsize});
     ${name}_pack padding;
-    UNROLL for (int i = 0; i < WIDTH; i++) padding.at[i] = STORED_PADDING_${name};
+    UNROLL for (int i = 0; i < WIDTH; i++) APPEND_${name}(padding, i, STORED_PADDING_${name});
     ${name}_carrier loaded = padding.whole;
     if (reads_pack(row, number, p)) loaded = place[next];
     return loaded;

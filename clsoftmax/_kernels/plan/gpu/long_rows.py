@@ -9,6 +9,7 @@ from .packs import Packing, packing_along, width_across
 from .tiles import (
     accesses_per_row,
     in_row_blocks,
+    is_cramped,
     largest_group,
     most_accesses_per_lane,
     side_by_side,
@@ -20,9 +21,9 @@ def plan_exchange(problem: Problem, target: Target) -> Plan | None:
     """None where a row has more chunks than can run at once."""
     if problem.work.operation.outputs[0].per_row:  # One sweep does, and nothing needs holding.
         return None
-    packing = _packing(problem)
-    per_lane = max(most_accesses_per_lane(problem, packing) // 2, 1)
-    if packing.width > 1 and not problem.across:
+    packing = _packing(problem, target)
+    per_lane = max(most_accesses_per_lane(problem, target, packing) // 2, 1)
+    if packing.width > 1 and not problem.across and not is_cramped(problem, target):
         per_lane = thresholds.EXCHANGE_PACKS // len(problem.work.element_inputs)
     running = target.compute_units * thresholds.RUNNING_GROUPS_PER_UNIT
 
@@ -45,7 +46,10 @@ def plan_exchange(problem: Problem, target: Target) -> Plan | None:
 
 
 def plan_sweeps(problem: Problem, target: Target) -> Plan:
-    layout, per_lane = problem.layout, most_accesses_per_lane(problem, _packing(problem))
+    layout, per_lane = (
+        problem.layout,
+        most_accesses_per_lane(problem, target, _packing(problem, target)),
+    )
     gather = _tiled(
         "sweeps/gather",
         problem,
@@ -76,9 +80,10 @@ def plan_sweeps(problem: Problem, target: Target) -> Plan:
     return Plan(steps, layout.rows * chunks * problem.work.statistic_bytes)
 
 
-def _packing(problem: Problem) -> Packing:
+def _packing(problem: Problem, target: Target) -> Packing:
     if problem.across:
-        return Packing(min(width_across(problem), thresholds.LONG_ROW_DEPTH))
+        depth = 1 if is_cramped(problem, target) else thresholds.LONG_ROW_DEPTH
+        return Packing(min(width_across(problem), depth))
     return packing_along(problem, may_skew=False)  # Too little cache is left for a second look.
 
 
@@ -90,7 +95,7 @@ def _tiled(
     per_lane: int,
     block_bytes: int,
 ) -> Geometry:
-    packing = _packing(problem)
+    packing = _packing(problem, target)
     depth = packing.width if problem.across else 1
     group_size = min(group_size, largest_group(problem, target, depth))
     lanes = max(group_size // side_by_side(problem, packing, block_bytes), 1)
@@ -102,9 +107,13 @@ def _held_tiles(problem: Problem, target: Target, geometry: Geometry) -> int:
     g = geometry
     merging = g.group_size * g.depth * problem.work.statistic_bytes + 4 * problem.work.real_bytes
     value_bytes = g.group_size * problem.work.input_bytes
-    wanted = max(thresholds.CHUNK_BYTES // (value_bytes * (g.packs * g.width or g.scalars)), 1)
-    room = (target.local_memory - merging) // (value_bytes * (g.packs * g.width + g.scalars))
-    return min(wanted, room, thresholds.MAX_HELD_TILES)
+    chunk_bytes = thresholds.CRAMPED_CHUNK_BYTES if target.few_registers else thresholds.CHUNK_BYTES
+    wanted = max(chunk_bytes // (value_bytes * (g.packs * g.width or g.scalars)), 1)
+    sharers = thresholds.RUNNING_GROUPS_PER_UNIT if target.local_is_units else 1
+    room = target.local_memory // sharers - merging
+    return min(
+        wanted, room // (value_bytes * (g.packs * g.width + g.scalars)), thresholds.MAX_HELD_TILES
+    )
 
 
 def _chunks_ahead(geometry: Geometry, target: Target) -> int:

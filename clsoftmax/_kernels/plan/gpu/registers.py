@@ -30,7 +30,7 @@ def plan_along(problem: Problem, target: Target) -> Plan | None:
 
 
 def _along(problem: Problem, target: Target, packing: Packing, accesses: int) -> Geometry | None:
-    most_accesses = most_accesses_per_lane(problem, packing)
+    most_accesses = most_accesses_per_lane(problem, target, packing)
     most_lanes = largest_group(problem, target)
     if problem.work.operation.adjusted:
         most_lanes = min(most_lanes, thresholds.MAX_ADJUSTED_LANES_ALONG)
@@ -42,7 +42,8 @@ def _along(problem: Problem, target: Target, packing: Packing, accesses: int) ->
     needed = ceil_power_of_two(ceil_div(accesses, most_accesses))
     lanes = min(max(_lanes_to_load(problem, packing, accesses), needed), most_lanes)
     per_lane = bucket(ceil_div(accesses, lanes))
-    group_size = min(max(lanes, thresholds.SMALL_GROUP), most_lanes)
+    least = thresholds.SMALL_GROUP_WITH_SUBGROUPS if target.subgroups else thresholds.SMALL_GROUP
+    group_size = min(max(lanes, least), most_lanes)
     geometry = tiled("registers", problem, group_size, lanes, per_lane, packing)
     if _should_prefetch(problem, target, geometry):
         return geometry._replace(groups_ahead=target.compute_units)
@@ -54,7 +55,7 @@ def plan_across(problem: Problem, target: Target) -> Plan | None:
     length, most_lanes = problem.layout.length, largest_group(problem, target, packing.width)
     if problem.work.operation.adjusted:
         most_lanes = min(most_lanes, thresholds.MAX_ADJUSTED_GROUP_ACROSS)
-    lanes = ceil_power_of_two(ceil_div(length, most_accesses_per_lane(problem, packing)))
+    lanes = ceil_power_of_two(ceil_div(length, most_accesses_per_lane(problem, target, packing)))
     if lanes * side_by_side(problem, packing, thresholds.NARROWEST_ROW_BLOCK_BYTES) > most_lanes:
         return None
     column_bytes = problem.layout.row_dims[-1].extent * problem.work.lead_itemsize

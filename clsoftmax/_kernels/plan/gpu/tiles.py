@@ -50,10 +50,20 @@ def accesses_per_row(problem: Problem, packing: Packing) -> int:
     return max(problem.layout.length // (1 if problem.across else packing.width), 1)
 
 
-def most_accesses_per_lane(problem: Problem, packing: Packing) -> int:
-    if packing.width > 1 and (problem.across or problem.work.reduces):
-        return max(thresholds.PACKED_BYTES // (packing.width * problem.work.input_bytes), 1)
-    return max(thresholds.WORDS_PER_LANE // (packing.width * problem.work.words_per_value), 1)
+def most_accesses_per_lane(problem: Problem, target: Target, packing: Packing) -> int:
+    work = problem.work
+    if is_cramped(problem, target):
+        values = thresholds.CRAMPED_WORDS_PER_LANE // work.words_per_value
+    elif packing.width > 1 and (problem.across or work.reduces):
+        values = thresholds.PACKED_BYTES // work.input_bytes
+    else:
+        values = thresholds.WORDS_PER_LANE // work.words_per_value
+    return max(values // packing.width, 1)
+
+
+def is_cramped(problem: Problem, target: Target) -> bool:
+    statistic = problem.work.operation.statistic
+    return target.few_registers and statistic is not None and len(statistic.sums) > 1
 
 
 def groups_for(geometry: Geometry, rows: int) -> int:

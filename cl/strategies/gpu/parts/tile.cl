@@ -1,4 +1,17 @@
 ## A tile is VALUES elements that are worked on at once. They belong to DEPTH rows, which take turns.
+## Runs the caller's body on each value `i` of row `r`. Intel's GPU compiler leaves some of these loops rolled, and
+## then keeps the tile in memory.
+<%def name="each_value()">\
+% if target.ptx:
+    UNROLL for (int i = r; i < VALUES; i += DEPTH) {${caller.body()}}
+% else:
+<% values = geometry.scalars + (0 if geometry.strategy == "slabs" else geometry.packs * geometry.width) %>\
+% for first in range(0, values, geometry.depth):
+    {
+        const int i = ${first} + r;${caller.body()}}
+% endfor
+% endif
+</%def>\
 typedef struct {
     element at[VALUES];
     real term[VALUES];
@@ -22,15 +35,19 @@ FUNCTION statistic fold_tile(tile* t, const int r, int label, constants c)
 
     statistic total = empty_statistic(maximum), run = total;
 % if label_values:
-    if (label >= 0) UNROLL for (int i = r; i < VALUES; i += DEPTH) run = fold_label(run, as_label(t->at[i], i == label));
+    if (label >= 0) {
+    <%self:each_value>
+        run = fold_label(run, as_label(t->at[i], i == label));
+    </%self:each_value>
+    }
 % endif
-    UNROLL for (int i = r; i < VALUES; i += DEPTH) {
+    <%self:each_value>
         t->term[i] = term_of(t->at[i], maximum, c);
         run = fold(run, t->at[i], t->term[i], c);
         if ((i / DEPTH + 1) % RUN_LENGTH == 0 || i + DEPTH >= VALUES) {
             total = i / DEPTH < RUN_LENGTH ? run : add(total, run);
             run = empty_statistic(maximum);
         }
-    }
+    </%self:each_value>
     return total;
 }
