@@ -50,11 +50,11 @@ def main() -> int:
 
 
 def _run(options: Namespace) -> bool:
-    if options.check:
+    if options.check or options.report:
         from .check import check  # Other runs need not import it.
 
         with open(1, "w", buffering=1, closefd=False) as report, redirect_stdout(report):
-            return check(options.device)
+            return check(options.device, in_full=options.report)
     with output_file(options.output) as file:
         if options.list_devices:
             listing = (devices_as_json if options.json else format_devices)(devices())

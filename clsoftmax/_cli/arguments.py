@@ -91,6 +91,7 @@ def _make_parser() -> ArgumentParser:
     add("--list-devices", action="store_true", help="as a table, or with --json for scripts")
     add("--json", action="store_true", help=SUPPRESS)
     add("--check", action="store_true", help="test each device, and say how to mend the set-up")
+    add("--report", action="store_true", help="--check, with versions and speeds for a bug report")
     add("-v", "--verbose", action="store_true", help="the device, plan and timings, on stderr")
     add("--version", action="version", version=f"clsoftmax {__version__}", help=SUPPRESS)
     add("-h", "--help", action="help", help=SUPPRESS)
@@ -102,13 +103,14 @@ def _conflict_in(options: Namespace, parser: ArgumentParser) -> str | None:
     files = options.input is not None or options.output is not None
     if options.json and not options.list_devices:
         return "--json goes with --list-devices"
-    if options.check and (options.numbers or files or options.list_devices):
-        return "--check takes no numbers or files, and lists the devices itself"
+    test = "--report" if options.report else "--check" if options.check else None
+    if test and (options.numbers or files or options.list_devices):
+        return f"{test} takes no numbers or files, and lists the devices itself"
     if options.list_devices and files:
         return "--list-devices takes no files"
     if options.numbers and options.input is not None:
         return "give numbers as arguments or with --input, not both"
-    needs_stdin = not (options.numbers or options.list_devices or options.check)
+    needs_stdin = not (options.numbers or options.list_devices or test)
     if needs_stdin and options.input is None and (not sys.stdin or sys.stdin.isatty()):
         return "give numbers as arguments, with --input or on standard input"
     if (named := format_named(options.output)) not in (*DELIMITERS, "npy"):

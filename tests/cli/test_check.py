@@ -169,3 +169,27 @@ def test_an_nvidia_driver_that_is_not_registered(monkeypatch):
     monkeypatch.setattr(diagnosis, "_loads", lambda library: "opencl" in library)
     (found,) = diagnosis.diagnoses()
     assert "echo libnvidia-opencl.so.1 > ~/icd/nvidia.icd" in found
+
+
+SHORT_REPORT = """
+check.report._MOST_BYTES = 2**21
+check.report._CASES[:] = [check.report._CASES[2], check.report._CASES[-2]]
+"""
+
+
+def test_a_report_has_versions_a_description_and_shares_of_copy(tmp_path):
+    status, report = check_with(SHORT_REPORT, tmp_path, "--report", "--device=opencl:0")
+    assert status == 0
+    assert report.startswith(f"clsoftmax {cs.__version__}, pyopencl ")
+    assert Engine(OPENCL[0]).context.device.driver_version in report
+    assert len(re.findall(r"of (?:1000|32000) +float\d\d +\d+% of \d+ GB/s  \w+", report)) == 4
+
+
+def test_a_report_checks_what_it_times(tmp_path):
+    fault = """
+program, sound = cl.Program, "(const half*)&bits)"
+cl.Program = lambda context, source: program(context, source.replace(sound, sound + " * 2"))
+"""
+    status, report = check_with(SHORT_REPORT + fault, tmp_path, "--report", "--device=opencl:0")
+    assert status == 1
+    assert re.findall(r"of 1000 +(\w+) .*FAILED: \d+ of 2000 values", report) == ["float16"]

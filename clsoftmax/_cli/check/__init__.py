@@ -1,4 +1,4 @@
-"""`softmax --check`. Only its child processes load drivers."""
+"""`softmax --check` and `--report`. Only its child processes load drivers."""
 
 from collections.abc import Iterator
 from functools import partial
@@ -8,17 +8,22 @@ from ..._runtime.devices import fault_of, in_order_of_choice, spec_or_default
 from .caches import cut_cache_files, damaged_cache, unusable_cache
 from .child import HUNG, Crash, in_a_child
 from .diagnosis import diagnoses, unlistable_drivers
+from .report import described, speeds, versions
 from .self_test import failure_of, trials_for
 
-_FIRST_BUILD = "the first build"
+_FIRST_BUILD, _TIMING = "the first build", "the timed calls"
+
+_KINDS = "cpu", "gpu", "opencl", "cuda"
 
 # A check's name, and what went wrong in it, if anything did.
 Outcome = tuple[str, str | None]
 
 
-def check(spec: str | None) -> bool:
+def check(spec: str | None, in_full: bool) -> bool:
     """Prints a report on the named device, or on all. NumPy alone is no sound set-up."""
     spec = spec and spec.lower()
+    if in_full:
+        print(versions())
     try:
         chosen = [*in_a_child(partial(_chosen, spec))]
     except Crash as crash:
@@ -28,7 +33,7 @@ def check(spec: str | None) -> bool:
         _advise({})
         raise
 
-    failures = {device: found for device in chosen if (found := _report(device))}
+    failures = {device: found for device in chosen if (found := _report(device, in_full))}
     may_be_pocl = any((device.backend, device.kind) == ("opencl", "cpu") for device in chosen)
     if may_be_pocl and (damage := cut_cache_files()):
         print("", *filter(None, [damage, unusable_cache()]), sep="\n")
@@ -40,8 +45,9 @@ def check(spec: str | None) -> bool:
 
 
 def _chosen(spec: str | None) -> Iterator[Device]:
-    if spec == "cpu":  # `get_device` would try them, and pass over those that are to be reported.
-        yield next(device for device in devices() if device.kind == "cpu")
+    # `get_device` would try those of a kind, and pass over the ones that are to be reported.
+    if spec in _KINDS and (of_kind := [d for d in devices() if spec in (d.kind, d.backend)]):
+        yield of_kind[0]
     elif spec is not None:
         yield get_device(spec)
     else:
@@ -52,10 +58,11 @@ def _chosen(spec: str | None) -> Iterator[Device]:
         yield from devices()
 
 
-def _report(device: Device) -> Outcome | None:
+def _report(device: Device, in_full: bool) -> Outcome | None:
     """Gives the first failure."""
     print(device, flush=True)
-    failures, passed = [], 0
+    failures: list[Outcome] = []
+    passed = 0
     for name, failure in _outcomes(device):
         if failure:
             heading = "FAILED" if name == _FIRST_BUILD else f"FAILED {name}"
@@ -64,7 +71,23 @@ def _report(device: Device) -> Outcome | None:
         passed += not failure
     if passed:
         print(f"  {passed} of {passed + len(failures)} checks passed")
+    if in_full and device.backend == "opencl":
+        failures += _print_details(device, with_speeds=passed > 0)
     return next(iter(failures), None)
+
+
+def _print_details(device: Device, with_speeds: bool) -> Iterator[Outcome]:
+    """Gives the failures."""
+    try:
+        for line in in_a_child(partial(described, device)):
+            print(f"  {line}")
+        for line, failure in in_a_child(partial(speeds, device)) if with_speeds else ():
+            print(f"  {line}" + (f"  FAILED: {failure}" if failure else ""), flush=True)
+            if failure:
+                yield _TIMING, failure
+    except DeviceError as crash:
+        print(f"  FAILED {_TIMING}: {crash}")
+        yield _TIMING, str(crash)
 
 
 def _outcomes(device: Device, only: str | None = None, **environment: str) -> Iterator[Outcome]:
@@ -94,7 +117,7 @@ def _run_checks(device: Device, only: str | None) -> Iterator[str | Outcome]:
 def _advise(failures: dict[Device, Outcome]) -> None:
     remedy = unusable_cache()
     for device, (name, failure) in failures.items():
-        if not remedy and device.backend == "opencl" and failure != HUNG:
+        if not remedy and device.backend == "opencl" and failure != HUNG and name != _TIMING:
             remedy = damaged_cache(partial(_passes, device, name))
     if remedy and failures:  # Any other would mislead.
         print(f"\n{remedy}")

@@ -31,8 +31,14 @@ def trials_for(device: cs.Device) -> list[Trial]:
     across = partial(cs.softmax, axis=1)
     return [
         *_row_operations(),
-        *(Trial(f"softmax of shape {shape}", across, [_random(shape)]) for shape in _OTHER_SHAPES),
-        *(Trial(f"softmax of {t.__name__}", cs.softmax, [_random(_SHAPE, t)]) for t in dtypes),
+        *(
+            Trial(f"softmax of shape {shape}", across, [random_logits(shape)])
+            for shape in _OTHER_SHAPES
+        ),
+        *(
+            Trial(f"softmax of {t.__name__}", cs.softmax, [random_logits(_SHAPE, t)])
+            for t in dtypes
+        ),
         *_activations(),
     ]
 
@@ -44,9 +50,12 @@ def failure_of(trial: Trial, device: cs.Device) -> str | None:
         trial.function(*trial.inputs, out=result, device=device)
     except cs.DeviceError as error:
         return first_line(error)
+    return disagreement(result, expected, trial.cancels)
 
+
+def disagreement(result: Any, expected: Any, cancels: bool) -> str | None:
     info = np.finfo(result.dtype)
-    size = np.abs(expected).max() if trial.cancels else np.abs(expected) + info.tiny
+    size = np.abs(expected).max() if cancels else np.abs(expected) + info.tiny
     wrong = ~(np.abs(result - expected) <= _TOLERANCE[result.dtype.name] * info.eps * size)
     if not wrong.any():
         return None
@@ -56,7 +65,7 @@ def failure_of(trial: Trial, device: cs.Device) -> str | None:
 
 def _row_operations() -> Iterator[Trial]:
     """Each function in the registry and its gradient, on operands that their names choose."""
-    x, (rows, length) = abs(_random(_SHAPE)), _SHAPE
+    x, (rows, length) = abs(random_logits(_SHAPE)), _SHAPE
     masks: dict[str, Any] = {"mask": x < 3, "lengths": np.arange(rows) * 5, "causal": "end"}
     given = {"x": x, "logits": x, "offsets": [0, 3, 3, 100, length], "target": np.arange(rows)}
 
@@ -68,7 +77,7 @@ def _row_operations() -> Iterator[Trial]:
             yield _trial_of(forward, given)
             result = forward(**_required(forward, given), device="numpy")
             y, sums = result if isinstance(result, tuple) else (result, None)
-            dy = _random(y.shape, seed=1)
+            dy = random_logits(y.shape, seed=1)
             yield _trial_of(backward, given | {"y": y, "sums": sums, "dy": dy, "dloss": 1.0}, True)
     yield Trial("softmax with masks", partial(cs.softmax, **masks), [x])
     yield Trial("cross_entropy_with_grad", with_grad, [x], cancels=True)
@@ -91,7 +100,7 @@ def _required(function: Callable[..., Any], given: dict[str, Any]) -> dict[str, 
 
 
 def _activations() -> Iterator[Trial]:
-    x = _random(_SHAPE)
+    x = random_logits(_SHAPE)
     for name in cs.ACTIVATIONS:
         yield Trial(name, partial(cs.activate, activation=name), [x], cancels=True)
 
@@ -105,12 +114,12 @@ def _activations() -> Iterator[Trial]:
     def loss(x: Any, target: Any, **where: Any) -> Any:
         return cs.sigmoid_cross_entropy(x, target, pos_weight=abs(x[0]), **where)
 
-    other = _random(_SHAPE, seed=1)
+    other = random_logits(_SHAPE, seed=1)
     yield Trial("activate_backward", gradient, [other, x], cancels=True)
     yield Trial("activate_gated", partial(cs.activate_gated, activation="silu"), [x, other])
     yield Trial("activate_gated_backward", gated_gradient, [other, x])
     yield Trial("sigmoid_cross_entropy", loss, [x, (other > 0).astype(np.float32)])
 
 
-def _random(shape: tuple[int, ...], dtype: Any = np.float32, seed: int = 0) -> Any:
+def random_logits(shape: tuple[int, ...], dtype: Any = np.float32, seed: int = 0) -> Any:
     return (2 * np.random.default_rng(seed).standard_normal(shape)).astype(dtype)
