@@ -28,17 +28,11 @@ FUNCTION row_bounds bounds_of(arrays row)
     return m;
 }
 
-// A tile's elements are set in place. Rusticl loses the change if one is passed by value and assigned back.
-FUNCTION void set_position(element* e, flag within, flag at_label)
-{
-    e->within = within;
-% if "label" in named:
-    e->at_label = at_label;
-% endif
-}
-
 FUNCTION element with_position(element e, flag within, flag at_label)
 {
-    set_position(&e, within, at_label);
+    e.within = within;
+% if "label" in named:
+    e.at_label = at_label;
+% endif
     return e;
 }

@@ -188,6 +188,7 @@ def test_operands_on_the_host_are_kept_out_of_compiled_cuda_graphs():
         assert any(unsafe in getattr(node.target, "tags", ()) for node in graph.nodes)
 
 
+@pytest.mark.skipif(torch.__version__ < "2.5", reason="there any vmap fixes its sizes")
 def test_new_sizes_compile_nothing():
     def loss(x, bias, weight, labels):
         each = torch.vmap(lambda row: ours.softmax(row, bias=bias))(x)

@@ -8,6 +8,7 @@ from cards import ARC_A770, IRIS_XE, MI210, UHD_620, card
 from planning import softmax_plan
 
 from clsoftmax._backends.opencl.description import build_options, limits_of, target_of
+from clsoftmax._backends.opencl.quirks import repaired
 
 
 def target(device):
@@ -79,3 +80,11 @@ def test_an_exchange_has_no_more_chunks_than_intels_cores_can_hold(device, cores
     steps = [softmax_plan((2, 2**n + 1), target(device)).steps[0] for n in range(13, 23)]
     chunks = [step.sizes["chunks"] for step in steps if step.geometry.strategy == "exchange"]
     assert cores / 2 < max(chunks) <= 2 * cores
+
+
+def test_only_rusticl_has_its_loops_hidden():
+    source = "UNROLL for (int i = r; i < VALUES; i += DEPTH) a(); for (int n = 0;; n = 1) b();"
+    assert repaired(source, MI210) == source
+    rusticl = card("", platform=SimpleNamespace(name="rusticl"))
+    hidden = "(uint)!!(i < VALUES) >= get_work_dim()"
+    assert repaired(source, rusticl) == source.replace("i < VALUES", hidden)

@@ -48,7 +48,7 @@ FUNCTION void walk(arrays all, constants c, LOCAL local_memory* shared)
             t.at[i].${name} = inside[i] ? DECODE_${name}(s.${name}[first + i * step]) : PADDING_${name};
 % endfor
 % if bounded:
-            set_position(t.at + i, i * LANES < valid, false);
+            t.at[i] = with_position(t.at[i], i * LANES < valid, false);
 % endif
             t.at[i] = adjusted(t.at[i], c);
         }

@@ -16,7 +16,7 @@ from ..._core.errors import BuildError, GroupSizeError
 from ..base import Launch
 from .description import build_options
 from .errors import cache_writes, driver_calls
-from .quirks import GROUP_TOO_LARGE, fits_any_group, needs_flush
+from .quirks import GROUP_TOO_LARGE, fits_any_group, needs_flush, repaired
 
 if TYPE_CHECKING:
     from .adapter import OpenCLAdapter
@@ -75,7 +75,7 @@ class OpenCLKernel:
 def _compiled(
     context: cl.Context, adapter: OpenCLAdapter, source: str, name: str, *options: str
 ) -> cl.Kernel:
-    program, device = cl.Program(context, source), adapter.device
+    program, device = cl.Program(context, repaired(source, adapter.device)), adapter.device
     try:
         built = program.build([*build_options(device, adapter.target), *options], devices=[device])
         return cl.Kernel(built, name)

@@ -61,6 +61,16 @@ def is_intels_gpu(device: cl.Device) -> bool:
     return is_gpu and "cl_intel_subgroups" in device.extensions.split()
 
 
+def repaired(source: str, device: cl.Device) -> str:
+    """Rusticl 25.0 drops a store to a struct that is only copied before the next store, as in an
+    unrolled loop. It ignores pragmas, so each loop's test gets a 1 that it cannot see through.
+    """
+    if device.platform.name != "rusticl":
+        return source
+    loop = r"\bfor \(([^;\n]*); ([^;\n]+);"
+    return re.sub(loop, r"for (\1; (uint)!!(\2) >= get_work_dim();", source)
+
+
 def build_options(device: cl.Device) -> list[str]:
     """Unless told otherwise, Intel's GPU compiler addresses a buffer with 32 bits."""
     must_be_told = is_intels_gpu(device) and device.max_mem_alloc_size > 2**32

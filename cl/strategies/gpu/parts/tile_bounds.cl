@@ -30,7 +30,7 @@ FUNCTION void position_tile(element* at, row_span row, index number)
 % else:
         const bool within = true;  // The others are padding, and are not stored.
 % endif
-        set_position(at + i, within, false);
+        at[i] = with_position(at[i], within, false);
     }
 }
 % endif
