@@ -2,11 +2,6 @@
 % if target.float64:
 #pragma OPENCL EXTENSION cl_khr_fp64 : enable
 % endif
-% if target.subgroups:
-#ifdef cl_khr_subgroups
-#pragma OPENCL EXTENSION cl_khr_subgroups : enable
-#endif
-% endif
 // Some drivers ignore -w, and print a count of warnings on the user's terminal.
 #ifdef __clang__
 #pragma clang diagnostic ignored "-Weverything"

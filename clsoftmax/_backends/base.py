@@ -42,7 +42,7 @@ class Target(NamedTuple):
     flushes: bool = False  # Arithmetic takes subnormal numbers for 0.
     fma: bool = True  # Without the instruction, `fma` is emulated by dozens.
     local_on_chip: bool = True  # Or else a GPU's local memory is only more global memory.
-    local_is_units: bool = False  # The groups on a compute unit have `local_memory` between them.
+    shares_local_memory: bool = False  # A unit's groups have `local_memory` between them.
     unified_memory: bool = False  # A GPU that works in the host's memory.
 
     def with_max_group_size(self, size: int) -> Target:

@@ -115,9 +115,12 @@ class Program:
             else:
                 return planned, launches
             failure = failure or (kernel.message if isinstance(kernel, _FailedBuild) else None)
-            if not kernel.max_group_size:
+            if isinstance(kernel, _FailedBuild) and target.subgroups:  # The likelier cause.
+                target = target._replace(subgroups=False)
+            elif kernel.max_group_size:
+                target = target.with_max_group_size(kernel.max_group_size)
+            else:
                 raise BuildError(failure)
-            target = target.with_max_group_size(kernel.max_group_size)
 
 
 def _laid_out(

@@ -92,7 +92,7 @@ def get_device(spec: DeviceSpec = None) -> Device:
     ----------
     spec : int, str, Device or a library's device or queue, optional
         An index into `devices()`, which never names NumPy; "opencl:N" or "cuda:N"; "gpu",
-        "opencl" or "cuda", for the first of that kind; "cpu", for the first that works; "numpy";
+        "opencl", "cuda" or "cpu", for the first of that kind that works; "numpy";
         a part of one device's name, in any letter case; a `Device`, `torch.device`,
         `pyopencl.Device` or `pyopencl.CommandQueue`. Without it, the device is the one in
         CLSOFTMAX_DEVICE, or else the first that works, beginning with the one in PYOPENCL_CTX.

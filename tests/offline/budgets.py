@@ -52,13 +52,13 @@ def assert_within_budget(compiler, card, operation, shape, dtype):
     needs = {variant: compiler(card, source) for variant, source in kernels.items()}
     assert needs
     for variant, (scratch, local_memory, _) in needs.items():
-        assert scratch <= _indexed_bytes(variant), variant.geometry
+        assert scratch <= _indexed_bytes(variant, card), variant.geometry
         sharers = RUNNING_GROUPS_PER_UNIT if variant.geometry.strategy == "exchange" else 1
         assert local_memory * sharers <= card.local_mem_size, variant.geometry
     return [*needs.values()]
 
 
-def _indexed_bytes(variant):
+def _indexed_bytes(variant, card):
     """Those of the arrays that a kernel indexes at run time, which no compiler keeps in registers.
 
     Intel's rounds their size up to a power of two, and AMD's adds a word to align them.
@@ -67,4 +67,4 @@ def _indexed_bytes(variant):
     if not variant.geometry.strategy.startswith(("sweeps", "segments")):
         return 0
     levels = _PAIRWISE_LEVELS * operation.statistic_reals * real.itemsize * variant.geometry.depth
-    return (1 << (levels - 1).bit_length()) + 16
+    return levels + 16 if card.name.startswith("gfx") else 1 << (levels - 1).bit_length()

@@ -6,7 +6,7 @@ from pathlib import Path
 from tempfile import TemporaryDirectory
 from typing import NamedTuple
 
-from clsoftmax._backends.opencl.description import build_options, limits_of, target_of
+from clsoftmax._backends.opencl.description import build_options
 
 
 class Needs(NamedTuple):
@@ -21,10 +21,6 @@ def _run(*command, **options):
     return done.stdout
 
 
-def _options(card):
-    return build_options(card, target_of(card, limits_of(card)))
-
-
 def _numbers(text, key):
     return [int(number) for number in re.findall(rf"\b{key}: +(\d+)", text)]
 
@@ -32,7 +28,7 @@ def _numbers(text, key):
 def amdgcn(card, source):
     """Clang finds ROCm's device libraries through HIP_DEVICE_LIB_PATH."""
     target = "-target", "amdgcn-amd-amdhsa", f"-mcpu={card.name}"
-    options = "-x", "cl", "-O3", *_options(card)
+    options = "-x", "cl", "-O3", *build_options(card, source)
     assembly = _run("clang-19", *options, *target, "-S", "-o-", "-", input=source)
     keys = "private_segment_fixed_size", "group_segment_fixed_size"
     return Needs(*(_numbers(assembly, key)[0] for key in keys), assembly.count("s_barrier"))
@@ -41,7 +37,7 @@ def amdgcn(card, source):
 def ocloc(card, source):
     with TemporaryDirectory() as folder:
         Path(folder, "kernel.cl").write_text(source)
-        target = "-device", card.name, "-options", " ".join(_options(card))
+        target = "-device", card.name, "-options", " ".join(build_options(card, source))
         output = "--format", "zebin", "-output_no_suffix", "-output", "built"
         _run("ocloc", "compile", "-file", "kernel.cl", *target, *output, cwd=folder)
         binary = Path(folder, "built").read_bytes().decode("latin-1")

@@ -3,7 +3,8 @@
 import os
 
 from engines import OPENCL, Engine
-from small_walks import AT_OTHER_WIDTHS
+from reference import logits
+from small_walks import AT_OTHER_WIDTHS, ENGINES
 
 import clsoftmax as cs
 
@@ -38,3 +39,11 @@ CLAIMS = {
 
 def test_the_devices_are_as_claimed():
     assert CLAIMS[os.environ["TOX_ENV_NAME"]](*OPENCL), cs.devices()
+
+
+def test_subgroups_are_used_where_they_are_claimed(ran):
+    """A failed build would pass the other tests, through local memory."""
+    for engine in ENGINES + AT_OTHER_WIDTHS:
+        with engine.disguised():
+            engine.check("softmax", [logits((3, 9 * engine.context.target.max_group_size + 3))])
+            assert ("sub_group_reduce" in ran()[0].source) == engine.context.target.subgroups

@@ -68,6 +68,15 @@ def test_a_build_that_fails_for_large_groups(gpu, code, monkeypatch):
     assert len(builds) == 2
 
 
+def test_a_build_that_fails_for_subgroups(gpu, monkeypatch, ran):
+    program = cl.Program
+    monkeypatch.setattr(cl, "Program", lambda c, text: program(c, text.replace("_reduce_", "_no_")))
+    with gpu.disguised(subgroups=True):
+        gpu.check("softmax", [logits((9, 1001))])
+    assert [variant.target.subgroups for variant in gpu.context.kernels] == [True, False]
+    assert ran()[0].local_size == (64,)
+
+
 @pytest.mark.parametrize("code", ["INVALID_WORK_GROUP_SIZE", "OUT_OF_RESOURCES"])
 def test_a_launch_that_fails_for_large_groups(gpu, code, monkeypatch):
     sizes = refuse_launches(monkeypatch, getattr(cl.status_code, code), lambda _, size: size > 32)

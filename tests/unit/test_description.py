@@ -15,8 +15,8 @@ def target(device):
     return target_of(device, limits_of(device))
 
 
-def options(device):
-    return " ".join(build_options(device, target(device)))
+def options(device, source=""):
+    return " ".join(build_options(device, source))
 
 
 def test_what_a_device_reports_reaches_its_target():
@@ -45,7 +45,7 @@ def adreno(compiler):
 @pytest.mark.parametrize(
     ("device", "subgroups", "language"),
     [
-        (MI210, True, "-cl-std=CL2.0"),
+        (card("", "cl_khr_subgroups", version="OpenCL 2.0"), True, "-cl-std=CL2.0"),
         (IRIS_XE, True, None),
         (card("", max_num_sub_groups=32), True, "-cl-std=CL3.0"),
         (adreno("E031.38.11.02"), True, "-cl-std=CL3.0"),
@@ -61,9 +61,11 @@ def adreno(compiler):
 )
 def test_subgroups_are_used_where_the_language_has_them(device, subgroups, language):
     assert target(device).subgroups == subgroups
-    assert [each for each in options(device).split() if "std" in each] == [language] * bool(
-        language
-    )
+    assert options(device) == "-w"
+    if subgroups:
+        assert options(device, "sub_group_reduce_add(x)") == " ".join(
+            filter(None, ["-w", language])
+        )
 
 
 def test_nvidia_keeps_its_own_shuffles_and_whole_chunks():
@@ -71,7 +73,12 @@ def test_nvidia_keeps_its_own_shuffles_and_whole_chunks():
     reports |= {"registers_per_block_nv": 65536, "platform": SimpleNamespace(name="NVIDIA CUDA")}
     device = card("", "cl_nv_device_attribute_query", max_num_sub_groups=32, **reports)
     found = target(device)
-    assert (found.wave, found.ptx, found.subgroups, found.local_is_units) == (32, 90, False, False)
+    assert (found.wave, found.ptx, found.subgroups, found.shares_local_memory) == (
+        32,
+        90,
+        False,
+        False,
+    )
     assert options(device) == "-w"
 
 

@@ -1,5 +1,7 @@
 """The planner on its own."""
 
+from itertools import product
+
 import numpy as np
 import pytest
 from planning import CPU, MOBILE, NVIDIA, geometry, problem_of, softmax_plan
@@ -24,7 +26,24 @@ def test_rows_are_read_once_with_16_byte_accesses(dtype, misalignments, longest)
         assert step.geometry.width * dtype.itemsize == 16, length
 
 
-@pytest.mark.parametrize("target", [NVIDIA, MOBILE, MOBILE._replace(max_group_size=1)])
+SHARING = MOBILE._replace(max_group_size=256, compute_units=64, shares_local_memory=True)
+AS_INTEL = SHARING._replace(local_memory=2**16, wave=8, subgroups=True, few_registers=True)
+
+
+@pytest.mark.parametrize("target", [SHARING, SHARING._replace(local_memory=2**15), AS_INTEL])
+@each_dtype
+def test_large_statistics_may_leave_no_room_for_an_exchange(target, dtype):
+    operation = extended(loss.GRADIENT, loss.LABEL)
+    for length, after in product(LENGTHS[::4], (1, 3, 256)):
+        strides = length * after, after, 1
+        layout = lay_out((2, length, after), (1,), [strides, (after, 0, 1), strides], lead=0)
+        step = plan(problem_of(operation, (dtype, INT64, dtype), layout), target).steps[0]
+        assert step.groups > 0, (length, after)
+
+
+@pytest.mark.parametrize(
+    "target", [NVIDIA, MOBILE, MOBILE._replace(max_group_size=1), SHARING, AS_INTEL]
+)
 @each_dtype
 def test_plans_fit_the_device_and_hold_the_row(target, dtype):
     beside_thresholds = [

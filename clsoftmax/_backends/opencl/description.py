@@ -38,17 +38,17 @@ def target_of(device: cl.Device, limits: Limits) -> Target:
         flushes=not floats & cl.device_fp_config.DENORM or _is_told_to_flush(),
         fma=bool(floats & cl.device_fp_config.FMA),  # PoCL has it, yet lacks FP_FAST_FMAF.
         local_on_chip=cpu or device.local_mem_type == cl.device_local_mem_type.LOCAL,
-        local_is_units=not cpu,
+        shares_local_memory=not cpu,
         unified_memory=not cpu and bool(device.host_unified_memory),
     )
     return quirks.amended(by_the_standard, device).with_max_group_size(limits.max_group_size)
 
 
-def build_options(device: cl.Device, target: Target) -> list[str]:
-    """Only subgroups need a newer language than OpenCL C 1.2."""
+def build_options(device: cl.Device, source: str) -> list[str]:
+    """Only subgroup reductions need a newer language than OpenCL C 1.2."""
     options = ["-w", *quirks.build_options(device)]
-    if target.subgroups and not quirks.is_intels_gpu(device):
-        options += [f"-cl-std=CL{_language_with_subgroups(device)}", "-cl-uniform-work-group-size"]
+    if "sub_group_reduce" in source and not quirks.is_intels_gpu(device):
+        options.append(f"-cl-std=CL{_language_with_subgroups(device) or '1.2'}")
     return options
 
 

@@ -77,7 +77,7 @@ def _compiled(
 ) -> cl.Kernel:
     program, device = cl.Program(context, repaired(source, adapter.device)), adapter.device
     try:
-        built = program.build([*build_options(device, adapter.target), *options], devices=[device])
+        built = program.build([*build_options(device, source), *options], devices=[device])
         return cl.Kernel(built, name)
     except cl.Error as error:
         if error.code in (cl.status_code.BUILD_PROGRAM_FAILURE, *GROUP_TOO_LARGE):

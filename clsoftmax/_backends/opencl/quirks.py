@@ -37,7 +37,7 @@ def amended(target: Target, device: cl.Device) -> Target:
 def _for_nvidia(target: Target, device: cl.Device) -> Target:
     """A multiprocessor has more local memory than OpenCL lets one group take."""
     capability = 10 * device.compute_capability_major_nv + device.compute_capability_minor_nv
-    target = target._replace(subgroups=False, local_is_units=False)
+    target = target._replace(subgroups=False, shares_local_memory=False)
     if capability < _OLDEST_PTX:
         return target
     registers = device.registers_per_block_nv

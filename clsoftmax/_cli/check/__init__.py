@@ -45,17 +45,22 @@ def check(spec: str | None, in_full: bool) -> bool:
 
 
 def _chosen(spec: str | None) -> Iterator[Device]:
-    # `get_device` would try those of a kind, and pass over the ones that are to be reported.
-    if spec in _KINDS and (of_kind := [d for d in devices() if spec in (d.kind, d.backend)]):
-        yield of_kind[0]
+    if of_kind := _of_kind(spec):
+        yield from of_kind
     elif spec is not None:
         yield get_device(spec)
     else:
         if (default := spec_or_default(None)) is None:
             in_order_of_choice()  # PYOPENCL_CTX may be wrong.
-        elif default != "cpu":
+        elif not _of_kind(default):
             get_device()  # So may CLSOFTMAX_DEVICE.
         yield from devices()
+
+
+def _of_kind(spec: object) -> list[Device]:
+    """`get_device` would try them, and pass over the ones that are to be reported."""
+    found = [d for d in devices() if spec in (d.kind, d.backend)] if spec in _KINDS else []
+    return found[:1] if spec == "cpu" else found
 
 
 def _report(device: Device, in_full: bool) -> Outcome | None:
@@ -124,7 +129,7 @@ def _advise(failures: dict[Device, Outcome]) -> None:
         return
 
     for device, (name, _) in failures.items():
-        if name != _FIRST_BUILD:
+        if name not in (_FIRST_BUILD, _TIMING):
             print(
                 f"\nThe driver of device {device.index} is at fault. Update it, or choose another "
                 "device with CLSOFTMAX_DEVICE."

@@ -73,7 +73,7 @@ def speeds(device: cs.Device) -> Iterator[tuple[str, str | None]]:
             ends = [0, len(x) - 1]
             given = values[:count].reshape(x.shape)[ends].astype(np.float64)
             found = np.stack([out[i].get() for i in ends])
-            wrong = disagreement(found, function(given, device="numpy"), cancels=True)
+            wrong = disagreement(found, function(given, device="numpy"), cancels=False)
 
             copy = partial(cl.enqueue_copy, x.queue, out.data, source.data, byte_count=x.nbytes)
             copying, computing = _seconds(device, copy, partial(function, x, out=out))

@@ -1,5 +1,9 @@
 ## `merge_lanes` by OpenCL's subgroup reductions, in one barrier. A row has the whole group, so it does not matter
 ## how wide the subgroups are, or which work-items the driver puts in each.
+#ifdef cl_khr_subgroups
+#pragma OPENCL EXTENSION cl_khr_subgroups : enable
+#endif
+
 FUNCTION statistic reduce_subgroup(statistic s, constants c)
 {
     s = rebase(s, sub_group_reduce_max(s.maximum), c);

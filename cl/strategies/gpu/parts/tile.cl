@@ -6,6 +6,9 @@
     UNROLL for (int i = r; i < VALUES; i += DEPTH) {${caller.body()}}
 % else:
 <% values = geometry.scalars + (0 if geometry.strategy == "slabs" else geometry.packs * geometry.width) %>\
+    {
+        STATIC_ASSERT(every_value_is_here, VALUES == ${values});
+    }
 % for first in range(0, values, geometry.depth):
     {
         const int i = ${first} + r;${caller.body()}}

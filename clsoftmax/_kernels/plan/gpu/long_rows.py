@@ -46,10 +46,8 @@ def plan_exchange(problem: Problem, target: Target) -> Plan | None:
 
 
 def plan_sweeps(problem: Problem, target: Target) -> Plan:
-    layout, per_lane = (
-        problem.layout,
-        most_accesses_per_lane(problem, target, _packing(problem, target)),
-    )
+    layout = problem.layout
+    per_lane = most_accesses_per_lane(problem, target, _packing(problem, target))
     gather = _tiled(
         "sweeps/gather",
         problem,
@@ -109,8 +107,8 @@ def _held_tiles(problem: Problem, target: Target, geometry: Geometry) -> int:
     value_bytes = g.group_size * problem.work.input_bytes
     chunk_bytes = thresholds.CRAMPED_CHUNK_BYTES if target.few_registers else thresholds.CHUNK_BYTES
     wanted = max(chunk_bytes // (value_bytes * (g.packs * g.width or g.scalars)), 1)
-    sharers = thresholds.RUNNING_GROUPS_PER_UNIT if target.local_is_units else 1
-    room = target.local_memory // sharers - merging
+    sharers = thresholds.RUNNING_GROUPS_PER_UNIT if target.shares_local_memory else 1
+    room = max(target.local_memory // sharers - merging, 0)
     return min(
         wanted, room // (value_bytes * (g.packs * g.width + g.scalars)), thresholds.MAX_HELD_TILES
     )
