@@ -16,6 +16,7 @@ from .cells import Cell, softmax_of
 from .measure import Figures, Run, Setup, allocating, logits, median_seconds, print_row, wrong_runs
 from .peers import as_tensor
 from .programs import programs
+from .tokens import tokens
 
 FIRST_LENGTHS = 1024, 131072
 HOST_ROW_LENGTH = 1024
@@ -92,4 +93,6 @@ def _through_torch(x: Any, gpu: bool) -> Any:
     return as_tensor(x, gpu).softmax(1).cpu().numpy()
 
 
-TIMED_SUITES = {suite.__name__: suite for suite in (calls, new_lengths, programs, host, first)}
+TIMED_SUITES = {
+    suite.__name__: suite for suite in (calls, new_lengths, programs, tokens, host, first)
+}

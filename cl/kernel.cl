@@ -13,12 +13,12 @@
 <%include file="/common/bounds.cl"/>
 % endif
 <%include file="/common/adjustments.cl"/>
-% if operation.phase:
-<%include file="/phases/${operation.phase}.cl"/>
+% if operation.on_tokens:
+<%include file="/tokens/${geometry.strategy}.cl"/>
 % else:
-<%include file="/ops/${operation.template}.cl"/>
-% endif
+<%include file="${f'/phases/{operation.phase}' if operation.phase else f'/ops/{operation.template}'}.cl"/>
 <%include file="/strategies/${'cpu' if target.cpu else 'gpu'}/${geometry.strategy}.cl"/>
+% endif
 
 // One argument is quicker to pass than many. Offsets are in bytes, and a call's shapes settle the sizes.
 typedef struct {

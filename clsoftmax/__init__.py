@@ -5,6 +5,7 @@ is on a device runs there, and `device=` says where host arrays run.
 
 rows         softmax, log_softmax, logsumexp, entropy, segment_softmax, normalize
 losses       cross_entropy, sigmoid_cross_entropy; with _with_grad, the gradient in the same pass
+tokens       sample, filter_logits, penalize, top_k
 activations  activate, activate_gated, and activate_array and gradient_array in place; ACTIVATIONS
              has the names, and activation sets parameters or traces a function of your own
 gradients    a function's name with _backward; clsoftmax.torch takes part in autograd
@@ -46,6 +47,9 @@ from ._ops.softmax import (
     softmax,
     softmax_backward,
 )
+from ._ops.tokens.penalize import penalize
+from ._ops.tokens.sample import filter_logits, sample
+from ._ops.tokens.top_k import top_k
 from ._runtime.devices import Device, devices, get_device
 from ._runtime.recording import record
 from ._runtime.transfer import queue, synchronize, to_device, to_numpy
@@ -70,6 +74,7 @@ __all__ = [
     "devices",
     "entropy",
     "entropy_backward",
+    "filter_logits",
     "get_device",
     "gradient_array",
     "log_softmax",
@@ -78,8 +83,10 @@ __all__ = [
     "logsumexp_backward",
     "normalize",
     "normalize_backward",
+    "penalize",
     "queue",
     "record",
+    "sample",
     "segment_softmax",
     "segment_softmax_backward",
     "sigmoid_cross_entropy",
@@ -90,4 +97,5 @@ __all__ = [
     "synchronize",
     "to_device",
     "to_numpy",
+    "top_k",
 ]

@@ -21,6 +21,8 @@
 #define BARRIER() barrier(CLK_LOCAL_MEM_FENCE)
 #define GLOBAL_BARRIER() barrier(CLK_LOCAL_MEM_FENCE | CLK_GLOBAL_MEM_FENCE)
 #define ATOMIC_OR(place, bits) atomic_or(place, bits)
+#define ATOMIC_ADD(place, amount) atomic_add(place, amount)
+#define ATOMIC_SWAP(place, value) atomic_xchg(place, value)
 #define ATOMIC_MIN(place, value) atomic_min(place, value)
 #define ATOMIC_SWAP_IF(place, expected, value) atomic_cmpxchg(place, expected, value)
 #define ZERO(type) ((type)(0))

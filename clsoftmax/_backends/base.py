@@ -89,6 +89,10 @@ class Queue(ABC):
     scratch_lock: threading.Lock
     is_callers = False  # Work that is given to such a queue may not be shared out to others.
 
+    def captures(self) -> bool:
+        """Whether its work is being recorded for a graph, which will replay the same arguments."""
+        return False
+
     @abstractmethod
     def allocate(self, size: int) -> Memory: ...
 

@@ -52,6 +52,19 @@ z_loss : float
 reduction : "mean", "sum" or "none"
     How the rows' losses are combined. A mean divides by the total weight of the labels that are
     not ignored, or for probabilities by the number of rows.
+top_k : int or array, optional
+    Keeps so many of the first in rank. 0 keeps all.
+top_p : float or array, optional
+    Keeps a token if those before it have less than this share of the probability that top-k left.
+min_p : float or array, optional
+    Keeps the tokens that are at least this many times as likely as the first.
+logit_softcap : float, optional
+    Replaces each finite logit x with `logit_softcap * tanh(x / logit_softcap)`.
+logit_bias : array, optional
+    Is added to the logits after any cap, and before the temperature divides them. It broadcasts.
+bitmask : array of int32, optional
+    A grammar's mask for the last axis. It keeps token v where bit `v % 32` of word `v // 32` is 1,
+    and removes the tokens past its end.
 activation : str or Activation
     One of `ACTIVATIONS`, in any letter case, or a result of `activation`.
 dy : array

@@ -1,5 +1,6 @@
 """What an operation expects of each of its arrays, and the operands that any call may add."""
 
+from collections.abc import Callable
 from enum import IntEnum, auto
 from typing import NamedTuple
 
@@ -11,6 +12,7 @@ class Span(IntEnum):
     ROW = auto()
     COLUMN = auto()  # It is read beside each element of that column.
     TABLE = auto()  # It is only looked up, and keeps its one axis.
+    LIST = auto()  # Each row has one, along the rows' axis, with a length of its own.
 
 
 class Holds(IntEnum):
@@ -22,6 +24,13 @@ class Holds(IntEnum):
     COLUMNS = auto()  # Integers, which stay exact.
 
 
+class Domain(NamedTuple):
+    """The values that an option may have. They form one interval."""
+
+    wanted: str
+    suits: Callable[[float], bool]
+
+
 class Operand(NamedTuple):
     name: str  # In templates and formulas.
     span: Span = Span.ELEMENT
@@ -29,6 +38,7 @@ class Operand(NamedTuple):
     broadcasts: bool = False
     argument: str = ""  # Its name in messages, where that differs.
     small: bool = False  # It has a value for each element, but as a rule broadcasts from few.
+    domain: Domain | None = None  # An option's, which the host checks where it has the values.
 
     @property
     def per_row(self) -> bool:
@@ -41,6 +51,10 @@ class Operand(NamedTuple):
     @property
     def is_table(self) -> bool:
         return self.span is Span.TABLE
+
+    @property
+    def is_list(self) -> bool:
+        return self.span is Span.LIST
 
     @property
     def sets_type(self) -> bool:
@@ -69,4 +83,5 @@ BIAS = Operand("bias", holds=Holds.REALS, broadcasts=True)
 MASK = Operand("mask", holds=Holds.FLAGS, broadcasts=True)
 LENGTHS = Operand("lengths", Span.ROW, Holds.COLUMNS, broadcasts=True)
 OFFSETS = Operand("offsets", Span.TABLE, Holds.COLUMNS)
+BITMASK = Operand("bitmask", Span.LIST, Holds.COLUMNS, broadcasts=True)
 TEMPERATURE = real_per_row("temperature")

@@ -48,7 +48,8 @@ class Operation:
     shortcut: Any = None
     reuses_terms: bool = False  # Results are made from the statistic's terms, not the elements.
     allows_coarse_exp: bool = False  # Its bound lets 16-bit logits take a quicker exponential.
-    removed: float = 0  # The result at a removed position.
+    removed: float | None = 0  # The result at a removed position, unless the formula gives it.
+    on_tokens: bool = False  # It has kernels of its own, in cl/tokens/, which need whole rows.
     activation: Any = None  # Its `Definition`, from a layer above this one.
     # A call's options settle the rest.
     capped: bool = False  # The affine index "cap" is the most columns that a row keeps.

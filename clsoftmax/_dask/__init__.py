@@ -106,7 +106,7 @@ def _checked(
     for i in spec.checked:
         if not is_dask(arrays[i]):
             values = views[i].reshaped(shapes[i])
-            check_values(spec.names[i], values, shape, spec.axes, spec.types_on(None)[0])
+            check_values(operation.inputs[i], values, shape, spec.axes, spec.types_on(None)[0])
     return spec, affine
 
 

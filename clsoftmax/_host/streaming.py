@@ -28,6 +28,9 @@ def stream(call: Call, size: int, run_all: RunAll) -> None:
     spare = size - (offsets.data.nbytes if offsets else 0)
     if 2 * spare > size and (batches := in_whole_rows(call, spare, spare)):
         run_all(batches)
+    elif call.operation.on_tokens:
+        others = [axis for axis in range(len(call.shape)) if axis not in call.axes]
+        run_all([batch for _, batch in batches_of(call, steps_for(call, others, size))])
     elif call.operation.has_total:
         _in_partial_totals(call, size, run_all)
     elif offsets:

@@ -132,9 +132,12 @@ def _laid_out(
         strides = [*strides, index.steps]
         sizes.append(index.start)
         names.append(index.name)
-    for i in work.tables:
-        sizes += shapes[i][0], strides[i][0]
-        strides = [*strides[:i], (0,) * len(shape), *strides[i + 1 :]]
+    for i in work.looked_up:
+        is_list = work.operation.operands[i].is_list
+        axis = axes[0] if is_list else 0
+        sizes += shapes[i][axis], strides[i][axis]
+        if not is_list:
+            strides = [*strides[:i], (0,) * len(shape), *strides[i + 1 :]]
     if work.operation.statistic:
         layout = lay_out(shape, axes, strides, work.operation.lead)
     else:

@@ -6,6 +6,7 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from .._backends.base import Target
+from .._core import draws
 from .._core.dtypes import FLOAT32, UINT8, DType
 from .._core.operands import Holds, Operand, Parameter
 from .._core.operation import Operation
@@ -78,10 +79,13 @@ def render(variant: Variant) -> str:
     # In the order in which a program packs them.
     strided = [*(array.name for array in arrays), *affine]
     sizes = [*size_names(strided, variant.row_rank, variant.column_rank), *affine]
-    sizes += [f"{a.name}_{size}" for a in arrays if a.is_table for size in ("count", "stride")]
+    looked_up = [array.name for array in arrays if array.is_table or array.is_list]
+    sizes += [f"{name}_{size}" for name in looked_up for size in ("count", "stride")]
     sizes += variant.step_sizes
 
+    # `filter_logits` must keep what `sample` does, whose results are not rounded.
     rounds_to_16_bits = real is FLOAT32 and outputs[0].dtype.is_16_bit_float
+    rounds_to_16_bits &= not operation.on_tokens
     has_16_bit_logits = real is FLOAT32 and dtypes[operation.lead].is_16_bit_float
     return render_template(
         "/kernel.cl",
@@ -113,6 +117,7 @@ def render(variant: Variant) -> str:
         coarse_activation=rounds_to_16_bits and not getattr(operation.activation, "steps", None),
         vector=str(variant.geometry.width) if variant.target.cpu else "",
         planned=model,
+        draws=draws,
     )
 
 

@@ -20,6 +20,11 @@ Axis = int | tuple[int, ...] | None
 Causal = bool | Literal["end", "lengths"]
 
 _REDUCTIONS = "mean", "sum", "none"
+_REMEDIES = {
+    **dict.fromkeys(["temperature", "label_smoothing", "z_loss"], "use clsoftmax.torch"),
+    **dict.fromkeys(["top_p", "min_p", "logit_softcap"], "detach it"),
+    **dict.fromkeys(["repetition", "frequency", "presence"], "detach it"),
+}
 
 
 @dataclass(frozen=True, eq=False)
@@ -37,6 +42,7 @@ class Options:
     accumulate: bool
     batch_size: int | None
     in_place: str | None  # The argument that is both the first input and the output.
+    k: int | None  # The length of each row's list of results.
 
 
 def options_of(axis: Axis, device: DeviceSpec, *others: Any, **named: Any) -> Options:
@@ -61,12 +67,13 @@ def _checked_options(
     accumulate: bool = False,
     batch_size: int | None = None,
     in_place: str | None = None,
+    k: int | None = None,
 ) -> Options:
     _check_axis(axis)
     flags = checked_flag("keepdims", keepdims), checked_flag("accumulate", accumulate)
     used = None if batch_size is None else checked_int("batch_size", batch_size)
     dtype, groups = checked_dtype(dtype), checked_int("groups", groups)
-    return Options(axis, device, dtype, groups, checked_causal(causal), *flags, used, in_place)
+    return Options(axis, device, dtype, groups, checked_causal(causal), *flags, used, in_place, k)
 
 
 _remembered_options = lru_cache(maxsize=1024, typed=True)(_checked_options)
@@ -135,8 +142,7 @@ def checked_number(name: str, given: Any, wanted: str, suits: Callable[[float], 
 
 def check_constant(name: str, given: Any) -> None:
     if why := kind_of(given).why_not_constant(given):
-        is_operand = name in ("temperature", "label_smoothing", "z_loss")
-        remedy = "use clsoftmax.torch" if is_operand else "write the activation in PyTorch"
+        remedy = _REMEDIES.get(name, "write the activation in PyTorch")
         raise ValueError(f"{name} {why}, but would be taken as a constant; {remedy} instead")
 
 

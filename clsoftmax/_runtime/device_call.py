@@ -71,11 +71,12 @@ class DeviceCall:
         """Refuses one that overlaps an input in part. Most lie too far off to need a close look."""
         spec = self._spec
         for out, other in self._may_overlap:
-            if arrays[out] is arrays[other] and other < spec.first_output:
+            must_be_apart = (other, out) in spec.apart
+            if arrays[out] is arrays[other] and not must_be_apart:
                 continue
             if views or spec.kind.distance(arrays[other], arrays[out]) < self._safe_distance:
                 views = views or views_of(spec.operation, spec.options, arrays)
-                if other in spec.outs:
+                if must_be_apart:
                     spec.check_outs_are_apart(views)
                 elif clashes(views[out], views[other]):
                     name, source = spec.names[out], spec.names[other]
@@ -112,7 +113,8 @@ class MixedCall(DeviceCall):
 
     def _sent(self, i: int, view: Any) -> DeviceView:
         spec, queue, view = self._spec, self._spec.queue, view.reshaped(self._shapes[i])
-        check_values(spec.names[i], view, self._shape, spec.axes, spec.workload.computation.real)
+        real = spec.workload.computation.real
+        check_values(spec.operation.inputs[i], view, self._shape, spec.axes, real)
         view = narrowed_for(queue, view)
         data = np.asarray(view.data, view.dtype.storage).tobytes()
         return DeviceView.flat(queue, queue.send(data) if data else queue.allocate(0), len(data))

@@ -67,8 +67,8 @@ class HostCall:
             views.append(spec.kind.view("", arrays[-1]))
         views = [*map(HostView.reshaped, views, self._shapes)]
         for i in spec.checked:
-            check_values(spec.names[i], views[i], lead.shape, spec.axes, self._real)
-        if len(spec.outs) > 1:
+            check_values(operation.inputs[i], views[i], lead.shape, spec.axes, self._real)
+        if spec.apart:
             spec.check_outs_are_apart(views)
         for i in spec.outs:
             spec.kinds[i].before_writing(spec.names[i], arrays[i])

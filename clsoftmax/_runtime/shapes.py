@@ -6,17 +6,32 @@ from .._core.call import AffineIndex
 from .._core.dtypes import BOOL
 from .._core.operands import OFFSETS, Operand, Span
 from .._core.overlap import overlaps_itself
-from .._core.views import Axes, Shape, Strides, broadcast_strides, in_fortran_order
+from .._core.views import (
+    Axes,
+    Shape,
+    Strides,
+    broadcast_strides,
+    contiguous_strides,
+    in_fortran_order,
+)
 from .arguments import only_axis, reduced_shape
 from .spec import CallSpec
 from .values import advice_on_offsets
 
 Affine = tuple[AffineIndex, ...]
 
+MOST_TOKENS = 2**31 - 2**10  # Kernels number a row's columns, and some past its end, in 32 bits.
+
 
 def shape_of(operand: Operand, spec: CallSpec, shape: Shape) -> Shape:
     """For an operand that does not broadcast, in a call of this shape."""
+    if operand.is_list:
+        return _with_length(shape, spec.axes[0], spec.options.k or 0)
     return reduced_shape(shape, spec.axes, spec.options.keepdims) if operand.per_row else shape
+
+
+def _with_length(shape: Shape, axis: int, length: int) -> Shape:
+    return (*shape[:axis], length, *shape[axis + 1 :])
 
 
 def fit(spec: CallSpec, shapes: list[Shape], strides: list[Strides]) -> tuple[Axes, Affine]:
@@ -25,6 +40,7 @@ def fit(spec: CallSpec, shapes: list[Shape], strides: list[Strides]) -> tuple[Ax
     An operand then has a stride of 0 wherever it repeats. A table keeps its one axis.
     """
     operation, options, shape = spec.operation, spec.options, shapes[spec.operation.lead]
+    affine = _for_tokens(spec, shapes) if operation.on_tokens else ()
     for i in spec.full:
         if shapes[i] != shape:
             _check_shape(spec.names[i], shapes[i], shape)
@@ -34,12 +50,13 @@ def fit(spec: CallSpec, shapes: list[Shape], strides: list[Strides]) -> tuple[Ax
     for i in spec.fitted:
         if operation.operands[i] == OFFSETS:
             _check_offsets(shapes[i], shape[spec.axes[0]])
+        elif operation.operands[i].is_list:
+            strides[i] = _of_lists(spec, i, shapes, strides[i])
         elif not operation.operands[i].is_table:
             shapes[i], strides[i] = _with_every_axis(spec, i, shapes[i], strides[i], shape)
         if spec.queue and operation.operands[i].name == "mask" and spec.dtypes[i] is not BOOL:
             _check_order_of_mask(spec, (shapes[i], strides[i]), (shape, strides[operation.lead]))
 
-    affine: Affine = ()
     if options.causal:
         lengths = [shapes[i] for i in spec.fitted if operation.operands[i].name == "lengths"]
         affine = _causal_indices(spec, shape, lengths[0] if lengths else None)
@@ -91,14 +108,50 @@ def _with_every_axis(
     return tuple(extents), tuple(steps)
 
 
-def refuse_two_readings(name: str, shape: Shape, rows: Shape) -> None:
+def _for_tokens(spec: CallSpec, shapes: list[Shape]) -> Affine:
+    """Checks the rows' length, and numbers the rows that share each seed."""
+    operation, (axis,), k = spec.operation, spec.axes, spec.options.k
+    shape = shapes[operation.lead]
+    if shape[axis] > MOST_TOKENS:
+        raise ValueError(f"{operation.name} takes rows of up to {MOST_TOKENS}, not {shape[axis]}")
+    if k is not None and not 0 <= k <= shape[axis]:
+        raise ValueError(f"k={k} must be from 0 to {shape[axis]}, the length of the axis")
+    if not operation.has("seed"):
+        return ()
+    sharing = _with_length(shape, axis, 1)
+    for i in [i for i in spec.fitted if spec.names[i] == "seed"]:
+        seeds, _ = _with_every_axis(spec, i, shapes[i], (1,) * len(shapes[i]), shape)
+        sharing = tuple([n if own == 1 else 1 for n, own in zip(sharing, seeds, strict=True)])
+    return (AffineIndex("sharer", 0, broadcast_strides(sharing, contiguous_strides(sharing))),)
+
+
+def _of_lists(spec: CallSpec, i: int, shapes: list[Shape], strides: Strides) -> Strides:
+    """An input's lists lie along its last axis, and its other axes broadcast to the rows."""
+    name, own, shape = spec.names[i], shapes[i], shapes[spec.operation.lead]
+    if i >= spec.first_output:
+        _check_shape(name, own, shape_of(spec.operation.operands[i], spec, shape))
+        return broadcast_strides(own, strides)
+    if spec.axes != (len(shape) - 1,):
+        raise ValueError(f"{name} needs the last axis, not axis {spec.axes[0]} of shape {shape}")
+    missing = len(shape) - len(own)
+    shapes[i] = (1,) * missing + own
+    if not own or missing < 0 or not _broadcasts(shapes[i][:-1], shape[:-1]):
+        raise ValueError(
+            f"{name} has shape {own}, but must have a list along its last axis for the rows "
+            f"{shape[:-1]}"
+        )
+    refuse_two_readings(name, own[:-1], shape[:-1], own[-1:])
+    return broadcast_strides(shapes[i], (0,) * missing + strides)
+
+
+def refuse_two_readings(name: str, shape: Shape, rows: Shape, rest: Shape = ()) -> None:
     """A value for each sequence must not pass as one for each query, where they are as many."""
     missing = (1,) * (len(rows) - len(shape))
     left, right = shape + missing, missing + shape
     if left != right and _broadcasts(left, rows) and _broadcasts(right, rows):
         raise ValueError(
-            f"{name} has shape {shape}, which fits the rows {rows} from either end; "
-            f"reshape it to {left} or {right}"
+            f"{name} has shape {shape + rest}, which fits the rows {rows} from either end; "
+            f"reshape it to {left + rest} or {right + rest}"
         )
 
 

@@ -1,19 +1,19 @@
 """What a call's arguments settle, whatever its arrays' extents, addresses and contents."""
 
-from itertools import combinations
+from itertools import combinations, product
 from typing import Any
 
 from .._arrays import kind_of, view_of
 from .._backends.base import Queue
-from .._core.dtypes import BOOL, FLOAT32, FLOAT64, DType, promote
-from .._core.operands import BIAS, OFFSETS, TEMPERATURE, Holds, Operand, Span
+from .._core.dtypes import BOOL, FLOAT32, FLOAT64, INT64, DType, promote
+from .._core.operands import BIAS, BITMASK, OFFSETS, TEMPERATURE, Holds, Operand, Span
 from .._core.operation import Operation
 from .._core.overlap import overlap
 from .._core.views import WIDEST_ACCESS, DeviceView, View
 from .._kernels.plan.model import Workload, workload_for
 from .arguments import Options, checked_axes, only_axis
 from .placement import require_float64, shared_queue
-from .values import CHECKED
+from .values import is_checked
 
 _ADVICE_ON_NUMBERS = "; pass numbers to be added, such as 0 and -inf, as bias="
 
@@ -54,6 +54,9 @@ class CallSpec:
         self.first_output = len(operation.inputs)
         self.kinds: list[Any] = [*map(kind_of, arrays)]
         self.outs = range(self.first_output, len(arrays))  # The outputs that the caller gave.
+        self.apart = [*combinations(self.outs, 2)]  # Other operands may be one array.
+        lists = [i for i in self.outs if operation.operands[i].is_list]
+        self.apart += product(range(self.first_output), lists)
         if options.accumulate and not self.outs:
             raise ValueError("accumulate=True adds to out, but out is None")
         for i in self.outs:
@@ -62,6 +65,8 @@ class CallSpec:
         self.axes = checked_axes(options.axis, len(views[operation.lead].shape))
         for name in filter(operation.has, ["lengths", "offsets"]):
             only_axis(self.axes, name)
+        if operation.on_tokens:
+            only_axis(self.axes, operation.name)
 
         given = [*zip(self.names, operation.operands, views, strict=False)]
         for entry in given:
@@ -76,7 +81,7 @@ class CallSpec:
         # These have the lead's shape as they are, and the others must be fitted to it.
         self.full = [i for i, each in enumerate(operation.operands) if _is_full(each)]
         self.fitted = [i for i in range(len(operation.operands)) if i not in self.full]
-        self.checked = [i for i in self.fitted if self.names[i] in CHECKED]
+        self.checked = [i for i in self.fitted if is_checked(operation.operands[i])]
 
         # Small operands on the host are sent after the others, if those are on a device.
         on_host = [i for i, (_, operand, view) in enumerate(inputs) if _may_follow(operand, view)]
@@ -107,8 +112,8 @@ class CallSpec:
             require_float64(queue.context.adapter, self.needs_float64)
             natural = FLOAT32 if natural is FLOAT64 else natural
         real = FLOAT64 if FLOAT64 in (natural, self.options.dtype) else FLOAT32
-        outputs = self.operation.outputs
-        first, *others = [real if each.holds is Holds.REALS else natural for each in outputs]
+        fixed = {Holds.REALS: real, Holds.COLUMNS: INT64}
+        first, *others = [fixed.get(each.holds, natural) for each in self.operation.outputs]
         results = [self.options.dtype or first, *others]
 
         for i, result in zip(self.outs, results, strict=False):
@@ -122,7 +127,7 @@ class CallSpec:
         return real, results
 
     def check_outs_are_apart(self, views: list[View]) -> None:
-        for i, j in combinations(self.outs, 2):
+        for i, j in self.apart:
             if overlap(views[i], views[j]):
                 raise ValueError(f"{self.names[i]} and {self.names[j]} overlap; they must be apart")
 
@@ -141,8 +146,11 @@ def _check_type(name: str, operand: Operand, view: View, of_rows: bool) -> None:
         raise TypeError(f"{problem} booleans, True to keep. For 1 and 0, pass {name} != 0{added}")
     if operand.holds is Holds.COLUMNS and not view.dtype.is_integer:
         raise (ValueError if operand == OFFSETS else TypeError)(f"{problem} integers")
-    if operand in (BIAS, TEMPERATURE) and view.dtype is BOOL:
-        advice = "; pass booleans as mask=" if operand == BIAS and of_rows else ""
+    if operand == BITMASK and view.dtype.itemsize != 4:
+        raise TypeError(f"{problem} int32, with 32 tokens to a word")
+    is_bias = operand == BIAS or operand.name == "logit_bias"
+    if (is_bias or _is_option(operand)) and view.dtype is BOOL:
+        advice = "; pass booleans as mask=" if is_bias and of_rows else ""
         raise TypeError(f"{problem} numbers{advice}")
 
 
@@ -150,10 +158,14 @@ def _is_full(operand: Operand) -> bool:
     return operand.span is Span.ELEMENT and not operand.broadcasts
 
 
+def _is_option(operand: Operand) -> bool:
+    return operand == TEMPERATURE or operand.domain is not None
+
+
 def _is_weak(operand: Operand, view: View) -> bool:
     """Whether it takes the type of the arrays beside it, as a Python number does in NumPy."""
     lone_number = view.queue is None and not view.shape and not operand.sets_type
-    return view.from_python or lone_number or operand == TEMPERATURE
+    return view.from_python or lone_number or _is_option(operand)
 
 
 def _may_follow(operand: Operand, view: View) -> bool:

@@ -16,7 +16,7 @@ def with_temperature(
     operation: Operation, arrays: list[Any], given: Any
 ) -> tuple[Operation, float]:
     """The operation that can take it, and the number to pass. An array joins `arrays`."""
-    if _is_per_row(given, arrays[operation.lead]):
+    if is_per_row("temperature", given, arrays[operation.lead]):
         arrays.append(given)
         return extended(operation, TEMPERATURE), 1.0
     number = checked_number("temperature", given, "a positive finite number", _is_good)
@@ -28,11 +28,11 @@ def _is_good(temperature: float) -> bool:
     return 0 < temperature < math.inf
 
 
-def _is_per_row(given: Any, lead: Any) -> bool:
+def is_per_row(name: str, given: Any, lead: Any) -> bool:
     """So is a lone value that would be slow to read, unless the logits are at hand themselves."""
     if not hasattr(given, "shape") and not hasattr(given, "__dlpack__"):
         return isinstance(given, list | tuple | range)
-    check_constant("temperature", given)
+    check_constant(name, given)
     return bool(getattr(given, "shape", True)) or not (_is_at_hand(given) or _is_at_hand(lead))
 
 

@@ -6,15 +6,26 @@ import numpy as np
 from numpy.typing import NDArray
 
 from .._core.dtypes import DType
+from .._core.operands import Operand
 from .._core.views import Axes, HostView, Shape
 
-CHECKED = "lengths", "offsets", "temperature"
+
+def is_checked(operand: Operand) -> bool:
+    return bool(operand.domain) or operand.name in ("lengths", "offsets", "temperature", "tokens")
 
 
-def check_values(name: str, view: HostView, shape: Shape, axes: Axes, real: DType) -> None:
-    """`shape`, `axes` and `real` describe the call, and `view` the operand called `name`."""
-    length = shape[axes[0]] if axes else 1
-    if name == "lengths":
+def check_values(operand: Operand, view: HostView, shape: Shape, axes: Axes, real: DType) -> None:
+    """`shape`, `axes` and `real` describe the call, and `view` the operand."""
+    name, length = operand.name, shape[axes[0]] if axes else 1
+    if operand.domain:
+        for value in (view.values().min(), view.values().max()) if view.data.size else ():
+            if not operand.domain.suits(value.item()):
+                raise ValueError(f"{name} holds {value}, but must be {operand.domain.wanted}")
+    elif name == "tokens" and view.data.size and (token := int(view.data.max())) >= length:
+        raise ValueError(
+            f"tokens holds {token}, but must be under {length}, the length of the axis"
+        )
+    elif name == "lengths":
         check_lengths(view.data, length)
     elif name == "offsets" and (fault := _fault_in_offsets(view.data, length)):
         raise ValueError(f"offsets must {fault}{advice_on_offsets(view.shape, length)}")

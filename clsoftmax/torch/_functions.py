@@ -1,23 +1,27 @@
-"""Makes a public function of each one in the registry."""
+"""Makes a public function of each forward primitive."""
 
 import re
 from collections.abc import Callable
 from inspect import Parameter, Signature, signature
 from typing import Any
 
-from .._core.operation import FUNCTIONS, Function
+from .._core.operation import FUNCTIONS
 from .._ops.normalize import Normalized
+from .._ops.tokens.top_k import TopK
 from ._conversion import class_axis
 from ._gradients import Forward
+from ._primitive import Primitive
 from ._schema import Arguments
+from ._top_k import TopKPrimitive
 
 _ALIASES = {"dim": "axis", "keepdim": "keepdims"}
+_PAIRS = {"normalize": Normalized, "top_k": TopK}
 
 
-def _differentiable(function: Function) -> Callable[..., Any]:
-    primitive, name = Forward(function), function.forward.__name__
-    takes_classes, is_pair = name == "cross_entropy", len(function.operation.outputs) > 1
-    declared = _signature_of(function.forward, takes_classes)
+def _differentiable(primitive: Primitive) -> Callable[..., Any]:
+    plain, name = primitive.plain, primitive.plain.__name__
+    takes_classes, pair = name == "cross_entropy", _PAIRS.get(name)
+    declared = _signature_of(plain, takes_classes)
     parameters = declared.parameters.values()
     in_order = [each.name for each in parameters if each.kind is not Parameter.KEYWORD_ONLY]
     required = sum(each.default is each.empty for each in parameters)
@@ -33,17 +37,17 @@ def _differentiable(function: Function) -> Callable[..., Any]:
                 arguments[spellings[keyword]] = value
         is_incomplete = count < required and not all([n in arguments for n in in_order[:required]])
         if is_incomplete or len(arguments) != count + len(keywords):
-            _refuse(function.forward.__name__, declared, positional, keywords)
+            _refuse(plain.__name__, declared, positional, keywords)
         if takes_classes and arguments.get("axis") is None:
             arguments["axis"] = class_axis(arguments["logits"], arguments["target"])
-        return Normalized(*primitive(arguments)) if is_pair else primitive(arguments)
+        return pair(*primitive(arguments)) if pair else primitive(arguments)
 
     # `torch.compile` counts recompilations by code object, so each function gets its own.
     differentiable.__code__ = differentiable.__code__.replace(co_name=name)
     differentiable.__name__ = differentiable.__qualname__ = name
     differentiable.__module__ = __package__
-    plain = re.sub(r"^out : .*\n(?: .*\n)+", "", function.forward.__doc__ or "", flags=re.MULTILINE)
-    differentiable.__doc__ = f"`clsoftmax.{name}`, with gradients and without `out`.\n\n{plain}"
+    text = re.sub(r"^out : .*\n(?: .*\n)+", "", plain.__doc__ or "", flags=re.MULTILINE)
+    differentiable.__doc__ = f"`clsoftmax.{name}`, with gradients and without `out`.\n\n{text}"
     differentiable.__signature__ = declared  # type: ignore[attr-defined]
     return differentiable
 
@@ -70,4 +74,5 @@ def _refuse(name: str, declared: Signature, positional: Any, keywords: Arguments
         raise TypeError(f"{name}(): {error}") from None
 
 
-DIFFERENTIABLE = {name: _differentiable(function) for name, function in FUNCTIONS.items()}
+_PRIMITIVES = *map(Forward, FUNCTIONS.values()), TopKPrimitive()
+DIFFERENTIABLE = {each.plain.__name__: _differentiable(each) for each in _PRIMITIVES}

@@ -84,7 +84,7 @@ class Forward(Primitive):
         if name == "bias":
             return _bias_gradient(dx, shape, given)
         if name == "temperature":
-            return _temperature_gradient(dx, given[self.lead], given)
+            return temperature_gradient(dx, given[self.lead], given)
         return LOSSES[self.plain.__name__](given).gradient(name)
 
     def _through_both_results(self, given: Arguments, dsums: Tensor | None) -> Tensor:
@@ -121,7 +121,7 @@ def _bias_gradient(dx: Tensor, shape: Any, given: Arguments) -> Tensor:
     return dx.sum_to_size(shape) if temperature == 1 else dx.sum_to_size(shape) * temperature
 
 
-def _temperature_gradient(dx: Tensor, x: Tensor, given: Arguments) -> Tensor:
+def temperature_gradient(dx: Tensor, x: Tensor, given: Arguments) -> Tensor:
     """An infinite logit stays as it is at any temperature, and a removed one may be NaN."""
     temperature, aligned = given["temperature"], Rows(dx, given).temperature
     pull = (dx * x.nan_to_num(0, 0, 0)).sum_to_size(aligned.shape)

@@ -19,8 +19,8 @@ Arguments = dict[str, Any]  # By the plain function's names. Defaults may be lef
 
 NUMBERS = "temperature", "label_smoothing", "z_loss"  # Each may be a tensor too.
 _OPTIONS = {
-    **dict.fromkeys(["groups", "ignore_index", "batch_size"], "int?"),
-    **dict.fromkeys(["causal", "activation", "reduction", "device"], "str?"),
+    **dict.fromkeys(["groups", "ignore_index", "batch_size", "k"], "int?"),
+    **dict.fromkeys(["causal", "activation", "reduction", "values", "device"], "str?"),
     **{"axis": "int[]?", "keepdims": "bool?", "dtype": "ScalarType?"},
 }
 
@@ -85,11 +85,11 @@ def _as_tensor_if_it_varies(number: Any) -> Any:
 
 
 def _encoded_option(name: str, value: Any) -> Any:
-    if name in ("reduction", "causal"):
+    if name in ("reduction", "values", "causal"):
         return str(checked_causal(value) if name == "causal" else value)
     if name == "keepdims":
         return checked_flag(name, value)
-    if name in ("groups", "ignore_index") or (name == "batch_size" and value is not None):
+    if name in ("groups", "ignore_index", "k") or (name == "batch_size" and value is not None):
         return checked_int(name, value)
     if value is None or name not in _OPTIONS:
         return value

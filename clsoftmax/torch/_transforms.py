@@ -70,8 +70,9 @@ class _Transformable(Function):  # type: ignore[misc]
                 found = call.primitive.pull_back(kept, needs, cotangents)
                 return [found[name] for name in needs]
 
-            _, transposed = torch.func.vjp(gradients, *map(torch.ones_like, results))
-            pushed = transposed([*moving.values()])
+            floats = [torch.ones_like(each) for each in results if each.is_floating_point()]
+            pushed = torch.func.vjp(gradients, *floats)[1]([*moving.values()])
+        pushed += (None,) * (len(results) - len(floats))  # Indices come last.
         return pushed if pushed[1:] else pushed[0]
 
     @staticmethod

@@ -94,7 +94,7 @@ class CudaQueue(Queue):
             self._copy(memory.address, data.ctypes.data, data.size)
 
     def scratch(self, size: int, zeroed: bool) -> DeviceView:
-        if self._captures():  # A graph may be replayed on any stream.
+        if self.captures():  # A graph may be replayed on any stream.
             memory = self._in_graph(size)
         elif size > _MOST_KEPT_BYTES or not self._is_the_first_stream():
             memory = self.allocate(size)
@@ -115,7 +115,7 @@ class CudaQueue(Queue):
             self._first_identity = identity
         return identity == self._first_identity
 
-    def _captures(self) -> bool:
+    def captures(self) -> bool:
         return self.handle != LEGACY_STREAM and bool(driver.cuStreamIsCapturing(self._raw)[-1])
 
     def _in_graph(self, size: int) -> Memory:
@@ -138,10 +138,10 @@ class CudaQueue(Queue):
             checked(driver.cuMemsetD8Async(view.address, 0, view.shape[0], self._raw))
 
     def send(self, data: bytes) -> Memory:
-        if self._captures():  # Each replay would read host memory that is long gone.
+        if self.captures():  # Each replay would read host memory that is long gone.
             raise ValueError(
                 "a CUDA graph cannot capture a call with operands on the host; "
-                "put its lengths, offsets, labels, weights and temperatures on the device"
+                "put its lengths, offsets, labels, weights and options for each row on the device"
             )
         memory = self.allocate(len(data))  # The pool takes it back in the stream's order.
         with self.context:  # The driver returns once it has read pageable memory, as this is.

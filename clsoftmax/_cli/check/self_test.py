@@ -40,6 +40,7 @@ def trials_for(device: cs.Device) -> list[Trial]:
             for t in dtypes
         ),
         *_activations(),
+        *_tokens(),
     ]
 
 
@@ -119,6 +120,19 @@ def _activations() -> Iterator[Trial]:
     yield Trial("activate_gated", partial(cs.activate_gated, activation="silu"), [x, other])
     yield Trial("activate_gated_backward", gated_gradient, [other, x])
     yield Trial("sigmoid_cross_entropy", loss, [x, (other > 0).astype(np.float32)])
+
+
+def _tokens() -> Iterator[Trial]:
+    """A wrong token shows in its log-probability."""
+
+    def sample(x: Any, out: Any = None, **where: Any) -> Any:
+        pair = None if out is None else (np.empty(out.shape, np.int64), out)
+        options: dict[str, Any] = {"top_k": 50, "top_p": 0.9, "logprob": "filtered"}
+        return cs.sample(x, **options, seed=0, step=0, out=pair, **where)[1]
+
+    x = random_logits((5, 5000))
+    yield Trial("sample", sample, [x])
+    yield Trial("penalize", partial(cs.penalize, tokens=[0, 7, 7, 4999], repetition=2), [x])
 
 
 def random_logits(shape: tuple[int, ...], dtype: Any = np.float32, seed: int = 0) -> Any:

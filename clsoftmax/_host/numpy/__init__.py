@@ -58,6 +58,10 @@ class _Tables:
         given = {a.name: self._table(a) for a in operation.inputs if a.name in self._given}
         for parameter, value in zip(operation.parameters, call.parameters, strict=True):
             given[parameter.name] = value
+        if "sharer" in self._affine:
+            given["sharer"] = self._in_rows(np.asarray(self._affine["sharer"]), 1, np.int64)
+        if operation.outputs[0].is_list:
+            given["k"] = call.outputs[0].shape[call.axes[0]]
         temperature = given.pop("temperature", call.temperature)
         offsets, skipped = given.pop("offsets", None), self._affine.get("skipped", 0)
         rows = Rows(operation, temperature, offsets, skipped, call.real.storage)
@@ -73,25 +77,31 @@ class _Tables:
         for operand, view, result in zip(operation.outputs, call.outputs, results, strict=False):
             out = HostView(view.data.transpose(self._order), view.dtype)
             result = result.reshape(out.data.shape)
-            if self._kept is not None and not operand.per_row:
+            if self._kept is not None and operand.per_element and operation.removed is not None:
                 result = np.where(self._kept.transpose(self._order), result, operation.removed)
             out.assign(result + out.values() if call.accumulate else result)
 
     def _table(self, operand: Operand) -> Any:
-        array, shape = self._given[operand.name], self._shape
+        array = self._given[operand.name]
         dtype = np.int64 if operand.holds is Holds.COLUMNS else np.float64
         if operand.is_table:
             return array.astype(dtype)
-        if operand.per_row:
-            shape = tuple([1 if axis in self._call.axes else n for axis, n in enumerate(shape)])
-        elif self._kept is not None:
+        if not operand.per_element:
+            return self._in_rows(array, 1 if operand.per_row else array.shape[-1], dtype)
+        if self._kept is not None:
             padding = -np.inf if operand.holds is Holds.LOGITS else 0
             array = np.where(self._kept, array.astype(dtype), padding)
+        return self._in_rows(array, self._length, dtype)
+
+    def _in_rows(self, array: Any, length: int, dtype: Any) -> Any:
+        shape, axes = self._shape, self._call.axes
+        if length != self._length:
+            shape = tuple([length if axis in axes else n for axis, n in enumerate(shape)])
         if array.shape != shape:
             array = np.broadcast_to(array, shape)
         # Contiguous rows, because NumPy sums only those pairwise.
         table = np.ascontiguousarray(array.transpose(self._order), dtype)
-        return table.reshape(self._rows, 1 if operand.per_row else self._length)
+        return table.reshape(self._rows, length)
 
     def _kept_by(self, mask: Any, lengths: Any) -> Any:
         """It broadcasts to the call's shape. None keeps everything."""

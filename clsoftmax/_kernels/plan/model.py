@@ -37,7 +37,7 @@ class Workload:
         self.element_inputs = [i for i in self.element_operands if i < first_output]
         self.element_outputs = [i for i in self.element_operands if i >= first_output]
         self.broadcasts = any(operands[i].broadcasts for i in self.element_operands)
-        self.tables = [i for i, operand in enumerate(operands) if operand.is_table]
+        self.looked_up = [i for i, each in enumerate(operands) if each.is_table or each.is_list]
         self.reduces = operation.outputs[0].per_row and not operation.adjusted
         self.segmented = OFFSETS in operands
         self.starts = [shift // size for shift, size in zip(misalignments, itemsizes, strict=True)]
@@ -115,7 +115,7 @@ class Problem:
 class Geometry(NamedTuple):
     """What a kernel is compiled for. The templates in cl/strategies/ explain each field."""
 
-    strategy: str  # Its template, in the folder cpu or gpu.
+    strategy: str  # Its template, in the folder cpu, gpu or tokens.
     across: bool  # Neighbouring lanes, or vector components, work on different rows.
     contiguous: bool  # And those neighbours are adjacent in every array.
     width: int
@@ -133,6 +133,8 @@ class Geometry(NamedTuple):
     streaming: bool = False  # A CPU's stores pass its caches by.
     repeating: tuple[str, ...] = ()  # Inputs in which those neighbours share one value.
     column_strides: tuple[int, ...] = ()  # One for each array of elements, if they are compiled in.
+    capacity: int = 0  # How many tokens a group lists or counts in local memory.
+    may_overflow: bool = False  # A row may have more.
 
     @property
     def depth(self) -> int:

@@ -82,6 +82,21 @@ FINISHING_SHARE = 16  # Fragments of cut ones are mostly short, and get so many 
 FRAGMENT_PACKS = 2
 FRAGMENT_SCALARS = 8
 
+# Tokens. A group's size depends only on the row's length, so that a draw does not on the batch.
+CHOOSING_GROUPS = (
+    (256, 32),
+    (4096, 128),
+)  # (up to this length, work-items). These take one launch.
+LARGEST_CHOOSING_GROUP = 512
+CHOOSING_VALUES_PER_LANE = 8
+SUMMARIZING_GROUP = 128
+SUMMARIZING_BYTES_PER_LANE = 64
+MOST_LISTED = 1024
+MOST_KEPT_SUMMARIES = 4096  # On a CPU, where a longer row repays a launch for all its cores.
+PENALIZING_GROUP = 128
+MOST_COUNTS = 4096
+MOST_COUNTS_ON_A_CPU = 32768
+
 # CPUs. A step is one vector.
 VECTOR_BYTES = 64
 BLOCK_BYTES = 16 * 1024

@@ -1,0 +1,45 @@
+## How a GPU's team moves a block. A lane has the same columns whether or not they can come in packs, so a row's sums do
+## not depend on where it lies.
+<%include file="/strategies/gpu/parts/packs.cl"/>
+#define EACH_UNIT(unit, total) const index unit = GROUP_ID;
+
+FUNCTION flag columns_at(int block, int i)
+{
+    return block * BLOCK + LANE % TEAM_SIZE * WIDTH + (i / WIDTH * TEAM_SIZE * WIDTH + i % WIDTH);
+}
+
+#define IS_WHOLE(a, block) (block < a.length / BLOCK)
+#define IN_PACKS(name, a, block) (IS_WHOLE(a, block) && name##_column(a, 1) == 1 && (size_t)a.name % sizeof(name##_carrier) == 0)
+
+// Past the row's end, the logits are -inf.
+FUNCTION void load_block(real* x, arrays a, constants c, int block)
+{
+    element e[STEPS];
+% for name in (operand.name for operand in element_inputs):
+% if geometry.packs:
+    if (IN_PACKS(${name}, a, block)) {
+        UNROLL for (int i = 0; i < STEPS; i += WIDTH) {
+            ${name}_pack pack;
+            pack.whole = *(GLOBAL const ${name}_carrier*)(a.${name} + columns_at(block, i));
+            UNROLL for (int j = 0; j < WIDTH; j++) e[i + j].${name} = unpack_${name}(pack, j);
+        }
+    } else
+% endif
+    EACH_STEP(i) e[i].${name} = READ_${name}(a.${name} + ${name}_column(a, min(columns_at(block, i), (int)a.length - 1)));
+% endfor
+    EACH_STEP(i) x[i] = logit_of(e[i], allowed_from(a, columns_at(block, i - i % WIDTH)) >> i % WIDTH & 1, c);
+    if (!IS_WHOLE(a, block)) EACH_STEP(i) x[i] = columns_at(block, i) < (int)a.length ? x[i] : -INFINITY;
+}
+% if element_outputs:
+
+FUNCTION void store_block(arrays a, int block, real* values)
+{
+% if geometry.packs:
+    if (IN_PACKS(out, a, block)) {
+        UNROLL for (int i = 0; i < STEPS; i += WIDTH) store_out_pack(a.out + columns_at(block, i), values + i);
+        return;
+    }
+% endif
+    EACH_STEP(i) if (columns_at(block, i) < a.length) store_out_scalar(a.out + out_column(a, columns_at(block, i)), values[i]);
+}
+% endif

@@ -1,0 +1,1 @@
+"""Choosing tokens: drawing, filtering, penalizing and ranking them."""

@@ -1,0 +1,67 @@
+"""Options that are one number for a call, or one for each row."""
+
+import operator
+from typing import Any
+
+import numpy as np
+
+from ..._core.operands import Domain, Holds, Operand, Parameter, Span
+from ..._core.operation import Operation, extended
+from ..._runtime.arguments import checked_number
+from ..._runtime.temperature import is_per_row
+
+_TINY, _HUGE = float(np.finfo(np.float32).tiny), float(np.finfo(np.float32).max)
+
+FRACTION = Domain("from 0 to 1", lambda value: 0 <= value <= 1)
+FINITE = Domain("finite in float32", lambda value: abs(value) <= _HUGE)
+POSITIVE = Domain("positive and finite in float32", lambda value: _TINY <= value <= _HUGE)
+NOT_NEGATIVE = Domain("0, or positive and finite", lambda value: 0 <= value <= _HUGE)
+COUNT = Domain("an int from 0 on", lambda value: 0 <= value < 2**63)
+WORD = Domain("an int of 64 bits", lambda value: -(2**63) <= value < 2**64)
+
+
+def option(name: str, domain: Domain) -> Operand:
+    holds = Holds.COLUMNS if domain in (COUNT, WORD) else Holds.REALS
+    return Operand(name, Span.ROW, holds, broadcasts=True, domain=domain)
+
+
+def with_options(
+    operation: Operation, arrays: list[Any], options: tuple[Operand, ...], given: tuple[Any, ...]
+) -> tuple[Operation, tuple[Any, ...]]:
+    """The operation that takes those that are not None, and their numbers. Arrays join `arrays`."""
+    operands, parameters, numbers = [], [*operation.parameters], []
+    for each, value in zip(options, given, strict=True):
+        if value is None:
+            continue
+        if type(value) in (float, int) or not is_per_row(each.name, value, arrays[0]):
+            parameters.append(Parameter(each.name, each.holds is Holds.COLUMNS))
+            numbers.append(_number_for(each, value))
+        else:
+            operands.append(each)
+            arrays.append(value)
+    return extended(operation, *operands, parameters=(*parameters,)), (*numbers,)
+
+
+def _number_for(option: Operand, given: Any) -> Any:
+    """An integer comes as the int64 that has its bits."""
+    name, domain = option.name, option.domain or FINITE
+    if option.holds is not Holds.COLUMNS:
+        return checked_number(name, given, *domain)
+    try:
+        number = None if isinstance(given, bool) else operator.index(given)
+    except TypeError:
+        number = None
+    if number is None or not domain.suits(number):
+        error = TypeError if number is None else ValueError
+        raise error(f"{name} must be {domain.wanted}, not {given!r:.80}")
+    return number - 2**64 if number >= 2**63 else number
+
+
+def spread(out: Any, arrays: list[Any], names: str) -> Any:
+    """The first of the pair `out` joins `arrays`. This gives what `dispatch` takes as `out`."""
+    if out is None:
+        return None
+    if not isinstance(out, tuple | list) or len(out) != 2 or any(each is None for each in out):
+        raise TypeError(f"out must be a pair of arrays, for the {names}")
+    arrays.append(out[0])
+    return out[1]
