@@ -63,6 +63,13 @@ def test_the_suites_that_are_not_shares(tmp_path):
     assert 0 < footprint["kernels"] < 60
 
 
+@pytest.mark.parametrize(("preamble", "wrong"), [("", []), (BREAK_KERNELS, ["opencl0"])])
+def test_tokens(tmp_path, preamble, wrong):
+    status, figures = measured(tmp_path, "--suites tokens --only 50", preamble)
+    assert status == len(wrong)
+    assert [timing["wrong"] for timing in figures["timings"]] == [wrong] * 3
+
+
 def test_programs(tmp_path):
     status, figures = measured(tmp_path, "--suites programs --only 256x1000 4096x64")
     assert status == 0

@@ -1,4 +1,4 @@
-"""The examples that need no download."""
+"""The examples. One of them downloads distilgpt2."""
 
 import re
 import runpy
@@ -26,6 +26,19 @@ def printed_by(example, device, *arguments):
 def test_attention_agrees_with_pytorch(opencl_device):
     printed = printed_by("attention.py", opencl_device)
     assert float(re.search(r"within (\S+)", printed)[1]) < 1e-5
+
+
+def test_greedy_text_is_hugging_faces(opencl_device):
+    from transformers import AutoModelForCausalLM, AutoTokenizer
+
+    name, prompt = "distilbert/distilgpt2", "Once upon a time"
+    tokenizer = AutoTokenizer.from_pretrained(name)
+    options = {"do_sample": False, "max_new_tokens": 30, "repetition_penalty": 1.3}
+    inputs = tokenizer(prompt, return_tensors="pt")
+    expected = AutoModelForCausalLM.from_pretrained(name).generate(**inputs, **options)
+    arguments = prompt, "--temperature=0", "--tokens=30", "--repetition=1.3"
+    printed = printed_by("generate.py", opencl_device, *arguments)
+    assert printed == tokenizer.decode(expected[0], skip_special_tokens=True) + "\n"
 
 
 def test_dask_rows_sum_to_one(opencl_device):

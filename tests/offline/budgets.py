@@ -3,7 +3,7 @@
 from itertools import product
 
 import numpy as np
-from calls import OPERATIONS, kernels_of
+from calls import ON_TOKENS, OPERATIONS, kernels_of
 from reference import BFLOAT16
 
 from clsoftmax._kernels.plan.thresholds import RUNNING_GROUPS_PER_UNIT
@@ -37,7 +37,9 @@ def spread_over(cards, operations):
 def sampled(cards):
     """Each other operation at a few shapes."""
     others = [name for name in OPERATIONS if name not in CENTRAL]
-    return [*spread_over(cards, others)][::3]
+    yield from [*spread_over(cards, others)][::3]
+    for (turn, card), (i, operation) in product(enumerate(cards), enumerate(ON_TOKENS)):
+        yield card, operation, [(2, 50257), (300, 128)][(turn + i) % 2], DTYPES[i % 2]
 
 
 def name_of(value):

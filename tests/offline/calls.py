@@ -32,6 +32,14 @@ OPERATIONS = {
     "swiglu_backward": lambda x: cs.activate_gated_backward(x, x, x, "silu"),
     "sigmoid_loss": lambda x: cs.sigmoid_cross_entropy_with_grad(x, x),
 }
+ON_TOKENS = {
+    "sample": lambda x: cs.sample(x, top_k=50, top_p=0.9, logprob="filtered"),
+    "filter_logits": lambda x: cs.filter_logits(
+        x, top_p=0.9, logit_softcap=30, bitmask=np.ones(1, np.int32)
+    ),
+    "top_k": lambda x: cs.top_k(x, 8),
+    "penalize": lambda x: cs.penalize(x, [1], repetition=2),
+}
 
 
 def kernels_of(card, operation, shape, dtype):
@@ -48,5 +56,5 @@ def kernels_of(card, operation, shape, dtype):
         patch.setattr(context.adapter, "limits", limits)
         patch.setattr(type(context.adapter.own_queue()), "enqueue", lambda *_: None)
         with engine.disguised(**target_of(card, limits)._asdict()):
-            OPERATIONS[operation](x)
+            (OPERATIONS | ON_TOKENS)[operation](x)
         return {variant: kernel.source for variant, kernel in context.kernels.items()}

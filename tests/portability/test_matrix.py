@@ -37,11 +37,13 @@ from reference import (
     widen,
 )
 from small_walks import AT_OTHER_WIDTHS, ENGINES, WALKS, gpu_walks
+from token_reference import check_draws, check_penalties, check_top_k, every_kind, with_every_filter
 
 import clsoftmax as cs
 from clsoftmax._backends import scratch
 from clsoftmax._core.operation import FUNCTIONS
 from clsoftmax._host import spans
+from clsoftmax._kernels.plan import thresholds
 
 
 def _plain(name, engine, shape, dtype):
@@ -176,6 +178,36 @@ def test_the_sigmoid_loss(engine, rows, reduction):
     x, options = logits((rows, 263)), {"pos_weight": weights_for(263, np.float32)}
     target = (logits(x.shape, seed=1) > 0).astype(np.float32)
     check_sigmoid_loss_with_grad(engine, x, target, **options, reduction=reduction)
+
+
+@pytest.fixture
+def token_engine(engine, monkeypatch):
+    """With little room, short rows take two launches and several passes."""
+    monkeypatch.setattr(thresholds, "CHOOSING_GROUPS", ((256, 32),))
+    for name, most in ("MOST_LISTED", 32), ("MOST_KEPT_SUMMARIES", 2), ("MOST_COUNTS", 256):
+        monkeypatch.setattr(thresholds, name, most)
+    with engine.disguised_for_tokens():
+        yield engine
+
+
+@pytest.mark.parametrize(("length", "dtype"), [(203, np.float32), (700, BFLOAT16)])
+def test_drawing_tokens(token_engine, length, dtype):
+    filters = [(1, 0, 0.6, 0), (2, 4, 0.9, 0), (1, 100, 0.3, 0.01)]
+    x, options = with_every_filter(every_kind(length, dtype)[::2], filters)
+    check_draws(token_engine, x, **options)
+
+
+@pytest.mark.parametrize(("length", "dtype"), [(64, np.float64), (700, np.float32)])
+def test_the_top_tokens(token_engine, length, dtype):
+    x = every_kind(length, dtype)[:4]
+    x[0, 7] = np.nan
+    check_top_k(token_engine, x, 3)
+    check_top_k(token_engine, x, 50, "renormalized")
+
+
+def test_penalizing_tokens(token_engine):
+    tokens = np.arange(-2, 298).reshape(2, -1) ** 3 % 700
+    check_penalties(token_engine, logits((2, 700)), tokens, 1.25, 0.5, 0.25)
 
 
 class FromTheHost(Engine):

@@ -169,8 +169,17 @@ def test_a_wider_result_has_a_gradient_of_the_logits_type(quick_place):
     assert ours.entropy(x, device=device).dtype == torch.float32
 
 
+@pytest.mark.parametrize("values", ["logits", "log_softmax", "softmax", "renormalized"])
+def test_a_router_with_too_few_experts_left_has_finite_gradients(values):
+    x = torch.tensor([[1, torch.nan, -torch.inf], [2, 0, 1]], requires_grad=True)
+    found = ours.top_k(x, 3, values=values, mask=[[True, False, True], [False] * 3])
+    assert found.indices.tolist() == [[0, 1, 2]] * 2
+    found.values.backward(torch.ones(2, 3))
+    assert x.grad.tolist() == [[values == "logits", 0, 0], [0, 0, 0]]
+
+
 def test_the_signatures_are_the_plain_functions_less_out():
-    forward = [name for name in cs.__all__ if f"{name}_backward" in cs.__all__]
+    forward = [name for name in cs.__all__ if f"{name}_backward" in cs.__all__] + ["top_k"]
     assert {*forward} == {name for name in ours.__all__ if name.islower()}
     for name in forward:
         plain, own = (inspect.signature(getattr(each, name)).parameters for each in (cs, ours))

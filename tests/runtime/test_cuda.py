@@ -7,9 +7,9 @@ from types import SimpleNamespace
 import numpy as np
 import pytest
 from activation_reference import VALUES
-from engines import CUDA
-from planning import problem_of
-from reference import assert_right, logits
+from engines import CUDA, OPENCL, Engine
+from planning import NVIDIA, problem_of
+from reference import BFLOAT16, assert_right, logits
 
 import clsoftmax as cs
 from clsoftmax._backends.base import Target
@@ -101,6 +101,50 @@ def test_masks_and_losses_compile(base, extras, flags, dtypes):
     base, *extras = (NAMED[name] for name in [base, *extras.split()])
     for shape in WALKS.values():
         assert compiles(extended(base, *extras, **flags), dtypes.split(), shape)
+
+
+@pytest.mark.extra
+@needs_nvrtc
+@pytest.mark.parametrize(
+    ("dtype", "length"), [("float32", 5000), (BFLOAT16, 64), ("float16", 999), ("float64", 5000)]
+)
+def test_the_kernels_for_tokens_compile(dtype, length, monkeypatch):
+    from clsoftmax._backends.cuda.binaries import compile_cubin
+
+    def compiled(source, _):
+        cubins.append(compile_cubin(source, 90))
+        return SimpleNamespace(source=source, max_group_size=1024)
+
+    engine, x, cubins = Engine(OPENCL[0]), cs.to_device(np.ones((2, length), dtype), OPENCL[0]), []
+    monkeypatch.setattr(engine.context, "build", compiled)
+    monkeypatch.setattr(engine.context, "kernels", {})
+    monkeypatch.setattr(type(engine.context.adapter.own_queue()), "enqueue", lambda *_: None)
+    with engine.disguised(**NVIDIA._replace(dialect="cuda")._asdict()):
+        cs.sample(x, temperature=[1, 0], top_k=[1, 2], top_p=0.9, min_p=0.1, logprob="filtered")
+        cs.filter_logits(x, top_k=3, logit_softcap=30, logit_bias=x, bitmask=np.int32([1]))
+        cs.top_k(x, 8)
+        cs.penalize(x, [1])
+    assert len(cubins) == (7 if length > 4096 else 4)
+    assert all(cubin.startswith(b"\x7fELF") for cubin in cubins)
+
+
+@needs_gpu
+def test_a_graph_draws_anew_as_its_step_advances():
+    torch = pytest.importorskip("torch")
+    if not torch.cuda.is_available():
+        pytest.skip("PyTorch has no CUDA")
+    rows = logits((4, 50257), scale=1)
+    x, step = torch.tensor(rows, device="cuda"), torch.zeros((), dtype=torch.int64, device="cuda")
+    cs.sample(x, top_p=0.9, seed=3, step=step)
+    with torch.cuda.graph(graph := torch.cuda.CUDAGraph()):
+        with pytest.raises(ValueError, match="seed=None"):
+            cs.sample(x, top_p=0.9)
+        tokens = cs.sample(x, top_p=0.9, seed=3, step=step)
+        step += 1
+    for number in range(3):
+        graph.replay()
+        expected = cs.sample(rows, top_p=0.9, seed=3, step=number, device="numpy")
+        assert tokens.tolist() == expected.tolist()
 
 
 @pytest.mark.extra

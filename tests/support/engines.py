@@ -59,7 +59,7 @@ class Engine:
             self._describe(before)
 
     def disguised_for_tokens(self):
-        """PoCL would take hours over their barriers, so it runs a GPU's in groups of one."""
+        """PoCL takes far too long to build their barriers, so it runs a GPU's in groups of one."""
         on_pocl = self.on_a_cpu_driver and "PoCL" in self.context.device.platform.version
         return self.disguised(max_group_size=1) if on_pocl else self.disguised()
 

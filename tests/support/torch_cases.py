@@ -18,6 +18,13 @@ SHAPE = (2, 4, 6)
 
 assert_close = partial(torch.testing.assert_close, rtol=1e-10, atol=1e-14)
 
+TOP_K = {
+    "logits": lambda x, indices: x.gather(1, indices),
+    "log_softmax": lambda x, indices: x.log_softmax(1).gather(1, indices),
+    "softmax": lambda x, indices: x.softmax(1).gather(1, indices),
+    "renormalized": lambda x, indices: x.gather(1, indices).softmax(1),
+}
+
 
 def leaf(shape, where, dtype=torch.float64, seed=0):
     values = logits(shape, np.float64, scale=1, seed=seed)
@@ -79,6 +86,21 @@ def learning_cases(where, device):
         function = partial(getattr(ours, name), **options, device=device)
         return lambda x, t, *bias: function(x, temperature=t, **{"bias": bias[0]} if bias else {})
 
+    def router(values):
+        allowed = torch.arange(4, device=where)[:, None] != 2
+
+        def call(x, t):
+            options = {"values": values, "temperature": t, "mask": allowed, "device": device}
+            found = ours.top_k(x, 2, dim=1, **options)
+            return found.values * (1 + found.indices)
+
+        def reference(x, t):
+            scaled = (x / t).where(allowed, -torch.inf)
+            indices = scaled.topk(2, 1).indices
+            return TOP_K[values](scaled, indices) * (1 + indices)
+
+        return call, reference, (x, one)
+
     def normalized(x):
         y, sums = ours.normalize(x, 1, device=device)
         return y + sums[:, None]
@@ -99,6 +121,7 @@ def learning_cases(where, device):
             lambda x, t, bias: (x / t + bias).logsumexp((0, 2), True),
             (x, positive((1, 4, 1), where), leaf((4, 6), where, seed=4)),
         ),
+        **{f"learned router, {values}": router(values) for values in TOP_K},
         "learned loss, labels": loss("mean", labels),
         "learned loss, each row": loss("none", labels),
         "learned loss, probabilities": loss("sum"),

@@ -7,7 +7,7 @@
 #define TEAMS (LANES / TEAM_SIZE)
 #define TEAM (LANE / TEAM_SIZE)
 #define STEPS (BLOCK / TEAM_SIZE / ${vector or 1})
-#define EACH_STEP(i) ${"UNROLL" if vector or geometry.lanes > 2 else "NO_UNROLL"} for (int i = 0; i < STEPS; i++)
+#define EACH_STEP(i) ${"UNROLL" if geometry.lanes > 2 else "NO_UNROLL"} for (int i = 0; i < STEPS; i++)
 #define SYNC() ${"BARRIER()" * (geometry.group_size > 1)}
 #define GLOBAL_SYNC() ${"GLOBAL_BARRIER()" * (geometry.group_size > 1)}
 

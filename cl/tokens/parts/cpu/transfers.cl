@@ -25,21 +25,22 @@ FUNCTION real load_step(arrays a, constants c, int first, int count)
     return logit_of(e, ((flag)(allowed) & (flag)(1) << COMPONENT_NUMBERS) != 0, c);
 }
 
-FUNCTION bool is_dense(arrays a, int block)
+// A kernel loads blocks in many places, and would take twice as long to build with a copy of this in each.
+static __attribute__((noinline)) void load_slowly(real* x, arrays a, constants c, int block)
 {
-    return block < a.length / BLOCK${"".join(f" && {each.name}_column(a, 1) == 1" for each in element_inputs)};
+    NO_UNROLL for (int i = 0; i < STEPS; i++) {
+        const int first = block * BLOCK + i * WIDTH, count = (int)fewer(a.length - first, WIDTH);
+        x[i] = count == WIDTH ? load_step(a, c, first, WIDTH) : count > 0 ? load_step(a, c, first, count) : (real)(-INFINITY);
+    }
 }
 
 FUNCTION void load_block(real* x, arrays a, constants c, int block)
 {
-    if (is_dense(a, block)) {
-        EACH_STEP(i) x[i] = load_step(a, c, block * BLOCK + i * WIDTH, WIDTH);
-        return;
-    }
-    NO_UNROLL for (int i = 0; i < STEPS; i++) {
-        const int first = block * BLOCK + i * WIDTH;
-        x[i] = first < a.length ? load_step(a, c, first, (int)fewer(a.length - first, WIDTH)) : (real)(-INFINITY);
-    }
+% if geometry.contiguous:
+    if (block < a.length / BLOCK) EACH_STEP(i) x[i] = load_step(a, c, block * BLOCK + i * WIDTH, WIDTH);
+    else
+% endif
+    load_slowly(x, a, c, block);
 }
 % if element_outputs:
 
