@@ -83,6 +83,16 @@ def is_dask(array: Any) -> bool:
     return isinstance(array, getattr(sys.modules.get("dask.array"), "Array", ()))
 
 
+def untraced(function: Callable[..., Any]) -> Callable[..., Any]:
+    """`torch.compile` would follow a call into NumPy's formulas, and compute them its own way."""
+    return _hidden_from_dynamo(function) if "torch._dynamo" in sys.modules else function
+
+
+@cache
+def _hidden_from_dynamo(function: Callable[..., Any]) -> Any:
+    return sys.modules["torch"]._disable_dynamo(function)
+
+
 @cache
 def _load(module: str, kind_class: str) -> Kind:
     kind: Kind = getattr(import_module(module, __name__), kind_class)()

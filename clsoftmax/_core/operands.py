@@ -78,10 +78,12 @@ def real_per_row(name: str) -> Operand:
     return Operand(name, Span.ROW, Holds.REALS, broadcasts=True)
 
 
+_WORDS = Domain("words of 32 bits", lambda word: -(2**31) <= word < 2**32)
+
 OUT = Operand("out")
 BIAS = Operand("bias", holds=Holds.REALS, broadcasts=True)
 MASK = Operand("mask", holds=Holds.FLAGS, broadcasts=True)
 LENGTHS = Operand("lengths", Span.ROW, Holds.COLUMNS, broadcasts=True)
 OFFSETS = Operand("offsets", Span.TABLE, Holds.COLUMNS)
-BITMASK = Operand("bitmask", Span.LIST, Holds.COLUMNS, broadcasts=True)
+BITMASK = Operand("bitmask", Span.LIST, Holds.COLUMNS, broadcasts=True, domain=_WORDS)
 TEMPERATURE = real_per_row("temperature")

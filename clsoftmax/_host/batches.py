@@ -2,6 +2,7 @@
 
 from collections.abc import Iterable, Iterator
 from itertools import product
+from math import prod
 from typing import Any
 
 from .._core.call import Call
@@ -14,8 +15,13 @@ Steps = dict[int, int]  # How far a batch reaches along each axis that is cut.
 
 def size_of(call: Call) -> int:
     """In bytes, without what each batch needs whole: its tables."""
-    pairs = zip(call.operation.operands, call.views, strict=True)
-    return sum(view.data.nbytes for operand, view in pairs if not operand.is_table)
+    size = 0
+    for operand, view in zip(call.operation.operands, call.views, strict=True):
+        if operand.is_list and operand.broadcasts:  # NumPy repeats one that rows share.
+            size += prod(call.shape[:-1]) * view.shape[-1] * view.dtype.itemsize
+        elif not operand.is_table:
+            size += view.data.nbytes
+    return size
 
 
 def in_whole_rows(call: Call, size: int, most: int) -> list[Call] | None:

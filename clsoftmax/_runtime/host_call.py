@@ -5,7 +5,7 @@ from itertools import product
 from math import prod
 from typing import Any
 
-from .._arrays import NUMPY
+from .._arrays import NUMPY, untraced
 from .._core.call import Call
 from .._core.errors import DeviceError, first_line
 from .._core.overlap import share_memory
@@ -76,7 +76,7 @@ class HostCall:
         inputs, outputs = views[:first_output], views[first_output:]
         settings = self._affine, self._real, spec.options.accumulate, temperature, parameters
         if any(out.data.size for out in outputs):
-            self._route(Call(operation, inputs, outputs, self._axes, *settings))
+            untraced(HostCall._route)(self, Call(operation, inputs, outputs, self._axes, *settings))
         for i in range(len(spec.kinds), len(arrays)) if spec.kind is NUMPY else ():
             arrays[i] = arrays[i] if arrays[i].ndim else arrays[i][()]  # A scalar, as in NumPy.
         return arrays[spec.results]

@@ -114,8 +114,8 @@ def _for_tokens(spec: CallSpec, shapes: list[Shape]) -> Affine:
     shape = shapes[operation.lead]
     if shape[axis] > MOST_TOKENS:
         raise ValueError(f"{operation.name} takes rows of up to {MOST_TOKENS}, not {shape[axis]}")
-    if k is not None and not 0 <= k <= shape[axis]:
-        raise ValueError(f"k={k} must be from 0 to {shape[axis]}, the length of the axis")
+    if k is not None:
+        check_k(k, shape[axis])
     if not operation.has("seed"):
         return ()
     sharing = _with_length(shape, axis, 1)
@@ -123,6 +123,11 @@ def _for_tokens(spec: CallSpec, shapes: list[Shape]) -> Affine:
         seeds, _ = _with_every_axis(spec, i, shapes[i], (1,) * len(shapes[i]), shape)
         sharing = tuple([n if own == 1 else 1 for n, own in zip(sharing, seeds, strict=True)])
     return (AffineIndex("sharer", 0, broadcast_strides(sharing, contiguous_strides(sharing))),)
+
+
+def check_k(k: int, length: int) -> None:
+    if not 0 <= k <= length:
+        raise ValueError(f"k={k} must be from 0 to {length}, the length of the axis")
 
 
 def _of_lists(spec: CallSpec, i: int, shapes: list[Shape], strides: Strides) -> Strides:

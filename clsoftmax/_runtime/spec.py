@@ -121,7 +121,7 @@ class CallSpec:
                 why = "".join(
                     f", as {name} is" for name, t in self._deciding.items() if t is result
                 )
-                why = ", as dtype= asks" if self.options.dtype else why
+                why = ", as dtype= asks" if result is self.options.dtype else why
                 has = f"{self.names[i]} has dtype {self.dtypes[i].name}"
                 raise TypeError(f"{has}, but the result is {result.name}{why}")
         return real, results
@@ -146,7 +146,7 @@ def _check_type(name: str, operand: Operand, view: View, of_rows: bool) -> None:
         raise TypeError(f"{problem} booleans, True to keep. For 1 and 0, pass {name} != 0{added}")
     if operand.holds is Holds.COLUMNS and not view.dtype.is_integer:
         raise (ValueError if operand == OFFSETS else TypeError)(f"{problem} integers")
-    if operand == BITMASK and view.dtype.itemsize != 4:
+    if operand == BITMASK and view.dtype.itemsize != 4 and not view.from_python:
         raise TypeError(f"{problem} int32, with 32 tokens to a word")
     is_bias = operand == BIAS or operand.name == "logit_bias"
     if (is_bias or _is_option(operand)) and view.dtype is BOOL:

@@ -7,6 +7,7 @@ import torch
 
 from .._ops.tokens.top_k import top_k
 from .._runtime.arguments import checked_axes, only_axis
+from .._runtime.shapes import check_k
 from ._conversion import with_tensors
 from ._gradients import temperature_gradient
 from ._primitive import PRIMITIVES, Needs, Primitive
@@ -24,7 +25,9 @@ class TopKPrimitive(Primitive):
     def blank(self, arguments: Arguments) -> Any:
         given = self.with_defaults(arguments)
         x, shape = given["x"], [*given["x"].shape]
-        shape[only_axis(checked_axes(given["axis"], x.ndim), "top_k")] = given["k"]
+        axis = only_axis(checked_axes(given["axis"], x.ndim), "top_k")
+        check_k(given["k"], shape[axis])
+        shape[axis] = given["k"]
         return x.new_empty(shape, dtype=given["dtype"]), x.new_empty(shape, dtype=torch.int64)
 
     def kept(self, arguments: Arguments, results: Any, needs: Collection[str]) -> Arguments:

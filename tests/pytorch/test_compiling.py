@@ -8,6 +8,7 @@ from torch.fx.experimental.proxy_tensor import make_fx
 from torch.nn import functional
 from torch_cases import GPUS, SHAPE, assert_close, leaf
 
+import clsoftmax as cs
 import clsoftmax.torch as ours
 
 
@@ -42,6 +43,15 @@ def test_each_function_traces_without_a_break(case):
     results = [f(*inputs) for f in (compiled, function)]
     traced, eager = ((y, *torch.autograd.grad(y.square().sum(), inputs)) for y in results)
     torch.testing.assert_close(traced, eager, rtol=0, atol=0)
+
+
+def test_a_compiled_step_may_draw_with_the_plain_functions():
+    def draw(x, seed):
+        return cs.sample(cs.filter_logits(2 * x, top_k=500), top_p=0.9, seed=seed, step=0)
+
+    x, compiled = torch.zeros(8, 1000), torch.compile(draw, backend="eager")
+    assert compiled(x, 1).tolist() == draw(x, 1).tolist()
+    assert compiled(x, None).tolist() != compiled(x, None).tolist()
 
 
 def step(scores, values, labels, device=None):

@@ -55,6 +55,8 @@ def test_sample(device, name, value, error):
         (lambda: cs.penalize(X, [0], repetition=-ROWS), ValueError, "repetition holds -1.0"),
         (lambda: cs.penalize(X, [0], frequency=np.inf), ValueError, "frequency must be finite"),
         (lambda: cs.penalize(X, [0], presence=None), TypeError, "presence must be"),
+        (lambda: cs.penalize(X[0], [[0, 1], [2]]), ValueError, "pad the shorter ones with -1"),
+        (lambda: cs.sample(X, bitmask=[2**32]), ValueError, "must be words of 32 bits"),
         (lambda: cs.top_k(X, 6), ValueError, "k=6 must be from 0 to 5"),
         (lambda: cs.top_k(X, -1), ValueError, "k=-1 must be from 0 to 5"),
         (lambda: cs.top_k(X, 2.0), TypeError, "k must be an int"),

@@ -159,6 +159,12 @@ def test_rows_that_share_a_seed_differ_and_those_given_the_same_do_not():
     )
 
 
+def test_a_list_of_seeds_may_use_all_64_bits():
+    x, seeds = np.zeros((3, 10_000)), [2**63 + 5, 1, -2]
+    alone = [cs.sample(x[0], seed=seed, step=0, device="numpy") for seed in seeds]
+    assert cs.sample(x, seed=seeds, step=0, device="numpy").tolist() == alone
+
+
 def test_no_seed_is_a_new_one_each_time():
     assert len({cs.sample(np.zeros(10_000), device="numpy") for _ in range(5)}) > 1
 

@@ -168,6 +168,18 @@ def test_the_cap_the_bias_and_the_masks_come_first(engine):
     assert_within(result, np.where(adjusted >= last, 2 * adjusted, -INF), 16 * (10 + abs(bias)))
 
 
+@cpu_kernels_only
+def test_logits_that_the_cap_saturates_tie_as_on_numpy(engine):
+    x, options = logits((300, 2000), scale=100), {"logit_softcap": 30, "temperature": 0}
+    tokens = engine.run_with(cs.sample, [x], poisoned(300, np.int64), **options)
+    assert (tokens == cs.sample(x, **options, device="numpy")).mean() >= 0.99
+
+
+def test_a_bitmask_may_be_a_list_or_empty():
+    assert cs.sample([[1, 2, 3]] * 2, bitmask=[[1], [-6]], top_k=1).tolist() == [0, 1]
+    assert cs.sample(np.ones((9, 40)), bitmask=np.ones((9, 0), np.int32)).tolist() == [-1] * 9
+
+
 @on_cpu_drivers("call", cpu=["sample"], gpu=["filter"])
 @pytest.mark.parametrize("call", ["sample", "filter"])
 def test_another_axis_with_gaps(engine, call):

@@ -1,3 +1,5 @@
+import tracemalloc
+
 import numpy as np
 import pytest
 from engines import poisoned
@@ -32,6 +34,16 @@ def test_one_history_for_rows_with_penalties_and_gaps_of_their_own(engine, dtype
     x, own = logits((3, 600), dtype)[:, ::2], np.float32([1, 0.5, 2])
     tokens = histories(1, 200, 300, np.int32)[0, ::-1]
     check_penalties(engine, x, tokens, repetition=own, frequency=own - 1, presence=own)
+
+
+def test_a_long_history_that_many_rows_share_takes_little_memory():
+    x, tokens = np.zeros((20_000, 16), np.float32), np.arange(1000) % 8
+    tracemalloc.start()
+    result = cs.penalize(x, tokens, frequency=1, device="numpy")
+    peak = tracemalloc.get_traced_memory()[1]
+    tracemalloc.stop()
+    assert (result == [-125] * 8 + [0] * 8).all()
+    assert peak < 100e6
 
 
 def test_a_token_past_the_end(engine):

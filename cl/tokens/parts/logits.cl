@@ -28,15 +28,23 @@
 % endfor
 % if operation.has("logit_softcap"):
 
-<%include file="/activations/parts/near_one.cl" />
+<%include file="/activations/parts/near_one.cl"/>
 <%include file="/activations/parts/tangent.cl"/>
+
+// Logits far past the cap round to a few values. Found by their distance from it, they tie alike on every device.
+FUNCTION real capped(real x, scalar cap)
+{
+    const real doubled = 2 * quotient(x, (real)(cap)), decay = exp_full(-fabs(doubled));
+    const real far = copysign(cap - quotient(2 * decay * cap, 1 + decay), x);
+    return fabs(x) < cap ? cap * tanh_of_half(doubled) : fabs(x) < INFINITY ? far : x;
+}
 % endif
 
-// A token must have the same bits wherever it is read, so nothing here is left for the compiler to fuse.
+// A token must have the same bits wherever it is read, so every read goes through this.
 FUNCTION real logit_of(element e, flag allowed, constants c)
 {
 % if operation.has("logit_softcap"):
-    e.x = fabs(e.x) < INFINITY ? c.logit_softcap * tanh_of_half(2 * quotient(e.x, (real)(c.logit_softcap))) : e.x;
+    e.x = capped(e.x, c.logit_softcap);
 % endif
 % if "logit_bias" in named:
     e.x += e.logit_bias;

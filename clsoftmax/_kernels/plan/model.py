@@ -154,8 +154,9 @@ class Step(NamedTuple):
         walk = f"{g.strategy} strategy {'across' if g.across else 'along'} rows"
         if g.block_steps:
             return f"{walk}: {self.groups} work-items, vectors of {g.width}"
+        shared = "block" if g.capacity or g.strategy == "blocks" else "row"
         return (
-            f"{walk}: {self.groups} groups of {g.group_size}, {g.lanes} lanes a row, "
+            f"{walk}: {self.groups} groups of {g.group_size}, {g.lanes} lanes a {shared}, "
             f"each with {g.packs} packs of {g.width} and {g.scalars} scalars"
         )
 

@@ -15,7 +15,7 @@ _TINY, _HUGE = float(np.finfo(np.float32).tiny), float(np.finfo(np.float32).max)
 FRACTION = Domain("from 0 to 1", lambda value: 0 <= value <= 1)
 FINITE = Domain("finite in float32", lambda value: abs(value) <= _HUGE)
 POSITIVE = Domain("positive and finite in float32", lambda value: _TINY <= value <= _HUGE)
-NOT_NEGATIVE = Domain("0, or positive and finite", lambda value: 0 <= value <= _HUGE)
+NOT_NEGATIVE = Domain("0, or positive and finite in float32", lambda value: 0 <= value <= _HUGE)
 COUNT = Domain("an int from 0 on", lambda value: 0 <= value < 2**63)
 WORD = Domain("an int of 64 bits", lambda value: -(2**63) <= value < 2**64)
 
@@ -38,8 +38,17 @@ def with_options(
             numbers.append(_number_for(each, value))
         else:
             operands.append(each)
-            arrays.append(value)
+            arrays.append(_as_words(value) if each.domain is WORD else value)
     return extended(operation, *operands, parameters=(*parameters,)), (*numbers,)
+
+
+def _as_words(given: Any) -> Any:
+    """NumPy makes floats of a list that has ints on both sides of 2^63."""
+    if not isinstance(given, list | tuple):
+        return given
+    numbers = np.array(given, object)
+    are_words = all(type(each) is int and WORD.suits(each) for each in numbers.flat)
+    return (numbers % 2**64).astype(np.uint64) if are_words else given
 
 
 def _number_for(option: Operand, given: Any) -> Any:

@@ -77,6 +77,8 @@ def penalize(
     >>> cs.penalize([4.0, -1.0, 2.0], [0, 1, 1, -1], repetition=2, frequency=0.5)
     array([ 1.5, -3. ,  2. ])
     """
+    if isinstance(tokens, list) and len({len(each) for each in tokens if type(each) is list}) > 1:
+        raise ValueError("tokens has histories of several lengths; pad the shorter ones with -1")
     options, arrays = options_of(-1, device), [logits, tokens]
     given = repetition, frequency, presence
     if any(each is None for each in given):

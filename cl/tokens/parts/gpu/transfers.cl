@@ -25,7 +25,7 @@ FUNCTION void load_block(real* x, arrays a, constants c, int block)
         }
     } else
 % endif
-    EACH_STEP(i) e[i].${name} = READ_${name}(a.${name} + ${name}_column(a, min(columns_at(block, i), (int)a.length - 1)));
+    EACH_STEP(i) e[i].${name} = columns_at(block, i) < (int)a.length ? READ_${name}(a.${name} + ${name}_column(a, columns_at(block, i))) : 0;
 % endfor
     EACH_STEP(i) x[i] = logit_of(e[i], allowed_from(a, columns_at(block, i - i % WIDTH)) >> i % WIDTH & 1, c);
     if (!IS_WHOLE(a, block)) EACH_STEP(i) x[i] = columns_at(block, i) < (int)a.length ? x[i] : -INFINITY;
