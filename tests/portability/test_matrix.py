@@ -183,10 +183,12 @@ def test_the_sigmoid_loss(engine, rows, reduction):
 @pytest.fixture
 def token_engine(engine, monkeypatch):
     """With little room, short rows take two launches and several passes."""
+    if engine.on_pocl:
+        pytest.skip("it cannot build a GPU's in good time, and tests/tokens has the rest")
     monkeypatch.setattr(thresholds, "CHOOSING_GROUPS", ((256, 32),))
     for name, most in ("MOST_LISTED", 32), ("MOST_KEPT_SUMMARIES", 2), ("MOST_COUNTS", 256):
         monkeypatch.setattr(thresholds, name, most)
-    with engine.disguised_for_tokens():
+    with engine.disguised():  # Earlier plans must go, and so must these.
         yield engine
 
 

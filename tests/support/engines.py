@@ -41,6 +41,10 @@ class Engine:
         return self.device.kind == "cpu" and self.device.backend != "numpy"
 
     @property
+    def on_pocl(self):
+        return self.on_a_cpu_driver and "PoCL" in self.context.device.platform.version
+
+    @property
     def context(self):
         return adapter_of(self.device).own_queue().context
 
@@ -57,11 +61,6 @@ class Engine:
             yield self
         finally:
             self._describe(before)
-
-    def disguised_for_tokens(self):
-        """PoCL takes far too long to build their barriers, so it runs a GPU's in groups of one."""
-        on_pocl = self.on_a_cpu_driver and "PoCL" in self.context.device.platform.version
-        return self.disguised(max_group_size=1) if on_pocl else self.disguised()
 
     def _describe(self, target):
         self.context.target = target
