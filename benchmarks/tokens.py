@@ -22,7 +22,7 @@ FILTERS: list[dict[str, Any]] = [
     {"top_p": 0.9},
     {"top_k": 50, "top_p": 0.9},
     {"min_p": 0.05},
-    {"top_p": 0.3},
+    {"top_p": 0.1},
     {"top_k": 5000, "top_p": 0.9},
 ]
 

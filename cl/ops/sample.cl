@@ -1,7 +1,7 @@
 ## Draws a token from what the filters keep.
 ##
-## Finding top-p's cut takes several passes over a flat row. So where it keeps most of the weight, and is the only filter,
-## a few tokens are first drawn from the whole row, and the first that it would keep is taken.
+## Over a flat row, finding top-p's cut takes several passes, and a race among all that stay takes another. So unless
+## top-k or a small top-p keeps little, some tokens are first drawn from the whole row, and the first that stays is taken.
 <%namespace name="each" file="/tokens/parts/loops.cl"/>\
 <%include file="/tokens/parts/filters.cl"/>
 <%include file="/tokens/parts/races.cl"/>
@@ -39,14 +39,14 @@ FUNCTION rank draw_from_all(const row* r, u64 seed, int attempt)
 }
 
 // It gives LAST_RANK if every attempt fails.
-FUNCTION rank draw_by_rejection(const row* r, scalar top_p, u64 seed)
+FUNCTION rank draw_by_rejection(const row* r, filters f, u64 seed)
 {
-    const scalar limit = top_p < 1 ? top_p * weight_of_blocks_until(r, LAST_FINITE, NO_COLUMN) : 0;
+    const scalar limit = f.top_p < 1 ? f.top_p * weight_of_blocks_until(r, LAST_FINITE, NO_COLUMN) : 0;
     rank rejected = LAST_RANK;
     for (int attempt = 0; attempt < ${draws.ATTEMPTS}; attempt++) {
         const rank token = draw_from_all(r, seed, attempt);
-        if (top_p == 1) return token;
-        if (!before(token, rejected)) continue;
+        if (!before(token, rejected) || (f.min_p > 0 && log_weight(r, logit_in(token)) < log(f.min_p))) continue;
+        if (f.top_p == 1) return token;
         // The summaries bound the weight before it, which is enough for most draws from a peaked row.
         if (weight_of_blocks_until(r, token, NO_COLUMN) < limit || weight_until(r, token, column_in(token)) < limit) return token;
         rejected = token;
@@ -62,7 +62,7 @@ FUNCTION void choose(row* r)
     if (f.are_good && fabs(r->maximum) < INFINITY) {
         const u64 seed = noise(noise(noise(0, OPTION(seed)), OPTION(step)), r->a.sharer);
         const bool needs_cut = ${"OPTION(is_filtered)" if "logprob" in named else "false"};
-        if (!f.top_k && f.min_p == 0 && f.top_p >= ${draws.LEAST_P_FOR_ATTEMPTS}f) token = draw_by_rejection(r, f.top_p, seed);
+        if (!f.top_k && f.top_p >= ${draws.LEAST_P_FOR_ATTEMPTS}f) token = draw_by_rejection(r, f, seed);
         const bool is_drawn = before(token, LAST_RANK);
         if (!is_drawn || needs_cut) cut = cut_of(r, f);
         if (!is_drawn) token = draw_until(r, cut, seed);

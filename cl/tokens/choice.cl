@@ -6,6 +6,7 @@
 <%include file="parts/group.cl"/>
 <%include file="parts/row.cl"/>
 <%include file="parts/cuts.cl"/>
+<%include file="parts/kth.cl"/>
 <%include file="/ops/${operation.template}.cl"/>
 
 FUNCTION void walk(arrays all, constants c, LOCAL local_memory* shared)

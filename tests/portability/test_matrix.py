@@ -194,7 +194,7 @@ def token_engine(engine, monkeypatch):
 
 @pytest.mark.parametrize(("length", "dtype"), [(203, np.float32), (700, BFLOAT16)])
 def test_drawing_tokens(token_engine, length, dtype):
-    filters = [(1, 0, 0.6, 0), (2, 4, 0.9, 0), (1, 100, 0.3, 0.01)]
+    filters = [(1, 0, 0.6, 0), (2, 4, 0.9, 0), (1, 100, 0.2, 0.01)]
     x, options = with_every_filter(every_kind(length, dtype)[::2], filters)
     check_draws(token_engine, x, **options)
 

@@ -54,8 +54,8 @@ def assert_lawful(tokens, row, **filters):
     [
         (1, 0, 1, 0),
         (1.5, 0, 0.9, 0),
-        (2, 0, 0.5, 0),
-        (2, 0, 0.4, 0),
+        (2, 0, 0.25, 0),
+        (3, 0, 0.2, 0),
         (2, 40, 0.9, 0),
         (2, 0, 1, 0.02),
     ],
@@ -67,15 +67,14 @@ def test_the_law(engine, kind, filters):
     assert_lawful(draws(engine, row, DRAWS, filters), row, **named)
 
 
-@pytest.mark.parametrize("filters", [(1, 0, 1, 0), (1, 0, 1, 1e-9)], ids=["whole", "cut"])
 @cpu_kernels_only
-def test_a_far_tail_is_drawn_at_its_rate(engine, filters):
+def test_a_far_tail_is_drawn_at_its_rate(engine):
     """Each of its tokens is under 2^-24, which a uniform number of 24 bits could not resolve."""
-    if engine.device.backend == "numpy" or (engine.on_a_cpu_driver and filters[-1]):
+    if engine.device.backend == "numpy":
         pytest.skip("it takes a billion weights; the next test has single tokens")
     row = np.full(200_000, np.log(5e-8), np.float32)
     row[77] = 0
-    tail = draws(engine, row, 10_000, filters) != 77
+    tail = draws(engine, row, 10_000) != 77
     assert abs(tail.sum() - 99) < 4 * np.sqrt(99)
 
 

@@ -34,6 +34,12 @@ def test_other_types(engine, dtype):
         check_top_k(engine, x, k, form)
 
 
+def test_a_sample_of_the_row_may_mislead(engine):
+    x = logits((1, 8192))
+    x[0, ::8] += 100
+    check_top_k(engine, x, 2000)
+
+
 def test_a_confident_row_keeps_its_digits(engine):
     values, _ = run_top_k(engine, np.float32([[0, 30, 0]]), 2)
     np.testing.assert_allclose(values, [[-2 * np.exp(-30), -30]], rtol=1e-5)

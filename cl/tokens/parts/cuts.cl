@@ -16,8 +16,21 @@ FUNCTION u64 amount_of(const row* r, rank token, measure by)
     return by == BY_COUNT ? 1 : (u64)fixed_weight(r, token_weight(r, token));
 }
 
+// A few tokens each count those before them, which takes two barriers where the network takes dozens.
 FUNCTION void sort_list(LOCAL local_memory* shared, uint count)
 {
+    if (count <= FEW) {
+        for (int i = LANE; i < count; i += LANES) shared->unsorted[i] = shared->list[i];
+        SYNC();
+        for (int i = LANE; i < count; i += LANES) {
+            const rank token = shared->unsorted[i];
+            index place = 0;
+            ${"" if target.cpu else "UNROLL_BY_4 "}for (int j = 0; j < count; j++) place += before(shared->unsorted[j], token);
+            shared->list[place] = token;
+        }
+        SYNC();
+        return;
+    }
     <%each:sorting_network count="count" barrier="SYNC">
         const rank a = shared->list[upper], b = shared->list[lower];
         shared->list[upper] = earlier(a, b);
@@ -144,30 +157,4 @@ FUNCTION rank cut_at(row* r, u64 goal, measure by, rank last)
     }
     if (place < count) last = earlier(last, shared->list[place]);
     return last;
-}
-
-// A rank that at least k tokens are no later than, and as a rule few more. The row is dealt out to strands, block by
-// block or token by token, and it is the kth of their first tokens.
-FUNCTION rank bound_for(const row* r, int k)
-{
-    if (k == 1) return latest_first_of(r, r->top_block);
-    const bool by_blocks = block_count(r->a) > (index)k + k / 4;
-    const int dealt = by_blocks ? block_count(r->a) : (int)r->a.length;
-    const int strands = (int)fewer(more(2 * (index)k, LANES / 4), min(dealt, CAPACITY));
-    if (k > strands || r->a.length <= 2 * strands) return LAST_RANK;
-
-    for (int strand = LANE; strand < strands; strand += LANES) {
-        rank first = LAST_RANK;
-        if (by_blocks) for (int i = strand; i < dealt; i += strands) first = earlier(first, latest_first_of(r, i));
-        else for (index i = strand; i < dealt; i += strands) first = earlier(first, rank_at(r, (int)i));
-        r->shared->list[strand] = first;
-    }
-    SYNC();
-    sort_list(r->shared, strands);
-    return r->shared->list[k - 1];
-}
-
-FUNCTION rank kth_in_rank(row* r, int k, rank last)
-{
-    return cut_at(r, k, BY_COUNT, earlier(bound_for(r, k), last));
 }

@@ -1,5 +1,6 @@
 ## What a group's lanes share. All of them must call these functions, and those that call these.
 #define CAPACITY ${geometry.capacity}
+#define FEW (CAPACITY / 8)
 #define RUN 32
 
 // Unrolled in full, the loops over local memory would take more registers than all the rest.
@@ -35,6 +36,7 @@ FUNCTION scalar sum_of(scalar a, scalar b)
 
 typedef struct {
     rank list[CAPACITY];
+    rank unsorted[FEW];
     u64 bins[CAPACITY];
     u64 runs[CAPACITY / RUN];
     union {

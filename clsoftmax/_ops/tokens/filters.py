@@ -14,7 +14,7 @@ class Filtered(NamedTuple):
     log_weights: Table
     kept: Any
     is_cold: Any  # The row's temperature is 0.
-    lone_top_p: Any  # It is 0 where another filter applies.
+    top_p: Any  # It is 0 where top-k applies.
 
 
 def filtered(
@@ -42,8 +42,7 @@ def filtered(
     if cut.size:
         counts = _counts(log_weights[cut], top_k[cut], top_p[cut], rows.real)
         kept[cut] &= first_in_rank(x[cut], counts)
-    lone_top_p = np.where((top_k == length) & (min_p == 0), top_p, 0)
-    return Filtered(x, log_weights, kept, is_cold, lone_top_p)
+    return Filtered(x, log_weights, kept, is_cold, np.where(top_k == length, top_p, 0))
 
 
 def _adjusted(

@@ -21,10 +21,10 @@ def noise(seed: Any, number: Any) -> Any:
     return z ^ z >> 31
 
 
-def draw(weights: Table, kept: Any, lone_top_p: Any, seeds: Any) -> Any:
+def draw(weights: Table, kept: Any, top_p: Any, seeds: Any) -> Any:
     """A token for each row. Every row keeps one at least, and `seeds` is a column."""
     tokens = np.full(len(weights), -1)
-    pending = np.flatnonzero(lone_top_p >= LEAST_P_FOR_ATTEMPTS)
+    pending = np.flatnonzero(top_p >= LEAST_P_FOR_ATTEMPTS)
     for attempt in range(ATTEMPTS):
         if pending.size:
             drawn = _from_all(weights[pending], seeds[pending], attempt)

@@ -25,7 +25,7 @@ FUNCTION real load_step(arrays a, constants c, int first, int count)
     return logit_of(e, ((flag)(allowed) & (flag)(1) << COMPONENT_NUMBERS) != 0, c);
 }
 
-// A kernel loads blocks in many places, and would take twice as long to build with a copy of this in each.
+// A kernel loads blocks in many places, and would take longer to build with a copy of this in each.
 static __attribute__((noinline)) void load_slowly(real* x, arrays a, constants c, int block)
 {
     NO_UNROLL for (int i = 0; i < STEPS; i++) {
