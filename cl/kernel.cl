@@ -16,7 +16,7 @@
 % if operation.on_tokens:
 <%include file="/tokens/${geometry.strategy}.cl"/>
 % else:
-<%include file="${f'/phases/{operation.phase}' if operation.phase else f'/ops/{operation.template}'}.cl"/>
+<%include file="/${'phases' if operation.phase else 'ops'}/${operation.phase or operation.template}.cl"/>
 <%include file="/strategies/${'cpu' if target.cpu else 'gpu'}/${geometry.strategy}.cl"/>
 % endif
 
