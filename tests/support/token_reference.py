@@ -80,6 +80,7 @@ def log_probabilities(row, temperature=1):
 
 def run_pair(engine, function, inputs, first, second, **options):
     """Both results go to poisoned memory."""
+    engine.require(inputs[0].dtype)
     whole, placed = engine.place(first)
 
     def call(*arrays, out, **named):
