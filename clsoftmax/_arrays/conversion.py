@@ -19,7 +19,7 @@ def as_ndarray(name: str, array: Any) -> NDArray[Any]:
     if hasattr(array, "__dask_graph__") and array.__dask_graph__() is not None:
         raise TypeError(
             f"{name} is a Dask collection; pass {name}.compute(). Only some functions take "
-            "Dask arrays, and those are lazy only where its logits, x or y are one"
+            "Dask arrays, and those are lazy only where their logits, x or y are one"
         )
     if has_only_dlpack(array) and (place := dlpack.UNSUPPORTED.get(dlpack.device_type(array) or 0)):
         raise TypeError(f"{name} is on {place}; a DLPack array must be on the CPU or on CUDA")

@@ -24,6 +24,16 @@ from .temperature import LEAST_ORDINARY, MOST_ORDINARY, with_temperature
 host_calls = Cache()  # Calls on a device's arrays are kept with its context, and go when that does.
 
 
+def spread(out: Any, arrays: list[Any], names: str) -> Any:
+    """The first of the pair `out` joins `arrays`. This gives what `dispatch` takes as `out`."""
+    if out is None:
+        return None
+    if not isinstance(out, tuple | list) or len(out) != 2 or any(each is None for each in out):
+        raise TypeError(f"out must be a pair of arrays, for {names}, not {out!r:.80}")
+    arrays.append(out[0])
+    return out[1]
+
+
 def dispatch(
     operation: Operation,
     arrays: list[Any],

@@ -19,10 +19,10 @@
 % endfor
 
 // An option is one number for the call, or one for each row.
-% for name in ("temperature", *(each.name for each in (*operation.inputs, *operation.parameters))):
+% for name in (each.name for each in (*operation.inputs, *operation.parameters)):
 % if name in named and named[name].per_row:
 #define OPTION_${name}(a, c) ${f"READ_{name}((a).{name})" if named[name] in operands else f"((index)*(a).{name})"}
-% elif name not in named and name != "temperature":
+% elif name not in named:
 #define OPTION_${name}(a, c) (${"a" if name in integers else "c"}).${name}
 % endif
 % endfor

@@ -83,10 +83,7 @@ FRAGMENT_PACKS = 2
 FRAGMENT_SCALARS = 8
 
 # Tokens. A group's size depends only on the row's length, so that a draw does not on the batch.
-CHOOSING_GROUPS = (
-    (256, 32),
-    (4096, 128),
-)  # (up to this length, work-items). These take one launch.
+CHOOSING_GROUPS = ((256, 32), (4096, 128))  # (up to this length, work-items), in one launch.
 LARGEST_CHOOSING_GROUP = 512
 CHOOSING_VALUES_PER_LANE = 8
 SUMMARIZING_GROUP = 128

@@ -4,6 +4,7 @@ from ..._backends.base import Target
 from ..._core.draws import BLOCK
 from . import thresholds
 from .cpu.row_tiles import work_items
+from .gpu.tiles import floor_power_of_two
 from .model import Geometry, Plan, Problem, Step, ceil_div
 
 _BIN_BYTES, _COUNT_BYTES = 8, 4
@@ -27,7 +28,7 @@ def plan(problem: Problem, target: Target) -> Plan:
 def _choosing(problem: Problem, target: Target) -> Geometry:
     """Its list and bins take half of local memory at most, and its lanes or summaries a quarter."""
     length, rank_bytes = problem.layout.length, 2 * problem.work.real_bytes
-    room = _power_of_two_within(target.local_memory // 2 // (rank_bytes + _BIN_BYTES))
+    room = floor_power_of_two(target.local_memory // 2 // (rank_bytes + _BIN_BYTES))
     capacity = min(thresholds.MOST_LISTED, room)
     if target.cpu:
         size, room = 1, target.local_memory // 4 // _summary_bytes(problem)
@@ -35,7 +36,7 @@ def _choosing(problem: Problem, target: Target) -> Geometry:
     else:
         fitting = (each for each in thresholds.CHOOSING_GROUPS if length <= each[0])
         longest, size = next(fitting, (0, thresholds.LARGEST_CHOOSING_GROUP))
-        size = min(size, _power_of_two_within(target.local_memory // 4 // (rank_bytes + 8)))
+        size = min(size, floor_power_of_two(target.local_memory // 4 // (rank_bytes + 8)))
         capacity = min(capacity, longest or capacity)
     geometry = _geometry("choice", problem, target, size, thresholds.CHOOSING_VALUES_PER_LANE)
     overflows = target.cpu or not 0 < longest <= capacity
@@ -46,7 +47,7 @@ def _choosing(problem: Problem, target: Target) -> Geometry:
 
 def _plan_penalties(problem: Problem, target: Target) -> Plan:
     most = thresholds.MOST_COUNTS_ON_A_CPU if target.cpu else thresholds.MOST_COUNTS
-    window = min(most, _power_of_two_within(target.local_memory // 2 // _COUNT_BYTES))
+    window = min(most, floor_power_of_two(target.local_memory // 2 // _COUNT_BYTES))
     size, values = thresholds.PENALIZING_GROUP, thresholds.CHOOSING_VALUES_PER_LANE
     geometry = _geometry("penalties", problem, target, size, values)._replace(capacity=window)
     windows = problem.layout.rows * ceil_div(problem.layout.length, window)
@@ -60,8 +61,8 @@ def _geometry(strategy: str, problem: Problem, target: Target, size: int, values
     if target.cpu:
         width = thresholds.VECTOR_BYTES // problem.work.real_bytes
         return Geometry(strategy, False, contiguous, width, block_steps=BLOCK // width)
-    size, width = min(size, _power_of_two_within(target.max_group_size)), problem.work.pack_width
-    lanes = min(BLOCK // _power_of_two_within(max(values, width)), size)
+    size, width = min(size, floor_power_of_two(target.max_group_size)), problem.work.pack_width
+    lanes = min(BLOCK // floor_power_of_two(max(values, width)), size)
     packs, scalars = (BLOCK // lanes // width, 0) if width > 1 else (0, BLOCK // lanes)
     return Geometry(strategy, False, contiguous, width, size, lanes, packs, scalars)
 
@@ -72,7 +73,3 @@ def _step(geometry: Geometry, units: int, target: Target) -> Step:
 
 def _summary_bytes(problem: Problem) -> int:
     return 2 * problem.work.real_bytes
-
-
-def _power_of_two_within(limit: int) -> int:
-    return 1 << (limit.bit_length() - 1)

@@ -12,6 +12,7 @@ from ..._core.operation import register
 from ..._core.views import HostView
 from ..._runtime.arguments import Options, options_of
 from ..._runtime.devices import DeviceSpec
+from ..._runtime.dispatch import spread
 from ..elements import on_elements
 from .operations import operation_for
 from .tracing import Traced
@@ -214,11 +215,8 @@ def activate_gated_backward(
     ([0.0, 20.0], [0.0, 2.0])
     """
     arrays, options = [dy, up, x], options_of(None, device, accumulate=accumulate)
-    if out is not None:
-        if not isinstance(out, tuple | list) or len(out) != 2 or any(a is None for a in out):
-            raise TypeError(f"out must be a pair of arrays, for dx and dup, not {out!r:.80}")
-        arrays.append(out[0])
-    dx, dup = _applied("gated slopes", as_activation(activation), arrays, out and out[1], options)
+    out = spread(out, arrays, "dx and dup")
+    dx, dup = _applied("gated slopes", as_activation(activation), arrays, out, options)
     return dx, dup
 
 

@@ -69,14 +69,13 @@ def _capped(x: Table, cap: float) -> Any:
 
 def _counts(log_weights: Table, top_k: Any, top_p: Any, real: Any) -> Any:
     """How many tokens top-k and top-p keep. It sorts only as many as they might."""
-    length, weights = log_weights.shape[1], np.nan_to_num(np.exp(log_weights))
     if (top_p == 1).all():
         return top_k
+    length, weights = log_weights.shape[1], np.nan_to_num(np.exp(log_weights))
     whole = total(weights, 1)
     heavy = (weights >= (1 - top_p) * whole / (2 * length)).sum(1, keepdims=True)
     most = int(np.where(top_k < length, top_k, heavy).max())
-    first = -np.sort(np.partition(-weights, most - 1)[:, :most])
-    sums = np.cumsum(first * (np.arange(most) < top_k), 1)
+    sums = np.cumsum(_greatest(weights, most) * (np.arange(most) < top_k), 1)
     # Rounded as in a kernel, where 0.3 of ten equal tokens is three.
     limit = (top_p * np.where(top_k < length, sums[:, -1:], whole)).astype(real)
     within = 1 + (sums[:, :-1] < limit).sum(1, keepdims=True)
@@ -85,11 +84,14 @@ def _counts(log_weights: Table, top_k: Any, top_p: Any, real: Any) -> Any:
 
 def first_in_rank(keys: Any, counts: Any) -> Any:
     """Marks so many of each row's greatest keys, and among equal ones those of lower columns."""
-    most = int(counts.max())
-    first = -np.sort(np.partition(-keys, most - 1)[:, :most])
-    last = np.take_along_axis(first, counts - 1, 1)
+    last = np.take_along_axis(_greatest(keys, int(counts.max())), counts - 1, 1)
     above, tied = keys > last, keys == last
     return above | (tied & (np.cumsum(tied, 1) <= counts - above.sum(1, keepdims=True)))
+
+
+def _greatest(table: Any, count: int) -> Any:
+    """So many of each row, from the greatest down."""
+    return -np.sort(np.partition(-table, count - 1)[:, :count])
 
 
 def log_of_weight(weights: Table, first: Any) -> Table:

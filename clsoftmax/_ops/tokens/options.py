@@ -64,13 +64,3 @@ def _number_for(option: Operand, given: Any) -> Any:
         error = TypeError if number is None else ValueError
         raise error(f"{name} must be {domain.wanted}, not {given!r:.80}")
     return number - 2**64 if number >= 2**63 else number
-
-
-def spread(out: Any, arrays: list[Any], names: str) -> Any:
-    """The first of the pair `out` joins `arrays`. This gives what `dispatch` takes as `out`."""
-    if out is None:
-        return None
-    if not isinstance(out, tuple | list) or len(out) != 2 or any(each is None for each in out):
-        raise TypeError(f"out must be a pair of arrays, for the {names}")
-    arrays.append(out[0])
-    return out[1]

@@ -13,20 +13,11 @@ from ..._core.operation import Operation, extended
 from ..._host.numpy.rows import Rows, Table
 from ..._runtime.arguments import checked_number, options_of
 from ..._runtime.devices import DeviceSpec
-from ..._runtime.dispatch import dispatch
+from ..._runtime.dispatch import dispatch, spread
 from ..._runtime.temperature import is_per_row
 from ..statistics import WEIGHTS
 from .filters import filtered, log_of_weight
-from .options import (
-    COUNT,
-    FRACTION,
-    NOT_NEGATIVE,
-    POSITIVE,
-    WORD,
-    option,
-    spread,
-    with_options,
-)
+from .options import COUNT, FRACTION, NOT_NEGATIVE, POSITIVE, WORD, option, with_options
 from .races import draw, noise
 
 _LOGIT_BIAS = Operand("logit_bias", holds=Holds.REALS, broadcasts=True)
@@ -185,7 +176,7 @@ def sample(
     operation, rest = with_options(operation, arrays, _FILTERS_AND_NOISE, given)
     if not logprob:
         return dispatch(operation, arrays, out, options, temperature, first + rest)
-    out = spread(out, arrays, "tokens and their log-probabilities")
+    out = spread(out, arrays, "the tokens and their log-probabilities")
     return (*dispatch(operation, arrays, out, options, temperature, own + first + rest),)
 
 

@@ -10,11 +10,10 @@ from ..._core.operation import Operation, extended
 from ..._host.numpy.rows import Rows, Table
 from ..._runtime.arguments import checked_int, options_of
 from ..._runtime.devices import DeviceSpec
-from ..._runtime.dispatch import dispatch
+from ..._runtime.dispatch import dispatch, spread
 from ..._runtime.temperature import with_temperature
 from ..statistics import WEIGHTS
 from .filters import first_in_rank, log_of_weight
-from .options import spread
 
 _FORMS = "logits", "log_softmax", "softmax", "renormalized"
 
@@ -104,5 +103,5 @@ def top_k(
     operation, arrays = (TOP_K, [x]) if mask is None else (extended(TOP_K, MASK), [x, mask])
     if out is not None:  # The outputs must come after a temperature for each row.
         operation, temperature = with_temperature(operation, arrays, temperature)
-        out = spread(out, arrays, "values and their indices")
+        out = spread(out, arrays, "the values and their indices")
     return TopK(*dispatch(operation, arrays, out, options, temperature, (_FORMS.index(values),)))
