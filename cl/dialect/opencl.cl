@@ -37,7 +37,7 @@ typedef ulong u64;
 <%include file="ptx.cl"/>
 % else:
 #define EXP2_FLUSHING(value) exp2(value)
-#define OPAQUE(number) (number)
+#define WIDE_PRODUCT(a, b) ((i64)(a) * (b))
 #define ATOMIC_LOAD(place) atomic_or(place, 0)
 
 // OpenCL has no streaming store, and its own prefetch() does nothing on PoCL.

@@ -6,13 +6,15 @@ FUNCTION float shuffle_xor_float(float value, int mask)
     return other;
 }
 
+// A union would take the halves through memory.
 FUNCTION double shuffle_xor_double(double value, int mask)
 {
-    union { double whole; float halves[2]; } parts;
-    parts.whole = value;
-    parts.halves[0] = shuffle_xor_float(parts.halves[0], mask);
-    parts.halves[1] = shuffle_xor_float(parts.halves[1], mask);
-    return parts.whole;
+    float low, high;
+    asm("mov.b64 {%0, %1}, %2;" : "=f"(low), "=f"(high) : "d"(value));
+    low = shuffle_xor_float(low, mask);
+    high = shuffle_xor_float(high, mask);
+    asm("mov.b64 %0, {%1, %2};" : "=d"(value) : "f"(low), "f"(high));
+    return value;
 }
 
 #define SHUFFLE_XOR(type, value, mask) shuffle_xor_##type(value, mask)
@@ -67,14 +69,15 @@ FUNCTION void store_streaming_uint4(GLOBAL uint4* place, uint4 v)
 #define COMPUTE_BY_NOW_float(value) asm volatile("" :: "f"(value))
 #define COMPUTE_BY_NOW_double(value) asm volatile("" :: "d"(value))
 
-// The same number, but the compiler no longer knows where it came from.
-FUNCTION i64 ptx_opaque(i64 number)
+// Added to an address, this is one instruction. The compiler would widen its operands first, and take three.
+FUNCTION i64 ptx_wide_product(int a, int b)
 {
-    asm("" : "+l"(number));
-    return number;
+    i64 product;
+    asm("mul.wide.s32 %0, %1, %2;" : "=l"(product) : "r"(a), "r"(b));
+    return product;
 }
 
-#define OPAQUE(number) ptx_opaque(number)
+#define WIDE_PRODUCT(a, b) ptx_wide_product(a, b)
 
 FUNCTION float ptx_from_float16(ushort bits)
 {

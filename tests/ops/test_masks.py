@@ -366,3 +366,9 @@ def test_operands_must_be_where_the_logits_are(opencl_device):
         cs.softmax(cs.to_device(x, opencl_device), mask=mask)
     with pytest.raises(ValueError, match=r"lengths is on .* and x is in host memory"):
         cs.softmax(x, lengths=cs.to_device(np.ones(3, int), opencl_device))
+
+
+def test_a_bias_that_is_one_row_of_an_array_like_the_logits(engine):
+    """Its strides are those of the logits, but for the axis that it repeats along."""
+    bias = coarse((70, 7, 9), seed=1)[..., :1]
+    check_masked(engine, "softmax", coarse((70, 7, 9)), 1, bias=bias)

@@ -22,6 +22,7 @@ def pytest_configure(config):
 @pytest.fixture(autouse=True)
 def _small_and_silent(monkeypatch, capfd):
     monkeypatch.setattr(thresholds, "SCRATCH_SHARE", 1)
+    monkeypatch.setattr(thresholds, "SCRATCH_SHARE_ACROSS", 1)
     monkeypatch.setattr(thresholds, "MIN_CHUNK_STEPS", 4)
     with silence(capfd):
         yield

@@ -2,18 +2,23 @@
 
 import numpy as np
 import pytest
+from checks import check_masked, some_mask
 from engines import COMPILING, LARGE_GPU, POISON, SMALL_GPU, Engine
+from masked_reference import coarse
 from planning import MOBILE, geometry, thresholds
 from reference import BFLOAT16, inputs_for, logits, with_special_rows
 from thinning import on_cpu_drivers
 from walks import EXCHANGING, GPU_WALKS, SWEEPING
 
+from clsoftmax._core.dtypes import FLOAT64
 from clsoftmax._kernels import program
+from clsoftmax._kernels.plan import thresholds as limits
 
 ALONG = thresholds(
     [*range(4, 256, 4), *range(256, 34000, 256)], lambda length: geometry((5, length))
 )
 ACROSS = thresholds(range(2, 100), lambda length: geometry((2, length, 256), MOBILE))
+SWEEPS = "gather", "merge", "finish"
 
 each_walk = pytest.mark.parametrize("walk", GPU_WALKS)
 pytestmark = pytest.mark.parametrize("device", COMPILING, ids=lambda d: f"{d.backend}{d.index}")
@@ -144,3 +149,31 @@ def test_an_exchange_gives_the_same_bits_in_any_order(device, order, monkeypatch
         assert np.array_equal(engine.call_in_place("softmax", [x]), expected)
     assert [step.strategy for step in ran()] == ["exchange"] * 3
     assert np.allclose(expected.sum(axis=1), 1)
+
+
+@pytest.mark.parametrize("walk", ["sweeps", "sweeps across"])
+def test_chunks_of_many_tiles(device, walk, monkeypatch, ran):
+    disguise, (_, length, *after), _ = GPU_WALKS[walk]
+    monkeypatch.setattr(limits, "SWEEP_GROUPS_PER_UNIT", 1)
+    with Engine(device, disguise=disguise).disguised() as engine:
+        for times in 1, 2, 3, 5:
+            rising = np.linspace(0, 9, length * times, dtype="f").reshape(-1, *[1] * len(after))
+            engine.check("softmax", [logits((2, length * times, *after)) + rising], 1)
+    assert [step.strategy for step in ran()[:3]] == [f"sweeps/{each}" for each in SWEEPS]
+
+
+def test_columns_too_far_apart_for_32_bits(device, monkeypatch):
+    assert geometry((1, 3, 2**28)).far_columns
+    assert not geometry((1, 3, 2**28 - 4), dtype=FLOAT64).far_columns
+    monkeypatch.setattr(limits, "FAR_STRIDE", 1)
+    disguise, shape, _ = GPU_WALKS["packs across"]
+    with Engine(device, disguise=disguise).disguised() as engine:
+        engine.check("softmax", [logits(shape)], 1)
+
+
+@pytest.mark.parametrize(("shape", "axis"), [((9, 3, 7, 11), -1), ((9, 3, 11, 9), 2)])
+def test_slabs_beside_operands_that_broadcast(device, shape, axis, ran):
+    bias, mask = coarse(shape[1:], seed=1), some_mask((9, 1, 1, 11) if axis < 0 else (9, 1, 11, 1))
+    with Engine(device, disguise=SMALL_GPU).disguised() as engine:
+        check_masked(engine, "softmax", coarse(shape), axis, bias=bias, mask=mask)
+    assert ran()[0].strategy == "slabs"

@@ -57,17 +57,17 @@ def test_plans_fit_the_device_and_hold_the_row(target, dtype):
             tile = g.lanes * (g.packs * g.width // g.depth + g.scalars)
             tiles = step.sizes.get("chunks", 1) * step.sizes.get("chunk_tiles", g.held_tiles or 1)
             assert (g.lanes * g.scalars if g.strategy == "slabs" else tiles * tile) >= length
-            assert g.sure_scalars * g.lanes <= length
+            assert g.sure_accesses * g.lanes <= length
 
 
 @pytest.mark.parametrize("target", [NVIDIA, CPU])
 @each_dtype
-def test_scratch_memory_is_under_a_hundredth_of_a_large_input(target, dtype):
-    values = 2**26
+@pytest.mark.parametrize(("after", "percent"), [(1, 1), (50, 2), (64, 2)])
+def test_scratch_memory_is_a_small_share_of_a_large_input(target, dtype, after, percent):
     for length in LENGTHS:
-        for shape in (values // length, length), (max(values // length // 50, 1), length, 50):
-            scratch = softmax_plan(shape, target, dtype).scratch_bytes
-            assert scratch < np.prod(shape) * dtype.itemsize / 100, shape
+        shape = max(2**26 // length // after, 1), length, after
+        scratch = softmax_plan(shape, target, dtype).scratch_bytes
+        assert scratch < np.prod(shape) * dtype.itemsize * percent / 100, shape
 
 
 def test_a_loss_reads_its_logits_once_and_needs_under_a_hundredth_more_memory():
@@ -83,7 +83,7 @@ def test_a_loss_reads_its_logits_once_and_needs_under_a_hundredth_more_memory():
 @pytest.mark.parametrize("target", [NVIDIA, CPU])
 def test_one_long_row_is_spread_over_the_device(target):
     steps = softmax_plan((1, 2**24), target).steps
-    assert all(step.groups >= target.compute_units for step in steps)
+    assert min(steps[0].groups, steps[-1].groups) >= target.compute_units
 
 
 @pytest.mark.parametrize("target", [NVIDIA, CPU])

@@ -22,7 +22,12 @@ FUNCTION void walk(arrays all, constants c, LOCAL local_memory* shared)
 % endif
     merge_lanes(whole, own, row.c, shared);
 % if not out.per_row:
-    write_folded_tile(&t, row, 0, own, whole);
+    real results[VALUES];
+    EACH_ROW(r) {
+        const summary s = summarize(whole[r], LANES > 1 ? term_scale_for(own[r].maximum, whole[r], row.c[r]) : 1, row.c[r]);
+        make_results(results, &t, r, label_in_tile(row, 0, r), s, row.c[r]);
+    }
+    store_tile(results, row, 0);
 % endif
     if (LANE == 0 && row_number < all.rows) write_summaries(row, whole);
 }

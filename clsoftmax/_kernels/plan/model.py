@@ -7,6 +7,7 @@ from ..._core.dtypes import DType
 from ..._core.operands import BIAS, MASK, OFFSETS, Holds
 from ..._core.operation import Operation
 from ..layout import Layout
+from . import thresholds
 from .thresholds import PACK_BYTES
 
 # What kernels keep in scratch and in local memory. They assert that it fits.
@@ -97,19 +98,34 @@ class Problem:
         return (*strides,) if not self.contiguous and {*strides} <= {0, 1, 2} else ()
 
     @property
+    def far_columns(self) -> bool:
+        adjacent = self.contiguous and not self.across
+        return (
+            not adjacent
+            and max(map(abs, self.layout.column_dims[0].strides)) >= thresholds.FAR_STRIDE
+        )
+
+    @property
     def slab_rows(self) -> int:
         """How many rows interleave, if every array is a sequence of such slabs, and else 0."""
+        return 0 if self.without_slabs() else self.interleaved_rows
+
+    @property
+    def interleaved_rows(self) -> int:
+        return self.layout.row_dims[-1].extent if self.across else 1
+
+    def without_slabs(self) -> list[int]:
+        """The arrays of elements that are no sequence of slabs."""
+        operands = self.work.element_operands
         if not self.contiguous or len(self.layout.column_dims) > 1:
-            return 0
+            return operands
         *outer, inner = self.layout.row_dims
-        rows = step = inner.extent if self.across else 1
         slabs = [dim for dim in (outer if self.across else [*outer, inner]) if dim.extent > 1]
+        step, others = self.interleaved_rows, set()
         for dim in reversed([*slabs, *self.layout.column_dims]):
-            for i in self.work.element_operands:
-                if dim.strides[i] != step:
-                    return 0
+            others |= {i for i in operands if dim.strides[i] != step}
             step *= dim.extent
-        return rows
+        return [i for i in operands if i in others or i not in self.running_operands]
 
 
 class Geometry(NamedTuple):
@@ -124,7 +140,8 @@ class Geometry(NamedTuple):
     packs: int = 0
     scalars: int = 0
     skewed: bool = False
-    sure_scalars: int = 0
+    sure_accesses: int = 0
+    far_columns: bool = False  # The bytes between neighbouring columns may not fit an int.
     held_tiles: int = 0
     groups_ahead: int = 0
     block_steps: int = 0
@@ -132,6 +149,8 @@ class Geometry(NamedTuple):
     terms_in_out: bool = False
     streaming: bool = False  # A CPU's stores pass its caches by.
     repeating: tuple[str, ...] = ()  # Inputs in which those neighbours share one value.
+    broadcast: tuple[str, ...] = ()  # Inputs that have no slabs.
+    cuts_rows: bool = False  # Lanes go no further than a row's valid length.
     column_strides: tuple[int, ...] = ()  # One for each array of elements, if they are compiled in.
     capacity: int = 0  # How many tokens a group lists or counts in local memory.
     may_overflow: bool = False  # A row may have more.

@@ -13,6 +13,8 @@ LOCAL_BYTES_PER_LANE = 32
 WORDS_PER_LANE = 32
 PACKED_BYTES = 128  # What a lane loads across rows, or for one result a row.
 SCRATCH_SHARE = 1 / 120  # Of the inputs' size.
+SCRATCH_SHARE_ACROSS = 1 / 60
+FAR_STRIDE = 2**28  # In elements. Its bytes may not fit an int.
 PREFETCHING_PTX = 90  # From this compute capability on, the L2 cache has room to fetch ahead.
 
 # GPUs, along rows in registers.
@@ -26,6 +28,8 @@ MAX_PREFETCHED_BYTES = 104 * 1024  # For each compute unit.
 ADJUSTED_LOAD_FACTOR = 2
 MAX_ADJUSTED_LANES_ALONG = 256
 MAX_ADJUSTED_GROUP_ACROSS = 512
+MAX_LABELLED_GROUP_ACROSS = 256
+MAX_UNCUT_VALUES = 2048  # Shorter rows are read without waiting for their labels.
 
 # GPUs with few registers. With more, Intel's compiler spills.
 CRAMPED_WORDS_PER_LANE = 16  # Where a statistic has several sums.
@@ -38,7 +42,9 @@ REDUCING_SLAB_GROUP = (128, 6)
 
 # GPUs, across rows. A row block is the neighbouring rows of one group, measured along a column.
 ROW_BLOCK_BYTES = 128
-UNALIGNED_ROW_BLOCK_BYTES = 256  # Its two ends share their cache lines with other blocks.
+SECTOR_BYTES = 32  # One that two groups write costs several times as much.
+UNALIGNED_ROW_BLOCK_BYTES = 512  # Its two ends split their sectors with other blocks.
+MAX_16_BIT_GROUP_ACROSS = 512  # Then another group loads while this one computes.
 NARROWEST_ROW_BLOCK_BYTES = 32
 EXCHANGE_ROW_BLOCK_BYTES = 64
 MAX_LENGTH_FOR_TWO_WORDS = 256  # Longer rows have packs of one word, and so more lanes.
@@ -49,22 +55,33 @@ MAX_SLAB_LENGTH = 256
 MIN_ALIGNED_PACKS = 2  # Aligned rows of so many packs need no slabs.
 MAX_SLAB_SIDE_BYTES = 512
 SLAB_VALUES_PER_LANE = 16
-SLAB_GROUPS = ((128, 2), (256, 4))  # (work-items, packs for each). The first that holds a slab.
+LABELLED_16_BIT_SLAB_VALUES = 32  # There arithmetic is the limit, and each lane repeats its row's.
+SLAB_GROUPS = ((128, 2), (128, 4), (256, 4))  # (work-items, packs for each)
+WELL_FILLED = 0.75  # The first of those that slabs fill to this share is taken.
+MIN_ADJUSTED_WIDTH = 4  # With packs of so many values, a bias or a label needs no slabs.
 BANKS = 32
 ROWS_PER_BANK = 4
 
 # GPUs, in an exchange.
-EXCHANGE_GROUPS = (128, 256)  # The first that has a lane for each chunk.
+EXCHANGE_GROUPS = (128, 256)  # A group needs a lane for each chunk.
 EXCHANGE_PACKS = 4
+EXCHANGE_PACK_BYTES_ACROSS = 8
 CHUNK_BYTES = 32 * 1024
+MAX_HALF_CHUNKS = 24  # Without prefetching, chunks are half as large in rows of up to so many.
+MAX_CHUNKS_ACROSS = 20  # Each reads the statistics of all, for each of its rows.
+MAX_UNALIGNED_CHUNKS = 12
 MAX_HELD_TILES = 8  # Each has its own code.
 RUNNING_GROUPS_PER_UNIT = 2  # So many can be counted on to run at once.
 CHUNKS_AHEAD_PER_UNIT = 0.5
 
 # GPUs, in sweeps.
 SWEEP_GROUP = 128
-SWEEP_GROUPS_PER_UNIT = 512
-VALUES_PER_MERGE = 8  # Each chunk merges the statistics of all, which must stay small beside it.
+SWEEP_GROUPS_PER_UNIT = 256
+FINISHING_GROUP_ACROSS = 256
+FINISHING_ROW_BLOCK_BYTES = 1024
+FINISHING_ACCESSES_ACROSS = 8
+CHUNKS_PER_MERGING_LANE = 4
+ROWS_MERGED_TOGETHER = 4
 
 # GPUs, element by element.
 ELEMENTWISE_BYTES = 32  # What a lane loads of the leading input.
@@ -86,6 +103,7 @@ FRAGMENT_SCALARS = 8
 CHOOSING_GROUPS = ((256, 32), (4096, 128))  # (up to this length, work-items), in one launch.
 LARGEST_CHOOSING_GROUP = 512
 CHOOSING_VALUES_PER_LANE = 8
+LONG_CHOOSING_VALUES_PER_LANE = 16
 SUMMARIZING_GROUP = 128
 SUMMARIZING_BYTES_PER_LANE = 64
 MOST_LISTED = 1024

@@ -15,12 +15,12 @@ FUNCTION void merge_lanes(statistic* whole, const statistic* own, const constant
 {
     const uint place = get_sub_group_local_id(), width = get_sub_group_size(), count = get_num_sub_groups();
     EACH_ROW(r) whole[r] = reduce_subgroup(own[r], c[r]);
-    if (place == 0) EACH_ROW(r) shared->of_subgroup[r][get_sub_group_id()][0] = whole[r];
+    if (place == 0) EACH_ROW(r) shared->of_subgroup[r][get_sub_group_id()] = whole[r];
     BARRIER();
     EACH_ROW(r) {
         statistic s = empty_statistic(LOWEST);
-        if (place < count) s = shared->of_subgroup[r][place][0];
-        for (uint i = place + width; i < count; i += width) s = merge(s, shared->of_subgroup[r][i][0], c[r]);
+        if (place < count) s = shared->of_subgroup[r][place];
+        for (uint i = place + width; i < count; i += width) s = merge(s, shared->of_subgroup[r][i], c[r]);
         whole[r] = reduce_subgroup(s, c[r]);
     }
 }

@@ -8,9 +8,10 @@
 #define SPACING ${spacing}
 #define SUBGROUP_LANES ${subgroup_lanes}
 #define SUBGROUPS (LANES / SUBGROUP_LANES)
+#define SLOT(number) (${"(number) * ROWS_PER_GROUP + ROW_IN_GROUP" if geometry.across else "ROW_IN_GROUP * SUBGROUPS + (number)"})
 
 typedef struct {
-    statistic of_subgroup[DEPTH][SUBGROUPS][${"ROWS_PER_GROUP" if geometry.lanes > subgroup_lanes else 1}];
+    statistic of_subgroup[DEPTH][${"SUBGROUPS * ROWS_PER_GROUP" if geometry.lanes > subgroup_lanes else 1}];
 } merge_memory;
 
 % if target.subgroups and fills_group and not operation.statistic.is_compensated:
@@ -35,25 +36,49 @@ FUNCTION statistic merge_by_shuffle(statistic s, const int count, constants c)
     return s;
 }
 
+## Merges `count` of row `r`'s statistics in local memory, which lie `step` apart, into `whole[r]`.
+<%def name="merge_slots(first, step, count)">\
+        statistic ${", ".join(f"s{i} = shared->of_subgroup[r][SLOT({first} + {i * step})]" for i in range(count))};
+% if count > 1:
+        real maximum = s0.maximum;
+% for i in range(1, count):
+        maximum = larger(maximum, s${i}.maximum);
+% endfor
+% for i in range(count):
+        s${i} = rebase(s${i}, maximum, c[r]);
+% endfor
+% endif
+% while count > 1:
+<% count //= 2 %>\
+% for i in range(count):
+        s${i} = add(s${i}, s${i + count});
+% endfor
+% endwhile
+        whole[r] = s0;\
+</%def>\
 // Gives every lane the statistics of its rows. The whole group must call it, and a barrier must part two calls.
 FUNCTION void merge_lanes(statistic* whole, const statistic* own, const constants* c, LOCAL merge_memory* shared)
 {
     EACH_ROW(r) whole[r] = merge_by_shuffle(own[r], SUBGROUP_LANES, c[r]);
-% if geometry.lanes > subgroup_lanes:
-    const int lane = LANE, row = ROW_IN_GROUP;
-    if (lane % SUBGROUP_LANES == 0) EACH_ROW(r) shared->of_subgroup[r][lane / SUBGROUP_LANES][row] = whole[r];
+<% left = geometry.lanes // subgroup_lanes %>\
+% if left > 1:
+    if (LANE % SUBGROUP_LANES == 0) EACH_ROW(r) shared->of_subgroup[r][SLOT(LANE / SUBGROUP_LANES)] = whole[r];
     BARRIER();
 
-    // Halve the statistics in local memory until one subgroup can take them all.
-    for (int left = SUBGROUPS / 2; left >= SUBGROUP_LANES; left /= 2) {
-        if (lane < left) EACH_ROW(r) {
-            const statistic low = shared->of_subgroup[r][lane][row], high = shared->of_subgroup[r][lane + left][row];
-            shared->of_subgroup[r][lane][row] = merge(low, high, c[r]);
-        }
-        BARRIER();
+    // Merge up to eight at a time, until each subgroup can take all that are left.
+% while left > subgroup_lanes * 2:
+<% count = min(8, left // subgroup_lanes); left //= count %>\
+    if (LANE < ${left}) EACH_ROW(r) {
+${merge_slots("LANE", left, count)}
+        shared->of_subgroup[r][SLOT(LANE)] = whole[r];
     }
-    const int left = SUBGROUPS < SUBGROUP_LANES ? SUBGROUPS : SUBGROUP_LANES;
-    EACH_ROW(r) whole[r] = merge_by_shuffle(shared->of_subgroup[r][lane % left][row], left, c[r]);
+    BARRIER();
+% endwhile
+<% takers = min(left, subgroup_lanes) %>\
+    EACH_ROW(r) {
+${merge_slots(f"LANE % {takers}", takers, left // takers)}
+        whole[r] = merge_by_shuffle(whole[r], ${takers}, c[r]);
+    }
 % endif
 }
 % endif

@@ -14,7 +14,9 @@ typedef struct {
     constants c[DEPTH];
 % if bounded:
     row_bounds bounds[DEPTH];
-    index cut_off;  // Along a row, the span ends at its valid length, and so many columns follow.
+% endif
+% if geometry.cuts_rows:
+    index cut_off;  // The span ends at its row's valid length, and so many columns follow.
 % endif
 } row_span;
 
@@ -41,13 +43,15 @@ FUNCTION row_span open_row(arrays all, index number, constants c)
 {
     const bool exists = number < all.rows;
     const arrays start = at_row(all, exists ? number : 0);
-    row_span row = span_of(start, exists ? ${"bounds_of(start).valid_length" if bounded and not geometry.across else "all.length"} : 0);
+    row_span row = span_of(start, exists ? ${"bounds_of(start).valid_length" if geometry.cuts_rows else "all.length"} : 0);
     EACH_ROW(r) row.c[r] = with_row_inputs(c, rows_on(row.start, r));
 % if bounded:
     EACH_ROW(r) {
         row.bounds[r] = bounds_of(rows_on(row.start, r));
         if (!exists) row.bounds[r].valid_length = 0;
     }
+% endif
+% if geometry.cuts_rows:
     row.cut_off = exists ? all.length - row.length : 0;
 % endif
     return row;
@@ -66,14 +70,17 @@ FUNCTION bool is_among(int i, const int each, index total, index number)
     return i * LANES < (left < 0 ? 0 : (int)left) - LANE;
 }
 
+// So many of a lane's first accesses lie within any row that this kernel is planned for.
+#define SURE_ACCESSES ${geometry.sure_accesses}
+
 FUNCTION bool has_pack(row_span row, index number, int p)
 {
-    return is_among(p, PACKS, row.packs, number);
+    return p < SURE_ACCESSES ? row.length > 0 : is_among(p, PACKS, row.packs, number);
 }
 
 FUNCTION bool has_scalar(row_span row, index number, int i)
 {
-    return is_among(i, SCALARS, row.length - row.packs * PACK_COLUMNS, number);
+    return i < SURE_ACCESSES ? row.length > 0 : is_among(i, SCALARS, row.length - row.packs * PACK_COLUMNS, number);
 }
 
 % for operand in element_operands:
@@ -86,10 +93,9 @@ FUNCTION ${operand.pointer} ${name}_beyond(row_span row, index column, int furth
     return row.start.${name} + column + further;
 % elif geometry.column_strides:
     return row.start.${name} + ${name}_column(row.start, column) + ${name}_column(row.start, further);
-% elif column_rank == 1:
-    // The compiler would join the two terms, and multiply anew for each access of a tile.
-    const index step = OPAQUE(${name}_column(row.start, 1) * (index)sizeof(*row.start.${name}));
-    return (${operand.pointer})((GLOBAL char*)(row.start.${name} + ${name}_column(row.start, column)) + further * step);
+% elif column_rank == 1 and not geometry.far_columns:
+    const int step = (int)${name}_column(row.start, 1) * (int)sizeof(*row.start.${name});
+    return (${operand.pointer})((GLOBAL char*)(row.start.${name} + ${name}_column(row.start, column)) + WIDE_PRODUCT(step, further));
 % else:
     return row.start.${name} + ${name}_column(row.start, column + further);
 % endif

@@ -1,6 +1,9 @@
 ## Moves a span of consecutive values between each array and local memory. A copy keeps the alignment of its
 ## original, so that all but its two ends move in packs of 16 bytes.
-<% fetched = element_operands if accumulate else element_inputs %>\
+<%
+    spanned = [each for each in element_operands if each.name not in geometry.broadcast]
+    fetched = [each for each in spanned if accumulate or not each.written]
+%>\
 #define GROUP_SIZE ${geometry.group_size}
 #define CAPACITY ${geometry.group_size * geometry.packs * geometry.width}
 
@@ -8,7 +11,7 @@
 #define PACKS_PER_ITEM(pointer) ((CAPACITY / PACK_VALUES(pointer) + GROUP_SIZE - 1) / GROUP_SIZE)
 
 typedef struct {
-% for operand in element_operands:
+% for operand in spanned:
     uint4 ${operand.name}[CAPACITY * ${operand.dtype.itemsize} / 16 + 2];
 % endfor
 } span_memory;
@@ -16,7 +19,7 @@ typedef struct {
 typedef struct {
     arrays original;
     int size;
-% for operand in element_operands:
+% for operand in spanned:
     LOCAL ${operand.dtype.c_name}* ${operand.name};
 % endfor
 } span;
@@ -40,7 +43,7 @@ FUNCTION span open_span(arrays all, index start, int size, LOCAL span_memory* sh
     span s;
     s.original = all;
     s.size = size;
-% for operand in element_operands:
+% for operand in spanned:
 <% name = operand.name %>\
     s.original.${name} += start;
     s.${name} = (LOCAL ${operand.dtype.c_name}*)shared->${name} + (size_t)s.original.${name} % 16 / ${operand.dtype.itemsize};
@@ -62,17 +65,28 @@ FUNCTION span open_span(arrays all, index start, int size, LOCAL span_memory* sh
     }
 </%def>\
 
-// Every pack is in flight before any is put down. A barrier must follow.
-FUNCTION void fetch_span(span s)
+typedef struct {
+% for operand in fetched:
+    uint4 ${operand.name}[(CAPACITY * ${operand.dtype.itemsize} / 16 + GROUP_SIZE - 1) / GROUP_SIZE];
+% endfor
+} span_packs;
+
+// Every pack is in flight before any is put down, and so is whatever the caller loads between these two.
+FUNCTION void fetch_span(span_packs* packs, span s)
 {
 % for name in (operand.name for operand in fetched):
     const span_parts ${name}_parts = parts_of((size_t)s.original.${name}, PACK_VALUES(s.${name}), s.size);
-    uint4 ${name}_packs[PACKS_PER_ITEM(s.${name})];
-    <%self:each_pack name="${name}">${name}_packs[p] = *(GLOBAL const uint4*)(s.original.${name} + at);</%self:each_pack>
+    <%self:each_pack name="${name}">packs->${name}[p] = *(GLOBAL const uint4*)(s.original.${name} + at);</%self:each_pack>
 % endfor
+}
+
+// A barrier must follow.
+FUNCTION void put_span(span s, const span_packs* packs)
+{
 % for name in (operand.name for operand in fetched):
+    const span_parts ${name}_parts = parts_of((size_t)s.original.${name}, PACK_VALUES(s.${name}), s.size);
     <%self:each_scalar name="${name}">s.${name}[at] = s.original.${name}[at];</%self:each_scalar>
-    <%self:each_pack name="${name}">*(LOCAL uint4*)(s.${name} + at) = ${name}_packs[p];</%self:each_pack>
+    <%self:each_pack name="${name}">*(LOCAL uint4*)(s.${name} + at) = packs->${name}[p];</%self:each_pack>
 % endfor
 }
 

@@ -1,6 +1,5 @@
-## Where a lane's values lie beside their rows' bounds. Along a row the span ends at the valid length, and
-## there is little to do.
-% if bounded and geometry.across:
+## Where a lane's values lie beside their rows' bounds. Where the span ends at the valid length, there is little to do.
+% if operation.shortens_rows and geometry.across:
 FUNCTION bool is_within(row_span row, index number, const int access, const int r)
 {
     return is_among(access, VALUES / DEPTH, row.bounds[r].valid_length, number);
@@ -15,20 +14,23 @@ FUNCTION bool reads_pack(row_span row, index number, const int p)
 
 #define reads_scalar(row, number, i) is_within(row, number, i, 0)
 % else:
-#define reads_pack has_pack
-#define reads_scalar has_scalar
+// Past the last row, a span starts where the first row does, and reading that is quicker than a test.
+#define reads_pack(row, number, p) (p < SURE_ACCESSES || has_pack(row, number, p))
+#define reads_scalar(row, number, i) (i < SURE_ACCESSES || has_scalar(row, number, i))
 % endif
 % if bounded:
 
 FUNCTION void position_tile(element* at, row_span row, index number)
 {
     UNROLL for (int i = 0; i < VALUES; i++) {
-% if geometry.across:
+% if operation.shortens_rows and geometry.across:
         const bool within = is_within(row, number, i / DEPTH, i % DEPTH);
-% elif operation.smoothed:
-        const bool within = i < PACKS * WIDTH ? has_pack(row, number, i / WIDTH) : has_scalar(row, number, i - PACKS * WIDTH);
 % else:
-        const bool within = true;  // The others are padding, and are not stored.
+        // Padding is not stored, and matters only to smoothing.
+        bool within = ${"true" if geometry.cuts_rows else "row.bounds[i % DEPTH].valid_length > 0"};
+% if operation.smoothed:
+        within &= i < PACKS * WIDTH ? has_pack(row, number, i / WIDTH) : has_scalar(row, number, i - PACKS * WIDTH);
+% endif
 % endif
         at[i] = with_position(at[i], within, false);
     }
@@ -47,7 +49,7 @@ FUNCTION int label_in_tile(row_span row, index number, const int r)
     const int value = packed ? (int)(turn % ${geometry.packs or 1}) * WIDTH + (int)((u64)(label - row.head) % PACK_COLUMNS) + r
                              : PACKS * WIDTH + (int)(turn % ${geometry.scalars or 1});
     const index tile_number = packed ? turn / ${geometry.packs or 1} : turn / ${geometry.scalars or 1};
-    const bool own = (u64)label < row.length && access % LANES == LANE;
+    const bool own = (u64)label < row.bounds[r].valid_length && row.length > 0 && access % LANES == LANE;
     return number == (own ? tile_number : -1) ? value : -1;
 % else:
     return -1;

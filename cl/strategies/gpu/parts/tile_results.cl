@@ -13,37 +13,16 @@ FUNCTION void write_summaries(row_span row, const statistic* whole)
 }
 
 % if not out.per_row:
-FUNCTION void make_results(real* results, const tile* t, const int r, int label, summary s, constants c)
-{
-% if label_values:
-    if (label >= 0) {
-        UNROLL for (int i = r; i < VALUES; i += DEPTH) results[i] = result(as_label(t->at[i], i == label), t->term[i], s, c);
-        return;
-    }
-% endif
-    UNROLL for (int i = r; i < VALUES; i += DEPTH) results[i] = result(t->at[i], t->term[i], s, c);
-}
-
-// From the terms that `fold_tile` left, and the statistics that it gave.
-FUNCTION void write_folded_tile(const tile* t, row_span row, index number, const statistic* own, const statistic* whole)
-{
-    real results[VALUES];
-    EACH_ROW(r) {
-        const constants c = row.c[r];
-        const summary s = summarize(whole[r], term_scale_for(own[r].maximum, whole[r], c), c);
-        make_results(results, t, r, label_in_tile(row, number, r), s, c);
-    }
-    store_tile(results, row, number);
-}
-
 FUNCTION void write_tile(tile* t, row_span row, index number, const statistic* whole)
 {
     real results[VALUES];
     EACH_ROW(r) {
         const constants c = row.c[r];
         const summary s = summarize(whole[r], 1, c);
+        const int label = label_in_tile(row, number, r);
+        pick_label(t, r, label, whole[r].maximum, c);
         UNROLL for (int i = r; i < VALUES; i += DEPTH) t->term[i] = term_of(t->at[i], whole[r].maximum, c);
-        make_results(results, t, r, label_in_tile(row, number, r), s, c);
+        make_results(results, t, r, label, s, c);
     }
     store_tile(results, row, number);
 }

@@ -138,7 +138,7 @@ FUNCTION void store_${name}_values(real* results, row_span row, index number)
 FUNCTION void store_tile(real* results, row_span row, index number)
 {
     store_out_values(results, row, number);
-% if bounded and not geometry.across and not (accumulate and operation.removed == 0):
+% if geometry.cuts_rows and not (accumulate and operation.removed == 0):
     if (row.cut_off) {
         real removed[VALUES];
         UNROLL for (int i = 0; i < VALUES; i++) removed[i] = REMOVED;

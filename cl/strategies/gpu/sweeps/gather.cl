@@ -4,26 +4,33 @@
 <%include file="/strategies/gpu/parts/merge_lanes.cl"/>
 <%include file="/strategies/gpu/parts/tile_results.cl"/>
 <%include file="/strategies/parts/pairwise.cl"/>
+<%include file="chunks.cl"/>
+
+#define TILES_PER_RUN 8
 
 typedef merge_memory local_memory;
 
 FUNCTION void walk(arrays all, constants c, LOCAL local_memory* shared)
 {
-    const index block = GROUP_ID / all.chunks, chunk = GROUP_ID - block * all.chunks;
-    const index row_number = row_in_block(all, block);
+    const unit own = unit_of(all, (uint)GROUP_ID, all.chunks);
+    const index row_number = row_in_block(all, own.block);
     const row_span row = open_row(all, row_number, c);
-    const index first = chunk * all.chunk_tiles, tiles = fewer(all.chunk_tiles, tile_count(all.length) - first);
+    const index first = own.part * all.chunk_tiles, tiles = fewer(all.chunk_tiles, tile_count(all.length) - first);
 
+    // The levels lie in memory, so runs of tiles are first merged in registers. Most chunks are one run.
     statistic levels[DEPTH][PAIRWISE_LEVELS], total[DEPTH];
     for (index i = 0; i < tiles; i++) {
+        if (i > 0 && i % TILES_PER_RUN == 0) EACH_ROW(r) pairwise_push(levels[r], i / TILES_PER_RUN - 1, total[r], row.c[r]);
         tile t;
         load_tile(t.at, row, first + i);
-        EACH_ROW(r) total[r] = fold_tile(&t, r, label_in_tile(row, first + i, r), row.c[r]);
-        EACH_ROW(r) pairwise_push(levels[r], i, total[r], row.c[r]);
+        EACH_ROW(r) {
+            const statistic s = fold_tile(&t, r, label_in_tile(row, first + i, r), row.c[r]);
+            total[r] = i % TILES_PER_RUN ? merge(total[r], s, row.c[r]) : s;
+        }
     }
-    EACH_ROW(r) total[r] = pairwise_total(levels[r], tiles, row.c[r]);
+    if (tiles > TILES_PER_RUN)
+        EACH_ROW(r) total[r] = merge(pairwise_total(levels[r], (tiles - 1) / TILES_PER_RUN, row.c[r]), total[r], row.c[r]);
     merge_lanes(total, total, row.c, shared);
 
-    if (LANE == 0 && row_number < all.rows)
-        EACH_ROW(r) ((GLOBAL statistic*)all.scratch)[(row_number + r) * all.chunks + chunk] = total[r];
+    if (LANE == 0 && row_number < all.rows) EACH_ROW(r) *stored_statistic(all, row_number + r, own.part) = total[r];
 }

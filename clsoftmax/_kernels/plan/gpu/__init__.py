@@ -3,10 +3,11 @@
 from ...._backends.base import Target
 from ..model import Plan, Problem
 from .elements import plan_elements
-from .long_rows import plan_exchange, plan_sweeps
+from .exchange import plan_exchange
 from .registers import plan_across, plan_along
 from .segments import plan_segments
 from .slabs import plan_slabs
+from .sweeps import plan_sweeps
 
 
 def plan(problem: Problem, target: Target) -> Plan:

@@ -13,6 +13,7 @@ from .tiles import (
     largest_group,
     most_accesses_per_lane,
     side_by_side,
+    splits_sectors,
     tiled,
 )
 
@@ -21,7 +22,7 @@ def plan_along(problem: Problem, target: Target) -> Plan | None:
     """All lengths in a bucket get one geometry, so a growing row seldom needs another."""
     packing, known = packing_along(problem), problem.work.geometries
     accesses = bucket(accesses_per_row(problem, packing))
-    key = target, packing, accesses, problem.contiguous, problem.repeating
+    key = target, packing, accesses, problem.contiguous, problem.far_columns, problem.repeating
     geometry = known.get(key) or known.setdefault(key, _along(problem, target, packing, accesses))
     many_to_reduce = problem.work.reduces and problem.layout.rows > target.compute_units
     if not geometry or (many_to_reduce and geometry.lanes > thresholds.MAX_REDUCING_LANES):
@@ -56,24 +57,39 @@ def plan_across(problem: Problem, target: Target) -> Plan | None:
     if problem.work.operation.adjusted:
         most_lanes = min(most_lanes, thresholds.MAX_ADJUSTED_GROUP_ACROSS)
     lanes = ceil_power_of_two(ceil_div(length, most_accesses_per_lane(problem, target, packing)))
-    if lanes * side_by_side(problem, packing, thresholds.NARROWEST_ROW_BLOCK_BYTES) > most_lanes:
+    narrowest = thresholds.NARROWEST_ROW_BLOCK_BYTES * (2 if splits_sectors(problem) else 1)
+    if lanes * side_by_side(problem, packing, narrowest) > most_lanes:
         return None
-    column_bytes = problem.layout.row_dims[-1].extent * problem.work.lead_itemsize
-    unaligned = column_bytes % thresholds.ROW_BLOCK_BYTES
-    block_bytes = thresholds.UNALIGNED_ROW_BLOCK_BYTES if unaligned else thresholds.ROW_BLOCK_BYTES
-    wanted = lanes * side_by_side(problem, packing, block_bytes)
-    group_size = min(max(wanted, thresholds.SMALL_GROUP), most_lanes)
+    group_size = min(_group_across(problem, packing, lanes), most_lanes)
     per_lane = bucket(ceil_div(length, lanes))
     geometry = tiled("registers", problem, group_size, lanes, per_lane, packing)
     return Plan([in_row_blocks(problem, geometry)])
+
+
+def _group_across(problem: Problem, packing: Packing, lanes: int) -> int:
+    """A wide row block splits few sectors, but a large group leaves no room for another."""
+
+    def covering(block_bytes: int) -> int:
+        return max(lanes * side_by_side(problem, packing, block_bytes), thresholds.SMALL_GROUP)
+
+    usual = covering(thresholds.ROW_BLOCK_BYTES)
+    wanted = covering(thresholds.UNALIGNED_ROW_BLOCK_BYTES) if splits_sectors(problem) else usual
+    if problem.work.operation.has("label"):
+        narrow = covering(thresholds.ROWS_FOR_COALESCING * problem.work.lead_itemsize)
+        return min(wanted, max(narrow, thresholds.MAX_LABELLED_GROUP_ACROSS))
+    if problem.work.lead_itemsize == 2:
+        return min(wanted, max(usual, thresholds.MAX_16_BIT_GROUP_ACROSS))
+    return wanted
 
 
 def _packing_across(problem: Problem) -> Packing:
     """Each row of a pack has a statistic to merge, so packs are wide only where columns are few."""
     length = max(problem.layout.length, 1)
     filling = thresholds.WORDS_PER_LANE // (problem.work.words_per_value * length)
-    pack_bytes = 8 if length <= thresholds.MAX_LENGTH_FOR_TWO_WORDS else 4
-    wanted = max(filling, pack_bytes // problem.work.lead_itemsize, 1)
+    is_short = length <= thresholds.MAX_LENGTH_FOR_TWO_WORDS
+    wanted = max(filling, (8 if is_short else 4) // problem.work.lead_itemsize, 1)
+    if is_short and problem.work.operation.has("label"):  # Each row has much else to hold too.
+        wanted = max(filling // 2, 1)
     return Packing(min(floor_power_of_two(wanted), width_across(problem)))
 
 

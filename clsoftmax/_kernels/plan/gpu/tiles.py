@@ -1,5 +1,7 @@
 """What the GPU planners share: tiles, row blocks, and the buckets that keep kernels few."""
 
+from math import gcd
+
 from ...._backends.base import Target
 from .. import thresholds
 from ..model import Geometry, Problem, Step, ceil_div
@@ -20,9 +22,23 @@ def tiled(
         end = width - 1 + width * skewed
         packs, scalars = per_lane, ceil_div(2 * end, lanes) if ragged else 0
     tile = width, group_size, lanes, packs, scalars, skewed
-    return Geometry(
-        strategy, problem.across, problem.contiguous, *tile, repeating=problem.repeating
+    geometry = Geometry(strategy, problem.across, problem.contiguous, *tile)
+    return geometry._replace(
+        repeating=problem.repeating,
+        cuts_rows=_cuts_rows(problem, geometry),
+        far_columns=problem.far_columns,
+        sure_accesses=bucket_below(per_lane) if strategy == "registers" and problem.across else 0,
     )
+
+
+def _cuts_rows(problem: Problem, geometry: Geometry) -> bool:
+    """Waiting for a short row's label would cost more than reading the rows that are ignored."""
+    operation, values = (
+        problem.work.operation,
+        geometry.lanes * (geometry.packs * geometry.width or geometry.scalars),
+    )
+    is_short = geometry.strategy == "registers" and values <= thresholds.MAX_UNCUT_VALUES
+    return operation.bounded and not problem.across and (operation.shortens_rows or not is_short)
 
 
 def in_row_blocks(
@@ -44,6 +60,15 @@ def side_by_side(problem: Problem, packing: Packing, block_bytes: int) -> int:
     wanted = ceil_div(block_bytes, packing.width * problem.work.lead_itemsize)
     inner = ceil_div(problem.layout.row_dims[-1].extent, packing.width)
     return min(wanted, ceil_power_of_two(inner))
+
+
+def splits_sectors(problem: Problem) -> bool:
+    """Whether a row block's ends lie within sectors of memory, at some of its columns."""
+    work, layout = problem.work, problem.layout
+    if not (problem.across and work.element_outputs):
+        return False
+    steps = layout.row_dims[-1].extent, layout.column_dims[-1].strides[work.element_outputs[0]]
+    return bool(gcd(*steps) * work.out_dtype.itemsize % thresholds.SECTOR_BYTES)
 
 
 def accesses_per_row(problem: Problem, packing: Packing) -> int:
@@ -80,6 +105,10 @@ def bucket(count: int) -> int:
     """Rounds up to one of 1, 2, 3, 4, 6, 8, 12, 16, 24, ..."""
     power = ceil_power_of_two(count)
     return power * 3 // 4 if count <= power * 3 // 4 else power
+
+
+def bucket_below(count: int) -> int:
+    return count * 2 // 3 if count % 3 == 0 else count * 3 // 4
 
 
 def ceil_power_of_two(n: int) -> int:
