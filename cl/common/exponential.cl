@@ -3,6 +3,7 @@
 ##   exp_scaled(a, scale) the same for d = a scale
 ##   exp_decay(a)         e^-|a|; the same, and faster on a CPU
 ##   exp_weight(a, scale) e^(a scale) for a <= 0; may flush subnormal results, and is faster for it
+##   exp_rough(a, scale)  the same, and on a GPU faster still, for an error of |a scale| / 2 ulps
 ##   exp_raised(a, scale) the same times RAISED_BY, which keeps them on a device that flushes all
 <%! from math import factorial %>\
 #define LOG2_E 1.44269504f
@@ -84,6 +85,12 @@ FUNCTION real exp_full(real d) { return exp(d); }
 % endif
 % if not (scalar == "float" and vector):
 FUNCTION real exp_decay(real a) { return exp_full(-fabs(a)); }
+% endif
+
+% if scalar == "float" and not vector:
+FUNCTION real exp_rough(real a, real scale) { return EXP2_FLUSHING(a * (scale * LOG2_E)); }
+% else:
+#define exp_rough exp_weight
 % endif
 
 % if target.flushes:

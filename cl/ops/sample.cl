@@ -43,12 +43,15 @@ FUNCTION rank draw_by_rejection(const row* r, filters f, u64 seed)
 {
     const scalar limit = f.top_p < 1 ? f.top_p * weight_of_blocks_until(r, LAST_FINITE, NO_COLUMN) : 0;
     rank rejected = LAST_RANK;
-    for (int attempt = 0; attempt < ${draws.ATTEMPTS}; attempt++) {
+    for (int attempt = 0, too_light = 0; attempt < ${draws.ATTEMPTS} && too_light < ${draws.TOO_LIGHT}; attempt++) {
         const rank token = draw_from_all(r, seed, attempt);
-        if (!before(token, rejected) || (f.min_p > 0 && log_weight(r, logit_in(token)) < log(f.min_p))) continue;
+        const bool is_too_light = f.min_p > 0 && log_weight(r, logit_in(token)) < log(f.min_p);
+        too_light += is_too_light;
+        if (is_too_light || !before(token, rejected)) continue;
         if (f.top_p == 1) return token;
         // The summaries bound the weight before it, which is enough for most draws from a peaked row.
-        if (weight_of_blocks_until(r, token, NO_COLUMN) < limit || weight_until(r, token, column_in(token)) < limit) return token;
+        if (weight_of_blocks_until(r, token, NO_COLUMN) < limit) return token;
+        if (weight_until(r, token, column_in(token), FOR_FILTER) < limit) return token;
         rejected = token;
     }
     return LAST_RANK;

@@ -57,7 +57,7 @@ FUNCTION rank cut_of(row* r, filters f)
 
     scalar whole = 0, least = f.min_p;
     if (f.top_p < 1) {
-        whole = f.top_k ? weight_until(r, cut, NO_COLUMN) : weight_of_blocks_until(r, cut, NO_COLUMN);
+        whole = f.top_k ? weight_until(r, cut, NO_COLUMN, FOR_FILTER) : weight_of_blocks_until(r, cut, NO_COLUMN);
         // All the lighter tokens together weigh under half of what top-p removes.
         if (!r->listed) least = fmax(least, (1 - f.top_p) * whole / (2 * (scalar)r->a.length));
     }

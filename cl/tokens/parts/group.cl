@@ -31,7 +31,29 @@ FUNCTION scalar sum_of(scalar a, scalar b)
     return a + b;
 }
 
-// A reduction has two stages, each of which folds about the square root of the lanes.
+<% wave = min(target.wave, geometry.group_size) %>\
+% if wave > 1:
+#define WAVE ${wave}
+#define WAVES (LANES / WAVE)
+
+FUNCTION scalar shuffled_scalar(scalar own, int mask)
+{
+    return SHUFFLE_XOR(${scalar}, own, mask);
+}
+
+FUNCTION entrant shuffled_entrant(entrant own, int mask)
+{
+% if scalar == "double":
+    const key other = as_long(shuffled_scalar(as_double(key_in(own.who)), mask));
+% else:
+    const key other = as_int(shuffled_scalar(as_float(key_in(own.who)), mask));
+% endif
+    const int column = as_int(SHUFFLE_XOR(float, as_float(column_in(own.who)), mask));
+    return entrant_of(rank_of(other, column), shuffled_scalar(own.score, mask));
+}
+
+% endif
+// Without shuffles, a reduction has two stages, each of which folds about the square root of the lanes.
 #define FOLDERS ${1 << (geometry.group_size.bit_length() - 1) // 2}
 
 typedef struct {
@@ -55,7 +77,15 @@ typedef struct {
 % for name, type, combined in ("group_winner", "entrant", "winner_of"), ("group_sum", "scalar", "sum_of"):
 FUNCTION ${type} ${name}(${type} own, LOCAL local_memory* shared)
 {
-% if geometry.group_size > 1:
+% if wave > 1:
+    UNROLL for (int mask = 1; mask < WAVE; mask *= 2) own = ${combined}(own, shuffled_${type}(own, mask));
+    if (LANE % WAVE == 0) shared->of_lane.${type}s[LANE / WAVE] = own;
+    SYNC();
+    own = shared->of_lane.${type}s[LANE % WAVE % WAVES];
+    for (int i = LANE % WAVE + WAVE; i < WAVES; i += WAVE) own = ${combined}(own, shared->of_lane.${type}s[i]);
+    UNROLL for (int mask = 1; mask < WAVE && mask < WAVES; mask *= 2) own = ${combined}(own, shuffled_${type}(own, mask));
+    SYNC();
+% elif geometry.group_size > 1:
     shared->of_lane.${type}s[LANE] = own;
     SYNC();
     if (LANE < FOLDERS) {

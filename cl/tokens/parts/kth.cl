@@ -29,11 +29,13 @@ FUNCTION rank kth_in_rank(row* r, int k, rank last)
 {
     // A good bound, moved one column further, lies after the kth. So a cut at it means that it was a bad guess.
     rank bound = bound_for(r, k);
-    bound = earlier(rank_of(key_in(bound), (int)fewer((index)column_in(bound) + 1, LAST_COLUMN)), last);
     while (true) {
+        bound = earlier(rank_of(key_in(bound), (int)fewer((index)column_in(bound) + 1, LAST_COLUMN)), last);
         const rank cut = cut_at(r, k, BY_COUNT, bound);
-        if (before(cut, bound) || !before(bound, last)) return cut;
-        bound = last;
+        const bool is_found = before(cut, bound) || !before(bound, last);
+        // One more pass lists the tokens, which saves several later.
+        if (is_found && (r->listed || k >= CAPACITY || !before(cut, bound))) return cut;
+        bound = is_found ? cut : last;
         r->listed = 0;
     }
 }

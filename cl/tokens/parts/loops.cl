@@ -12,7 +12,7 @@
     for (int first = TEAM; first < block_count(r->a); first += 32 * TEAMS) {
         uint wanted = 0;
         const int count = min((block_count(r->a) - first + TEAMS - 1) / TEAMS, 32);
-        for (int i = 0; i < count; i++) wanted |= (uint)reaches(r, first + i * TEAMS, ${last}) << i;
+        UNROLL_BY_4 for (int i = 0; i < count; i++) wanted |= (uint)reaches(r, first + i * TEAMS, ${last}) << i;
         for (; wanted; wanted &= wanted - 1) {
             const int block = first + lowest_bit(wanted) * TEAMS;
             ${caller.body()}
@@ -34,8 +34,11 @@
             const int j = i * WIDTH + lowest_bit(near);
             const rank token = rank_of(key_of(((scalar*)x)[j]), block * BLOCK + j);
 % else:
-        EACH_STEP(i) if (!(x[i] < least || x[i] > most)) {
-            const rank token = rank_of(key_of(x[i]), columns_at(block, i));
+        // A subgroup runs the statements for any of its lanes, so each lane takes its own few tokens first.
+        for (int part = 0; part < STEPS; part += 32)
+        for (uint near = steps_between(x + part, least, most); near; near &= near - 1) {
+            const int i = part + lowest_bit(near);
+            const rank token = rank_of(key_of(value_at(x, i)), columns_at(block, i));
 % endif
             if (column_in(token) < r->a.length && !before(token, ${first}) && !before(${last}, token)) {
                 ${statements}

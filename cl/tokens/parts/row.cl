@@ -105,20 +105,33 @@ FUNCTION void add_weight(running_sum* s, scalar weight)
     s->sum = sum;
 }
 
+// A filter only compares a sum of weights, in which the light ones' errors do not show. A result may be that sum.
+typedef enum { FOR_FILTER, FOR_RESULT } purpose;
+
 // This lane's share of a block's tokens that stay, but for one.
-FUNCTION scalar own_weight(const row* r, int block, rank cut, int skipped)
+FUNCTION scalar own_weight(const row* r, int block, rank cut, int skipped, const purpose use)
 {
     real x[STEPS], weights = 0;
     load_block(x, r->a, r->c, block);
+    if (block == column_in(cut) / BLOCK || (uint)(skipped - block * BLOCK) < BLOCK) {
+        EACH_STEP(i) {
+            const flag column = columns_at(block, i);
+            x[i] = stays(x[i], column, cut) & (column != skipped) ? x[i] : (real)(-INFINITY);
+        }
+    }
+    // In other blocks, the logits that equal the cut's all stay, or all go.
+    const scalar least = logit_in(cut);
+    const flag ties_stay = -(flag)(block <= column_in(cut) / BLOCK);
     EACH_STEP(i) {
-        const flag column = columns_at(block, i);
-        weights += stays(x[i], column, cut) & (column != skipped) ? weights_of(x[i], r->maximum, r->c) : (real)(0);
+        const real below = gap(x[i], (real)(r->maximum), r->c), scale = gap_scale(r->c);
+        const real weight = use == FOR_FILTER ? exp_rough(below, scale) : exp_weight(below, scale);
+        weights += (x[i] > least) | ((x[i] == least) & ties_stay) ? weight : (real)(0);
     }
     return sum_in(weights);
 }
 
 // Of the tokens that stay, but for one.
-FUNCTION scalar weight_until(const row* r, rank cut, int skipped)
+FUNCTION scalar weight_until(const row* r, rank cut, int skipped, const purpose use)
 {
     running_sum own = {0, 0};
     if (r->listed) {
@@ -127,7 +140,7 @@ FUNCTION scalar weight_until(const row* r, rank cut, int skipped)
             if (!before(cut, token) && column_in(token) != skipped) add_weight(&own, token_weight(r, token));
         }
     } else {
-        <%each:blocks last="cut">add_weight(&own, own_weight(r, block, cut, skipped));</%each:blocks>
+        <%each:blocks last="cut">add_weight(&own, own_weight(r, block, cut, skipped, use));</%each:blocks>
     }
     return group_sum(own.sum, r->shared);
 }
@@ -139,7 +152,7 @@ FUNCTION scalar weight_of_blocks_until(const row* r, rank cut, int skipped)
     const int split = skipped == NO_COLUMN ? -1 : skipped / BLOCK;
     for (int block = LANE; block < block_count(r->a); block += LANES)
         if (block != split && reaches(r, block, cut)) add_weight(&own, block_weight(r, block));
-    if (split >= 0 && TEAM == 0) add_weight(&own, own_weight(r, split, LAST_FINITE, skipped));
+    if (split >= 0 && TEAM == 0) add_weight(&own, own_weight(r, split, LAST_FINITE, skipped, FOR_RESULT));
     return group_sum(own.sum, r->shared);
 }
 
@@ -147,5 +160,5 @@ FUNCTION scalar weight_of_blocks_until(const row* r, rank cut, int skipped)
 FUNCTION scalar log_of_weight_until(const row* r, rank cut)
 {
     const int first = first_column(r);
-    return log1p(before(cut, LAST_FINITE) ? weight_until(r, cut, first) : weight_of_blocks_until(r, cut, first));
+    return log1p(before(cut, LAST_FINITE) ? weight_until(r, cut, first, FOR_RESULT) : weight_of_blocks_until(r, cut, first));
 }

@@ -75,6 +75,15 @@ FUNCTION void summarize_blocks(summaries blocks, int first, arrays a, constants 
 {
 % if geometry.lanes == 1:
     if (first + TEAM < block_count(a)) blocks[first + TEAM] = own_summary(a, c, first + TEAM);
+% elif geometry.lanes <= target.wave:
+    const int block = min(first + TEAM, block_count(a) - 1);
+    real x[STEPS], maximum = -INFINITY, weight = 0;
+    load_block(x, a, c, block);
+    EACH_STEP(i) maximum = larger(maximum, x[i]);
+    UNROLL for (int mask = 1; mask < TEAM_SIZE; mask *= 2) maximum = larger(maximum, SHUFFLE_XOR(${scalar}, maximum, mask));
+    EACH_STEP(i) weight += weights_of(x[i], finite_below(maximum), c);
+    UNROLL for (int mask = 1; mask < TEAM_SIZE; mask *= 2) weight += SHUFFLE_XOR(${scalar}, weight, mask);
+    if (LANE % TEAM_SIZE == 0 && block == first + TEAM) blocks[block] = summary_of(maximum, weight);
 % else:
     if (first + TEAM < block_count(a)) of_lane[LANE] = own_summary(a, c, first + TEAM);
     SYNC();

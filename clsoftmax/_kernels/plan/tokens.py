@@ -38,7 +38,10 @@ def _choosing(problem: Problem, target: Target) -> Geometry:
         longest, size = next(fitting, (0, thresholds.LARGEST_CHOOSING_GROUP))
         size = min(size, floor_power_of_two(target.local_memory // 4 // (rank_bytes + 8)))
         capacity = min(capacity, longest or capacity)
-    geometry = _geometry("choice", problem, target, size, thresholds.CHOOSING_VALUES_PER_LANE)
+    values = thresholds.CHOOSING_VALUES_PER_LANE
+    if not (longest or target.few_registers) and problem.work.real_bytes == 4:
+        values = thresholds.LONG_CHOOSING_VALUES_PER_LANE
+    geometry = _geometry("choice", problem, target, size, values)
     overflows = target.cpu or not 0 < longest <= capacity
     return geometry._replace(
         kept_blocks=longest // BLOCK, capacity=capacity, may_overflow=overflows

@@ -13,6 +13,7 @@ class Filtered(NamedTuple):
     logits: Table  # After the cap, the bias and the masks.
     log_weights: Table
     kept: Any
+    is_light: Any  # Min-p removes it.
     is_cold: Any  # The row's temperature is 0.
     top_p: Any  # It is 0 where top-k applies.
 
@@ -37,12 +38,13 @@ def filtered(
     top_k = np.where(is_cold | (top_p == 0), 1, top_k)
 
     log_weights = rows.below_max(x, rows.maximum(x))
+    is_light = log_weights < np.log(min_p)
     kept = (x > -np.inf) & (log_weights >= np.log(min_p))
     cut = np.flatnonzero(((top_k < length) | (top_p < 1)) & kept.any(1, keepdims=True))
     if cut.size:
         counts = _counts(log_weights[cut], top_k[cut], top_p[cut], rows.real)
         kept[cut] &= first_in_rank(x[cut], counts)
-    return Filtered(x, log_weights, kept, is_cold, np.where(top_k == length, top_p, 0))
+    return Filtered(x, log_weights, kept, is_light, is_cold, np.where(top_k == length, top_p, 0))
 
 
 def _adjusted(

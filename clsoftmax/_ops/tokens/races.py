@@ -4,7 +4,7 @@ from typing import Any
 
 import numpy as np
 
-from ..._core.draws import ATTEMPTS, BLOCK, LEAST_P_FOR_ATTEMPTS
+from ..._core.draws import ATTEMPTS, BLOCK, LEAST_P_FOR_ATTEMPTS, TOO_LIGHT
 from ..._host.numpy.rows import Table
 
 _GAMMA, _FIRST, _SECOND = map(
@@ -21,15 +21,17 @@ def noise(seed: Any, number: Any) -> Any:
     return z ^ z >> 31
 
 
-def draw(weights: Table, kept: Any, top_p: Any, seeds: Any) -> Any:
+def draw(weights: Table, kept: Any, is_light: Any, top_p: Any, seeds: Any) -> Any:
     """A token for each row. Every row keeps one at least, and `seeds` is a column."""
-    tokens = np.full(len(weights), -1)
+    tokens, too_light = np.full(len(weights), -1), np.zeros(len(weights), int)
     pending = np.flatnonzero(top_p >= LEAST_P_FOR_ATTEMPTS)
     for attempt in range(ATTEMPTS):
         if pending.size:
             drawn = _from_all(weights[pending], seeds[pending], attempt)
             accepted = kept[pending, drawn]
-            tokens[pending[accepted]], pending = drawn[accepted], pending[~accepted]
+            tokens[pending[accepted]] = drawn[accepted]
+            too_light[pending] += is_light[pending, drawn]
+            pending = pending[~accepted & (too_light[pending] < TOO_LIGHT)]
 
     rest = np.flatnonzero(tokens < 0)
     row, column = np.nonzero(kept[rest])

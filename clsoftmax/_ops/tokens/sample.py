@@ -46,7 +46,7 @@ def _sample(
     if good.size:
         log_weights, kept = found.log_weights[good], found.kept[good]
         seeds, weights = noise(noise(noise(0, seed), step), sharer)[good], np.exp(log_weights)
-        tokens[good] = draw(weights, kept, found.top_p[good], seeds)
+        tokens[good] = draw(weights, kept, found.is_light[good], found.top_p[good], seeds)
         if is_filtered is not None:
             first = log_weights.argmax(1, keepdims=True)
             log_sum = log_of_weight(weights * kept if is_filtered else weights, first)

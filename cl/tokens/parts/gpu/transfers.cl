@@ -8,6 +8,32 @@ FUNCTION flag columns_at(int block, int i)
     return block * BLOCK + LANE % TEAM_SIZE * WIDTH + (i / WIDTH * TEAM_SIZE * WIDTH + i % WIDTH);
 }
 
+// An index that is not a constant would put the values in memory, so this chooses among them by halves.
+FUNCTION real value_at(const real* x, int i)
+{
+<% steps = draws.BLOCK // geometry.lanes %>\
+% if geometry.lanes > 2:
+    real ${", ".join(f"x{i} = x[{i}]" for i in range(steps))};
+% while steps > 1:
+<% steps //= 2 %>\
+% for low in range(steps):
+    x${low} = i & ${steps} ? x${low + steps} : x${low};
+% endfor
+% endwhile
+    return x0;
+% else:
+    return x[i];
+% endif
+}
+
+// A bit for each of up to 32 values.
+FUNCTION uint steps_between(const real* x, real least, real most)
+{
+    uint bits = 0;
+    UNROLL for (int i = 0; i < STEPS && i < 32; i++) bits |= x[i] < least || x[i] > most ? 0 : 1u << i;
+    return bits;
+}
+
 #define IS_WHOLE(a, block) (block < a.length / BLOCK)
 #define IN_PACKS(name, a, block) (IS_WHOLE(a, block) && name##_column(a, 1) == 1 && (size_t)a.name % sizeof(name##_carrier) == 0)
 
