@@ -28,7 +28,8 @@ _modes_are_on, _dispatch_modes = (
     torch._C._is_torch_function_mode_enabled,
     torch._C._len_torch_dispatch_stack,
 )
-_is_jit_tracing, _HAS_ROCM = torch._C._is_tracing, bool(torch.version.hip)
+_is_jit_tracing, _grad_is_on = torch._C._is_tracing, torch.is_grad_enabled
+_HAS_ROCM = bool(torch.version.hip)
 _PRE_DISPATCH, _PROXY = torch._C.DispatchKey.PreDispatch, torch._C._TorchDispatchModeKey.PROXY
 _INTEGERS = {1: torch.int8, 2: torch.int16, 4: torch.int32, 8: torch.int64}
 
@@ -62,9 +63,13 @@ class TorchKind(DeviceKind):
             raise NeedsView from None
         if array.is_neg() or address <= 8 * array.storage_offset():
             raise NeedsView
-        may_be_watched = _modes_are_on() or _dispatch_modes() or _is_jit_tracing()
-        suspect = may_be_watched or array.requires_grad or forward_ad._current_level >= 0
-        if suspect and why_not_constant(array):
+        if (
+            (array.requires_grad and _grad_is_on())
+            or _modes_are_on()
+            or _dispatch_modes()
+            or _is_jit_tracing()
+            or forward_ad._current_level >= 0
+        ) and why_not_constant(array):
             raise NeedsView
         if not array.is_cuda or _HAS_ROCM:
             return None, shape, strides, array.dtype, array.is_cpu
@@ -78,10 +83,10 @@ class TorchKind(DeviceKind):
             strides = torch.empty_like(torch.empty_strided(*like, device="meta")).stride()
         # As compiled graphs allocate, on the current device, in half the time of `torch.empty`.
         ordinal = queue.context.adapter.ordinal
-        allocate = torch._C._dynamo.guards._empty_strided_cuda
+        allocate, plain = torch._C._dynamo.guards._empty_strided_cuda, torch.Tensor
 
         def make(like: Any) -> Any:
-            if type(like) is torch.Tensor and _current_device() == ordinal:
+            if type(like) is plain and _current_device() == ordinal:
                 return allocate(shape, strides, stored)
             return like.new_empty_strided(shape, strides, dtype=stored)
 

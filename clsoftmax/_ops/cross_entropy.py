@@ -255,10 +255,11 @@ class _Steps:
         """
         if type(dloss) is float:
             return dloss
-        view = view_of("dloss", dloss)
-        if self._reduction != "none" and math.prod(view.shape) != 1:
-            raise ValueError(f"dloss has shape {view.shape}, but the loss is a single number")
-        return float(view.values()) if isinstance(view, HostView) and not view.shape else None
+        queue, shape, *_ = outline_of("dloss", dloss)
+        if self._reduction != "none" and math.prod(shape) != 1:
+            raise ValueError(f"dloss has shape {shape}, but the loss is a single number")
+        number: Any = None if queue or shape else view_of("dloss", dloss)
+        return number and float(number.values())
 
 
 @lru_cache(maxsize=1024)

@@ -56,6 +56,7 @@ class DeviceCall:
             self._may_overlap = [(o, i) for o in spec.outs for i in range(o) if i not in spec.sent]
             self._safe_distance = 2 * max(map(_bytes_spanned, shapes, strides, spec.dtypes))
         self._spec, self._shape, self._shapes = spec, lead[0], shapes
+        self._place = spec.kind.place
         self._program = Program(spec.queue, spec.workload, shapes, strides, axes, affine)
 
     def run(self, arrays: list[Any], views: Any, temperature: float, parameters: Any) -> Any:
@@ -64,7 +65,7 @@ class DeviceCall:
             self._prepare_outs(arrays, views)
         for make in self._makers:
             arrays.append(make(arrays[spec.like]))
-        self._program.run([*map(spec.kind.place, arrays)], temperature, parameters)
+        self._program.run([*map(self._place, arrays)], temperature, parameters)
         return arrays[spec.results]
 
     def _prepare_outs(self, arrays: list[Any], views: Any) -> None:
@@ -101,7 +102,7 @@ class MixedCall(DeviceCall):
             arrays.append(make(arrays[spec.like]))
 
         if not views:
-            place, place_of = spec.kind.place, queue.place_of
+            place, place_of = self._place, queue.place_of
             places = [place_of(sent[i]) if i in sent else place(a) for i, a in enumerate(arrays)]
             self._program.run(places, temperature, parameters)
         else:

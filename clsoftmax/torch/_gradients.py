@@ -27,6 +27,7 @@ class Forward(Primitive):
         # The backward function gives the gradients of the operands that set the result's type.
         setting = {each.argument or each.name for each in self._operation.inputs if each.sets_type}
         self._direct = [name for name in names if name in setting]
+        self._through_backward = *self._direct, "bias", "temperature"
         takes = [*signature(function.backward).parameters]
         self._cotangent, self._keeps_result = takes[0], self.lead not in takes
         self._backward = Backward(function, "y" if self._keeps_result else self.lead, self._direct)
@@ -69,11 +70,13 @@ class Forward(Primitive):
         if len(cotangents) > 1:
             return {self.lead: self._through_both_results(given, cotangents[1])}
         found = {}
-        if not needs.keys().isdisjoint((*self._direct, "bias", "temperature")):
+        if self.lead in needs or not needs.keys().isdisjoint(self._through_backward):
             gradients = self._backward(self._backward.taken_from(given))
             if len(self._direct) > 1:
                 return dict(zip(self._direct, gradients, strict=True))
             found[self.lead] = gradients
+        if found.keys() == needs.keys():
+            return found
         for name, shape in needs.items():
             if name != self.lead:
                 complete = self.with_defaults(given)

@@ -88,7 +88,7 @@ class Primitive(ABC):
         """
         kept = self.kept(arguments, results, wanted)
         names = sorted([name for name, value in kept.items() if isinstance(value, Tensor)])
-        ctx.save_for_backward(*[kept.pop(name) for name in names])
+        ctx.save_for_backward(*map(kept.pop, names))
         ctx.set_materialize_grads(False)
         ctx.primitive, ctx.options, ctx.names = self, kept, names
         ctx.needs = {name: arguments[name].shape for name in wanted}
@@ -97,7 +97,8 @@ class Primitive(ABC):
     def gradients(ctx: Any, cotangents: Sequence[Any]) -> Arguments:
         if cotangents[0] is None and cotangents[-1] is None:
             return {}
-        kept = dict(zip(ctx.names, ctx.saved_tensors, strict=True), **ctx.options)
+        kept = ctx.options.copy()
+        kept.update(zip(ctx.names, ctx.saved_tensors))  # noqa: B905 (`strict` is slow)
         return ctx.primitive.pull_back(kept, ctx.needs, cotangents)  # type: ignore[no-any-return]
 
 
@@ -132,8 +133,8 @@ class _Recorded(Function):  # type: ignore[misc]
     def forward(ctx: Any, call: tuple[Primitive, Arguments, Arguments], *_: Tensor) -> Any:
         primitive, arguments, learning = call
         results = primitive.plain(**arguments)
-        for name in NUMBERS:  # A schedule may change a lone number before the backward pass.
-            if name in arguments and name not in learning and _is_lone(arguments[name]):
+        for name in arguments.keys() & NUMBERS:  # A schedule may change one before `backward`.
+            if name not in learning and _is_lone(arguments[name]):
                 arguments[name] = arguments[name].clone()
         primitive.save(ctx, arguments, results, learning)
         return results

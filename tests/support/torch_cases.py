@@ -48,6 +48,7 @@ class Case(NamedTuple):
 def cross_entropy(x, target, weight, smoothing, z_loss, reduction):
     """PyTorch's own takes all but the first two as constants."""
     counted, divisor = 1, x[:, 0].numel()
+    smoothing, z_loss = smoothing.to(x.device), z_loss.to(x.device)
     if not target.is_floating_point():
         counted = target != -100
         target = (target[:, None] == torch.arange(4, device=x.device)[:, None]).double()

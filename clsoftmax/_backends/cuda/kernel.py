@@ -22,9 +22,10 @@ class CudaKernel:
         self.lock = threading.Lock()  # The arguments are shared state.
         self.pack: Any = None
 
-    def lay_out(self, arrays: int, struct_bytes: int) -> Any:
-        """Makes `pack`, which takes the addresses and the struct. The arrays' offsets are all 0."""
-        packer = struct.Struct(f"{arrays}Q{8 * arrays}x{struct_bytes}s")
+    def lay_out(self, places: list[int], sizes: bytes, scalars: bytes) -> Any:
+        """Makes `pack`, which takes such arguments. The arrays' offsets are all 0."""
+        arrays = len(places)
+        packer = struct.Struct(f"{arrays}Q{8 * arrays}x{len(sizes)}s{len(scalars)}s")
         arguments = ctypes.create_string_buffer(packer.size)
         starts = [ctypes.addressof(arguments) + 8 * i for i in range(arrays + 1)]
         self._pointers = (ctypes.c_void_p * len(starts))(*starts)

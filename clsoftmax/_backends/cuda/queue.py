@@ -30,6 +30,7 @@ if TYPE_CHECKING:
 # The handle of the default stream in the driver and in DLPack. Frameworks often write it as 0.
 LEGACY_STREAM = 1
 _PER_THREAD_STREAM = 2
+_launch = driver.cuLaunchKernel
 
 _MOST_KEPT_BYTES = 2**21  # More scratch memory than this comes from the pool, for each call.
 
@@ -182,16 +183,14 @@ class CudaQueue(Queue):
 
     def enqueue(self, launch: Launch, places: list[Any], scalars: bytes) -> None:
         """Through the driver itself, since cuda-core would take twice as long."""
-        kernel, groups, group_size, sizes, _ = launch
+        kernel, groups, size, sizes, _ = launch
         with kernel.lock:
-            pack = kernel.pack or kernel.lay_out(len(places), len(sizes + scalars))
-            pack(*places, sizes + scalars)
-            function, stream, table = kernel.function, self._raw, kernel.table
-            arguments = function, groups, 1, 1, group_size, 1, 1, 0, stream, table, 0
+            (kernel.pack or kernel.lay_out(places, sizes, scalars))(*places, sizes, scalars)
+            arguments = kernel.function, groups, 1, 1, size, 1, 1, 0, self._raw, kernel.table, 0
             # The driver refuses a kernel outside its context. Asking first would slow every call.
-            if driver.cuLaunchKernel(*arguments)[0]:
+            if _launch(*arguments)[0]:
                 with self.context:
-                    checked(driver.cuLaunchKernel(*arguments))
+                    checked(_launch(*arguments))
 
     def hand_over(self, consumer: int) -> None:
         """Makes the `consumer` stream wait for the work that is on this one."""
