@@ -3,10 +3,13 @@
 import json
 import sys
 from argparse import ArgumentParser, Namespace
+from collections.abc import Iterable
 from pathlib import Path
-from typing import Any
+from typing import Any, cast
 
 import clsoftmax as cs
+from clsoftmax._backends.base import Adapter
+from clsoftmax._runtime.devices import adapter_of
 
 from .accuracy import measure_accuracy
 from .command import measure_command
@@ -29,6 +32,8 @@ OTHER_SUITES = {
 def main() -> int:
     options = _parse_arguments()
     devices = {f"{d.backend}{d.index}": d for d in map(cs.get_device, options.device)}
+    if options.without_ptx:
+        _forget_ptx(devices.values())
     kind = "cpu" if all(device.kind == "cpu" for device in devices.values()) else "gpu"
     peers = {name: PEERS[name].version for name in options.peers if PEERS[name].version}
     size = (options.mebibytes or MEBIBYTES[kind]) * 2**20
@@ -52,6 +57,14 @@ def main() -> int:
     return int(any(name not in PEERS for each in checked for name in each["wrong"]))
 
 
+def _forget_ptx(devices: Iterable[cs.Device]) -> None:
+    for device in devices:
+        if device.backend != "opencl":
+            raise SystemExit(f"--without-ptx needs OpenCL, and {device} has another backend")
+        context = cast(Adapter, adapter_of(device)).own_queue().context
+        context.target = context.target._replace(wave=1, ptx=0, group_registers=0)
+
+
 def _parse_arguments() -> Namespace:
     parser = ArgumentParser(prog="python -m benchmarks", description=__doc__)
     add = parser.add_argument
@@ -65,6 +78,7 @@ def _parse_arguments() -> Namespace:
     add("--peers", nargs="*", choices=PEERS, default=PEERS, help="default: all that are installed")
     add("--dtypes", nargs="+", choices=DTYPES, default=["float32", "bfloat16"])
     add("--mebibytes", type=int, help=f"each array's size; default: {MEBIBYTES}")
+    add("--without-ptx", action="store_true", help="give NVIDIA the kernels of other vendors")
     add("--output", type=Path, default=Path(__file__).parent / "results" / "latest.json")
     return parser.parse_args()
 

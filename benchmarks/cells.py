@@ -16,7 +16,8 @@ GROUPS = 4
 SAMPLES = 16
 SAMPLE_VALUES = 4096
 LARGE_SAMPLE_VALUES = 2**18
-RANDOM_LENGTHS = 40
+RANDOM_LENGTHS = RANDOM_SHAPES = 40
+LONGEST_AXIS = 2**16
 LONGEST_ROW = 2**20
 VOCABULARIES = ["50257", "128256"]
 TOKENS = 8192
@@ -110,7 +111,7 @@ class Cell(NamedTuple):
         alone = self._replace(shape=(1, *self.shape[1:]))
         if self.labels is None:
             return alone
-        share_of_mean = partial(cs.cross_entropy_backward, 1 / self.shape[0])
+        share_of_mean = partial(cs.cross_entropy_backward, 1 / self.shape[0], axis=1)
         return alone._replace(labels=self.labels[row : row + 1], compute=share_of_mean)
 
 
@@ -135,6 +136,22 @@ def random_lengths(count: int, values: int) -> list[int]:
     candidates = np.arange(2, min(LONGEST_ROW, values) + 1)
     chances = 1 / candidates / (1 / candidates).sum()
     return sorted(np.random.default_rng(0).choice(candidates, count, False, chances).tolist())
+
+
+def axes(values: int, chosen: Sequence[str] | None) -> Iterator[Cell]:
+    """Softmax over the middle axis of three."""
+    yield from softmax(values, chosen or random_shapes(RANDOM_SHAPES, values))
+
+
+def random_shapes(count: int, values: int) -> list[str]:
+    """Both extents are as likely in any octave. Two in five have a last that is a multiple of 8."""
+    rng, shapes = np.random.default_rng(1), set[tuple[int, int]]()
+    while len(shapes) < count:
+        length, last = (2 ** rng.uniform(1, math.log2(LONGEST_AXIS), 2)).astype(int).tolist()
+        last += -last % 8 if rng.random() < 0.4 else 0
+        if length * last <= values // 8:
+            shapes.add((length, last))
+    return [f"{length}x{last}" for length, last in sorted(shapes)]
 
 
 def family(values: int, chosen: Sequence[str] | None) -> Iterator[Cell]:
@@ -179,16 +196,17 @@ def relatives(values: int, chosen: Sequence[str] | None) -> Iterator[Cell]:
 
 
 def loss(values: int, chosen: Sequence[str] | None) -> Iterator[Cell]:
-    """The mean cross-entropy with its gradient. A choice is a number of classes."""
-    for classes in map(int, chosen or VOCABULARIES):
-        rows, _ = filling(values, classes)
-        shape = rows if chosen else min(rows, TOKENS), classes
+    """The mean cross-entropy with its gradient. A choice is as for softmax."""
+    compute = partial(cs.cross_entropy_with_grad, axis=1)
+    for text in chosen or VOCABULARIES:
+        rows, *inner = filling(values, *map(int, text.split("x")))
+        shape = rows if chosen else min(rows, TOKENS), *inner
         name = " x ".join(map(str, shape))
-        yield Cell(name, shape, cs.cross_entropy_with_grad, task="loss", labels=labels_for(shape))
+        yield Cell(name, shape, compute, task="loss", labels=labels_for(shape))
 
 
 def labels_for(shape: tuple[int, ...]) -> Any:
-    return np.random.default_rng(0).integers(0, shape[1], shape[0])
+    return np.random.default_rng(0).integers(0, shape[1], shape[:1] + shape[2:])
 
 
 def attention(values: int, chosen: Sequence[str] | None) -> Iterator[Cell]:

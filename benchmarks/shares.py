@@ -18,7 +18,7 @@ DTYPES = {"float32": np.float32, "bfloat16": ml_dtypes.bfloat16, "float64": np.f
 SUITES = {
     suite.__name__: suite
     for suite in (
-        *(cells.softmax, cells.lengths, cells.family, cells.entropy, cells.relatives),
+        *(cells.softmax, cells.lengths, cells.axes, cells.family, cells.entropy, cells.relatives),
         *(cells.loss, cells.attention, cells.activations, cells.segments, elementwise),
     )
 }

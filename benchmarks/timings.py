@@ -16,7 +16,7 @@ from .cells import Cell, softmax_of
 from .measure import Figures, Run, Setup, allocating, logits, median_seconds, print_row, wrong_runs
 from .peers import as_tensor
 from .programs import programs
-from .tokens import tokens
+from .tokens import token_graphs, tokens
 
 FIRST_LENGTHS = 1024, 131072
 HOST_ROW_LENGTH = 1024
@@ -94,5 +94,6 @@ def _through_torch(x: Any, gpu: bool) -> Any:
 
 
 TIMED_SUITES = {
-    suite.__name__: suite for suite in (calls, new_lengths, programs, tokens, host, first)
+    suite.__name__: suite
+    for suite in (calls, new_lengths, programs, tokens, token_graphs, host, first)
 }

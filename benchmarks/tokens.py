@@ -12,10 +12,11 @@ import clsoftmax as cs
 from .measure import Figures, Run, Setup, logits, median_seconds
 from .peers import as_tensor
 
-VOCABULARY, BATCHES = 128256, (1, 16, 256, 1024)
+VOCABULARIES, BATCHES = (128256, 151936), (1, 16, 256, 1024)
 ROUTED_TOKENS, EXPERTS = 16384, (64, 256)
 SPREADS = {"peaked": 1, "flat": 1 / 30, "equal": 0}  # Times normal values with a deviation of 3.
 CHECKED_ROWS = 16
+STEPS_IN_GRAPH = 20  # A draw's cost depends on its luck.
 
 FILTERS: list[dict[str, Any]] = [
     {},
@@ -33,25 +34,39 @@ class Case(NamedTuple):
     spread: float
     ours: Callable[..., Any]  # Both give indices.
     theirs: Callable[[Any], Any]
+    draws: bool = False
 
 
 def tokens(setup: Setup) -> Iterator[Figures]:
     """A choice is a part of a case's name. Cases of over an array's size are left out."""
-    for case in _cases():
-        fits = 4 * case.shape[0] * case.shape[1] <= setup.size
-        if fits and any(part in case.name for part in setup.only or [""]):
+    for case in _cases(VOCABULARIES[0]):
+        if _is_chosen(setup, case):
             yield _measured(setup, case)
 
 
-def _cases() -> Iterator[Case]:
+def token_graphs(setup: Setup) -> Iterator[Figures]:
+    """The same in CUDA graphs, as engines run them, where the host's time does not count."""
+    for dtype, vocabulary in product(("float32", "bfloat16"), VOCABULARIES):
+        for case in _cases(vocabulary):
+            case = case._replace(name=f"{case.name}, {dtype}, {vocabulary}")
+            if _is_chosen(setup, case):
+                yield _measured_in_graphs(setup, case, dtype)
+
+
+def _is_chosen(setup: Setup, case: Case) -> bool:
+    fits = 4 * case.shape[0] * case.shape[1] <= setup.size
+    return fits and any(part in case.name for part in setup.only or [""])
+
+
+def _cases(vocabulary: int) -> Iterator[Case]:
     for (kind, spread), filters, rows in product(SPREADS.items(), FILTERS, BATCHES):
         if kind == "peaked" or rows == 256:
             named = " ".join(f"{name} {value}" for name, value in filters.items()) or "no filter"
             ours = partial(cs.sample, **filters, seed=0, step=0)
             theirs = partial(_drawn_by_torch, **filters)
-            yield Case(f"{rows} {kind}, {named}", (rows, VOCABULARY), spread, ours, theirs)
+            yield Case(f"{rows} {kind}, {named}", (rows, vocabulary), spread, ours, theirs, True)
     for rows in BATCHES:
-        yield _top_k((rows, VOCABULARY), 50, "log_softmax")
+        yield _top_k((rows, vocabulary), 50, "log_softmax")
     for experts in EXPERTS:
         yield _top_k((ROUTED_TOKENS, experts), 8, "softmax")
 
@@ -95,3 +110,37 @@ def _measured(setup: Setup, case: Case) -> Figures:
         wait = torch.cuda.synchronize if setup.gpu else torch.cpu.synchronize
         runs["torch"] = Run(partial(case.theirs, as_tensor(x, setup.gpu)), wait)
     return {"name": case.name, "seconds": median_seconds(runs), "wrong": wrong}
+
+
+def _measured_in_graphs(setup: Setup, case: Case, dtype: str) -> Figures:
+    import torch
+
+    torch.manual_seed(0)
+    x = (3 * case.spread * torch.randn(case.shape, device="cuda")).to(getattr(torch, dtype))
+    steps = [{"step": step} if case.draws else {} for step in range(STEPS_IN_GRAPH)]
+    calls: dict[str, list[Any]] = {
+        "ours": [partial(case.ours, x, **step) for step in steps],
+        "read": [partial(cs.logsumexp, x)] * STEPS_IN_GRAPH,
+    }
+    if "torch" in setup.peers:
+        calls["torch"] = [partial(case.theirs, x)] * (
+            1 if len(x) in BATCHES[2:] else STEPS_IN_GRAPH
+        )
+    runs = {
+        name: Run(_captured(each).replay, torch.cuda.synchronize) for name, each in calls.items()
+    }
+    seconds = {name: time / len(calls[name]) for name, time in median_seconds(runs).items()}
+    expected = case.ours(x[:CHECKED_ROWS].cpu(), device="numpy")
+    agrees = torch.equal(case.ours(x)[:CHECKED_ROWS].cpu(), expected)
+    return {"name": case.name, "seconds": seconds, "wrong": [] if agrees else ["ours"]}
+
+
+def _captured(calls: list[Any]) -> Any:
+    import torch
+
+    calls[0]()  # It may compile.
+    graph = torch.cuda.CUDAGraph()
+    with torch.cuda.graph(graph):
+        for call in calls:
+            call()
+    return graph
