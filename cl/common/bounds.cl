@@ -1,5 +1,5 @@
-## A row's valid length and its label's index. Strategies read nothing past the valid length, and tell each element
-## where it lies. `skipped` is how many columns come before this chunk of the row, and `cap` is the most that the
+## A row's valid length and its label's index. Strategies read nothing past a length that a call gives, and tell each
+## element where it lies. `skipped` is how many columns come before this chunk of the row, and `cap` is the most that the
 ## whole row keeps. `lag` is how many queries follow this one, where the last lines up with the length.
 typedef struct {
     index valid_length;  // From 0 to the length.

@@ -1,7 +1,7 @@
 ## For GPUs, when rows are too short or too close together for packs of their own. A slab is a row, or the
 ## `slab_rows` rows that interleave, and slabs follow each other without gaps. A group moves `group_slabs` of them
 ## to local memory in full packs, whatever their alignment, works on their rows there, and moves the results back.
-## A `broadcast` operand has no slabs, and is read where it lies.
+## An input `without_slabs`, such as a bias that broadcasts, is read where it lies.
 <%include file="parts/lanes.cl"/>
 <%include file="parts/merge_lanes.cl"/>
 <%include file="parts/span.cl"/>
@@ -56,7 +56,7 @@ FUNCTION void take_turn(slab_row row, span s, int length, int slab_rows, LOCAL m
     UNROLL for (int i = 0; i < VALUES; i++) {
         inside[i] = i < ${geometry.sure_accesses} || i * LANES < length - LANE;
 % for name in (operand.name for operand in element_inputs):
-% if name in geometry.broadcast:
+% if name in geometry.without_slabs:
         GLOBAL const ${named[name].dtype.c_name}* ${name} = row.start.${name} + ${name}_column(row.start, LANE);
         t.at[i].${name} = inside[i] ? DECODE_${name}(${name}[${name}_column(row.start, i * LANES)]) : PADDING_${name};
 % else:

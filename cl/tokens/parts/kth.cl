@@ -32,10 +32,13 @@ FUNCTION rank kth_in_rank(row* r, int k, rank last)
     while (true) {
         bound = earlier(rank_of(key_in(bound), (int)fewer((index)column_in(bound) + 1, LAST_COLUMN)), last);
         const rank cut = cut_at(r, k, BY_COUNT, bound);
-        const bool is_found = before(cut, bound) || !before(bound, last);
-        // One more pass lists the tokens, which saves several later.
-        if (is_found && (r->listed || k >= CAPACITY || !before(cut, bound))) return cut;
-        bound = is_found ? cut : last;
+        if (before(cut, bound)) {
+            if (r->listed || k >= CAPACITY) return cut;
+            bound = cut;  // That leaves k + 1 tokens at most, so the next pass lists them and saves several later.
+        } else {
+            if (!before(bound, last)) return cut;
+            bound = last;
+        }
         r->listed = 0;
     }
 }

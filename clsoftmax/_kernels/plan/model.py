@@ -149,7 +149,7 @@ class Geometry(NamedTuple):
     terms_in_out: bool = False
     streaming: bool = False  # A CPU's stores pass its caches by.
     repeating: tuple[str, ...] = ()  # Inputs in which those neighbours share one value.
-    broadcast: tuple[str, ...] = ()  # Inputs that have no slabs.
+    without_slabs: tuple[str, ...] = ()  # Inputs that are read where they lie.
     cuts_rows: bool = False  # Lanes go no further than a row's valid length.
     column_strides: tuple[int, ...] = ()  # One for each array of elements, if they are compiled in.
     capacity: int = 0  # How many tokens a group lists or counts in local memory.

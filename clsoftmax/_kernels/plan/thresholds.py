@@ -14,12 +14,14 @@ WORDS_PER_LANE = 32
 PACKED_BYTES = 128  # What a lane loads across rows, or for one result a row.
 SCRATCH_SHARE = 1 / 120  # Of the inputs' size.
 SCRATCH_SHARE_ACROSS = 1 / 60
+FREE_SCRATCH_BYTES = 64 * 1024  # A queue keeps so much anyway.
 FAR_STRIDE = 2**28  # In elements. Its bytes may not fit an int.
 PREFETCHING_PTX = 90  # From this compute capability on, the L2 cache has room to fetch ahead.
 
 # GPUs, along rows in registers.
 # A row gets more lanes until each has so few bytes to load: (up to this many lanes, bytes).
 LOADS_PER_LANE = ((16, 32), (128, 48), (512, 64))
+QUICK_FLOAT64_LANES = 32  # More take long to merge, so such a row gets half as many.
 MAX_EVEN_PACKS = 128  # Longer rows share the kernels of ragged ones, which cost them little.
 WORKING_WORDS = 24  # What a lane needs besides its values.
 MAX_PREFETCHED_BYTES = 104 * 1024  # For each compute unit.

@@ -65,8 +65,10 @@ FUNCTION void merge_lanes(statistic* whole, const statistic* own, const constant
     if (LANE % SUBGROUP_LANES == 0) EACH_ROW(r) shared->of_subgroup[r][SLOT(LANE / SUBGROUP_LANES)] = whole[r];
     BARRIER();
 
-    // Merge up to eight at a time, until each subgroup can take all that are left.
-% while left > subgroup_lanes * 2:
+    // Merge up to eight at a time, until each subgroup can take all that are left. Two for each lane need no such stage.
+    // After one, PoCL 3.1's vectorizer gets their sum wrong.
+<% most_left = subgroup_lanes * (2 if left == 2 * subgroup_lanes else 1) %>\
+% while left > most_left:
 <% count = min(8, left // subgroup_lanes); left //= count %>\
     if (LANE < ${left}) EACH_ROW(r) {
 ${merge_slots("LANE", left, count)}

@@ -72,6 +72,7 @@ FUNCTION bool is_among(int i, const int each, index total, index number)
 
 // So many of a lane's first accesses lie within any row that this kernel is planned for.
 #define SURE_ACCESSES ${geometry.sure_accesses}
+STATIC_ASSERT(only_a_whole_row_in_one_tile_is_sure, !SURE_ACCESSES || ${int(geometry.strategy == "registers" and geometry.across)});
 
 FUNCTION bool has_pack(row_span row, index number, int p)
 {

@@ -1,7 +1,7 @@
 ## Moves a span of consecutive values between each array and local memory. A copy keeps the alignment of its
 ## original, so that all but its two ends move in packs of 16 bytes.
 <%
-    spanned = [each for each in element_operands if each.name not in geometry.broadcast]
+    spanned = [each for each in element_operands if each.name not in geometry.without_slabs]
     fetched = [each for each in spanned if accumulate or not each.written]
 %>\
 #define GROUP_SIZE ${geometry.group_size}

@@ -40,7 +40,7 @@ FUNCTION void pick_label(tile* t, const int r, int label, real maximum, constant
     real term = 0;
     if (label >= 0) {
         <%self:each_value chooses="True">
-% for field in "x", "extra_target", *["target"] * operation.smoothed:
+% for field in [each.name for each in element_inputs] + ["extra_target"] + ["target"] * operation.smoothed:
             e.${field} = either(i == label, t->at[i].${field}, e.${field});
 % endfor
         </%self:each_value>
@@ -75,6 +75,7 @@ FUNCTION statistic fold_tile(tile* t, const int r, int label, constants c)
 }
 % if not out.per_row:
 
+// From the terms and the label that the tile holds.
 FUNCTION void make_results(real* results, const tile* t, const int r, int label, summary s, constants c)
 {
     UNROLL for (int i = r; i < VALUES; i += DEPTH) results[i] = result(t->at[i], t->term[i], s, c);

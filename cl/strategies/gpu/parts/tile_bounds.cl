@@ -14,9 +14,8 @@ FUNCTION bool reads_pack(row_span row, index number, const int p)
 
 #define reads_scalar(row, number, i) is_within(row, number, i, 0)
 % else:
-// Past the last row, a span starts where the first row does, and reading that is quicker than a test.
-#define reads_pack(row, number, p) (p < SURE_ACCESSES || has_pack(row, number, p))
-#define reads_scalar(row, number, i) (i < SURE_ACCESSES || has_scalar(row, number, i))
+#define reads_pack has_pack
+#define reads_scalar has_scalar
 % endif
 % if bounded:
 

@@ -7,6 +7,7 @@ from .packs import Packing, packing_along, width_across
 from .tiles import (
     accesses_per_row,
     bucket,
+    bucket_below,
     ceil_power_of_two,
     floor_power_of_two,
     in_row_blocks,
@@ -57,13 +58,15 @@ def plan_across(problem: Problem, target: Target) -> Plan | None:
     if problem.work.operation.adjusted:
         most_lanes = min(most_lanes, thresholds.MAX_ADJUSTED_GROUP_ACROSS)
     lanes = ceil_power_of_two(ceil_div(length, most_accesses_per_lane(problem, target, packing)))
-    narrowest = thresholds.NARROWEST_ROW_BLOCK_BYTES * (2 if splits_sectors(problem) else 1)
+    narrowest = thresholds.NARROWEST_ROW_BLOCK_BYTES
+    if splits_sectors(problem) and most_lanes == thresholds.LARGEST_GROUP and packing.width == 1:
+        narrowest *= 2  # Two sweeps are quicker than stores that split every sector.
     if lanes * side_by_side(problem, packing, narrowest) > most_lanes:
         return None
     group_size = min(_group_across(problem, packing, lanes), most_lanes)
     per_lane = bucket(ceil_div(length, lanes))
     geometry = tiled("registers", problem, group_size, lanes, per_lane, packing)
-    return Plan([in_row_blocks(problem, geometry)])
+    return Plan([in_row_blocks(problem, geometry._replace(sure_accesses=bucket_below(per_lane)))])
 
 
 def _group_across(problem: Problem, packing: Packing, lanes: int) -> int:
@@ -103,7 +106,8 @@ def _lanes_to_load(problem: Problem, packing: Packing, accesses: int) -> int:
     for most_lanes, load in thresholds.LOADS_PER_LANE:
         while lanes < most_lanes and size > lanes * load:
             lanes *= 2
-    return lanes
+    is_slow_to_merge = problem.work.real_bytes == 8 and lanes > thresholds.QUICK_FLOAT64_LANES
+    return lanes // 2 if is_slow_to_merge and not problem.work.reduces else lanes
 
 
 def _should_prefetch(problem: Problem, target: Target, geometry: Geometry) -> bool:

@@ -15,8 +15,8 @@ def plan_slabs(problem: Problem, target: Target) -> Plan | None:
     if not length or (length > thresholds.MAX_SLAB_LENGTH and not problem.across):
         return None
     others = problem.without_slabs()
-    broadcast = [work.operation.operands[i] for i in others]
-    if not all(each.broadcasts for each in broadcast) or _packs_suit(problem, bool(others)):
+    apart = [work.operation.operands[i] for i in others]
+    if not all(each.broadcasts for each in apart) or _packs_suit(problem, bool(others)):
         return None
 
     itemsizes = [work.dtypes[i].itemsize for i in work.element_operands if i not in others]
@@ -34,7 +34,7 @@ def plan_slabs(problem: Problem, target: Target) -> Plan | None:
     geometry = geometry._replace(
         sure_accesses=bucket_below(values),
         repeating=problem.repeating,
-        broadcast=tuple([each.name for each in broadcast]),
+        without_slabs=tuple([each.name for each in apart]),
     )
     groups = ceil_div(problem.layout.rows, slabs * slab_rows)
     spacing = _row_spacing(problem, geometry)
@@ -60,7 +60,7 @@ def _group(
     work, choices, found = problem.work, [*thresholds.SLAB_GROUPS], None
     if work.reduces and not problem.across:
         choices.insert(0, thresholds.REDUCING_SLAB_GROUP)
-    elif work.operation.adjusted:  # A group has more to set up, so the smallest comes last.
+    elif work.operation.adjusted or work.lead_itemsize == 8:  # The smallest has too little to do.
         choices.append(choices.pop(0))
     slab_values, filled = problem.layout.length * problem.interleaved_rows, 0.0
     for wanted, packs in choices:

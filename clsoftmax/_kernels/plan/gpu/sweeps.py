@@ -5,7 +5,7 @@ from .. import thresholds
 from ..model import Geometry, Plan, Problem, ceil_div
 from .long_rows import long_row_packing, long_row_tile, spare_bytes
 from .packs import Packing
-from .tiles import in_row_blocks, most_accesses_per_lane
+from .tiles import in_row_blocks, largest_group, most_accesses_per_lane, tiled
 
 
 def plan_sweeps(problem: Problem, target: Target) -> Plan:
@@ -16,7 +16,8 @@ def plan_sweeps(problem: Problem, target: Target) -> Plan:
 
     groups = target.compute_units * thresholds.SWEEP_GROUPS_PER_UNIT
     wanted = ceil_div(groups, in_row_blocks(problem, gather).groups)
-    most_chunks = max(min(wanted, spare_bytes(problem) // statistic_bytes), 1)
+    spare = max(spare_bytes(problem), thresholds.FREE_SCRATCH_BYTES // problem.layout.rows)
+    most_chunks = max(min(wanted, spare // statistic_bytes), 1)
     chunk_tiles = ceil_div(_tile_count(problem, gather), most_chunks)
     chunks = ceil_div(_tile_count(problem, gather), chunk_tiles)
     steps = [
@@ -43,5 +44,9 @@ def _merging(problem: Problem, target: Target, chunks: int) -> Geometry:
     """Nothing else runs meanwhile, so where the chunks are many a row gets the largest group."""
     are_many = chunks > thresholds.SWEEP_GROUP * thresholds.CHUNKS_PER_MERGING_LANE
     size = thresholds.LARGEST_GROUP if are_many else thresholds.SWEEP_GROUP
+    if chunks <= thresholds.CHUNKS_PER_MERGING_LANE:
+        return tiled(
+            "sweeps/merge", problem, min(size, largest_group(problem, target)), 1, 1, Packing(1)
+        )
     block_bytes = thresholds.ROWS_MERGED_TOGETHER * problem.work.lead_itemsize
     return long_row_tile("sweeps/merge", problem, target, Packing(1), size, 1, block_bytes)

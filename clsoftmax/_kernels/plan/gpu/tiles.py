@@ -27,12 +27,13 @@ def tiled(
         repeating=problem.repeating,
         cuts_rows=_cuts_rows(problem, geometry),
         far_columns=problem.far_columns,
-        sure_accesses=bucket_below(per_lane) if strategy == "registers" and problem.across else 0,
     )
 
 
 def _cuts_rows(problem: Problem, geometry: Geometry) -> bool:
-    """Waiting for a short row's label would cost more than reading the rows that are ignored."""
+    """Lanes along a row stop at its valid length. But a short one is read even if it is ignored,
+    since waiting for its label would cost more.
+    """
     operation, values = (
         problem.work.operation,
         geometry.lanes * (geometry.packs * geometry.width or geometry.scalars),
