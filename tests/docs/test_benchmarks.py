@@ -106,3 +106,12 @@ def test_the_chart_names_the_hardware_and_each_contender(tmp_path):
     subprocess.run([sys.executable, "-m", "benchmarks.chart", *files], cwd=ROOT, check=True)
     for text in figures["hardware"], "clsoftmax, OpenCL", "PyTorch", "axis 1":
         assert text in files[1].read_text()
+
+
+def test_random_axes_and_a_loss_along_another(tmp_path):
+    options = "--suites axes loss --only 19x64 --peers --without-ptx"
+    status, figures = measured(tmp_path, options)
+    assert status == 0
+    assert [(cell["shape"], cell["wrong"]) for cell in figures["cells"]] == [
+        ([215, 19, 64], [])
+    ] * 2
