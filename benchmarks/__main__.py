@@ -14,9 +14,11 @@ from clsoftmax._runtime.devices import adapter_of
 from .accuracy import measure_accuracy
 from .command import measure_command
 from .footprint import measure_footprint
+from .head import measure_head
 from .measure import Setup
 from .peers import PEERS
 from .shares import DTYPES, SUITES, measure_shares
+from .statistics import measure_statistics
 from .timings import TIMED_SUITES, measure_timings
 from .training import measure_training
 
@@ -26,6 +28,8 @@ OTHER_SUITES = {
     "accuracy": measure_accuracy,
     "command": measure_command,
     "training": measure_training,
+    "statistics": measure_statistics,
+    "head": measure_head,
 }
 
 
@@ -53,7 +57,8 @@ def main() -> int:
     options.output.parent.mkdir(parents=True, exist_ok=True)
     options.output.write_text(json.dumps(figures, indent=1))
     print(f"\nsaved to {options.output}")
-    checked = figures["cells"] + figures["timings"] + figures.get("training", [])
+    kinds = "cells", "timings", "training", "statistics", "head"
+    checked = [each for kind in kinds for each in figures.get(kind, [])]
     return int(any(name not in PEERS for each in checked for name in each["wrong"]))
 
 

@@ -73,7 +73,7 @@ def _measured(setup: Setup, size: Size, dtype: str) -> Figures:
     return {
         "name": f"{size}, {dtype}",
         "seconds": median_seconds({name: Run(step, wait) for name, step in steps.items()}),
-        "bytes": {name: _peak_bytes(step, setup.gpu) for name, step in steps.items()},
+        "bytes": {name: peak_bytes(step, setup.gpu) for name, step in steps.items()},
         "losses": losses,
         "wrong": [name for name, curve in losses.items() if not follows(curve)],
     }
@@ -158,7 +158,7 @@ def _trainer(loss_of: Any, size: Size, dtype: str, where: str) -> Callable[[], A
     return step
 
 
-def _peak_bytes(step: Callable[[], Any], gpu: bool) -> int:
+def peak_bytes(step: Callable[[], Any], gpu: bool) -> int:
     """Of the tensors that a step makes, and so less the weights and the optimizer's state."""
     import torch
 

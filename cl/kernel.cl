@@ -15,6 +15,8 @@
 <%include file="/common/adjustments.cl"/>
 % if operation.on_tokens:
 <%include file="/tokens/${geometry.strategy}.cl"/>
+% elif operation.looks_up:
+<%include file="/lookups/${operation.template}.cl"/>
 % else:
 <%include file="/${'phases' if operation.phase else 'ops'}/${operation.phase or operation.template}.cl"/>
 <%include file="/strategies/${'cpu' if target.cpu else 'gpu'}/${geometry.strategy}.cl"/>

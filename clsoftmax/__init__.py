@@ -3,7 +3,8 @@
 Functions take NumPy, pyopencl, PyTorch and CuPy arrays, and give the same kind back. An array that
 is on a device runs there, and `device=` says where host arrays run.
 
-rows         softmax, log_softmax, logsumexp, entropy, segment_softmax, normalize
+rows         softmax, log_softmax, logsumexp, segment_softmax, normalize
+statistics   entropy, kl_divergence, token_logprobs
 losses       cross_entropy, sigmoid_cross_entropy; with _with_grad, the gradient in the same pass
 tokens       sample, filter_logits, penalize, top_k
 activations  activate, activate_gated, and activate_array and gradient_array in place; ACTIVATIONS
@@ -31,6 +32,7 @@ from ._ops.activations import (
 from ._ops.activations.value import ACTIVATIONS, Activation, activation
 from ._ops.cross_entropy import cross_entropy, cross_entropy_backward, cross_entropy_with_grad
 from ._ops.entropy import entropy, entropy_backward
+from ._ops.kl_divergence import kl_divergence, kl_divergence_backward
 from ._ops.normalize import normalize, normalize_backward
 from ._ops.sigmoid_cross_entropy import (
     sigmoid_cross_entropy,
@@ -47,6 +49,7 @@ from ._ops.softmax import (
     softmax,
     softmax_backward,
 )
+from ._ops.token_logprobs import token_logprobs, token_logprobs_backward
 from ._ops.tokens.penalize import penalize
 from ._ops.tokens.sample import filter_logits, sample
 from ._ops.tokens.top_k import top_k
@@ -77,6 +80,8 @@ __all__ = [
     "filter_logits",
     "get_device",
     "gradient_array",
+    "kl_divergence",
+    "kl_divergence_backward",
     "log_softmax",
     "log_softmax_backward",
     "logsumexp",
@@ -97,5 +102,7 @@ __all__ = [
     "synchronize",
     "to_device",
     "to_numpy",
+    "token_logprobs",
+    "token_logprobs_backward",
     "top_k",
 ]

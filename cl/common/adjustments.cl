@@ -3,6 +3,9 @@
 % if "label" in named or "target" in named:
 <%include file="targets.cl"/>
 % endif
+% if operation.cap:
+<%include file="cap.cl"/>
+% endif
 #define REMOVED ((real)(${{"nan": "NAN", "-inf": "-INFINITY"}.get(str(operation.removed), 0)}))
 
 % if "mask" in named:
@@ -21,11 +24,16 @@
 
 FUNCTION element adjusted(element e, constants c)
 {
+% if operation.cap:
+    e = with_cap(e, c);
+% endif
 % if "label" in named or "target" in named:
     return with_targets(e, c);  // Only whole rows are removed, and their statistics do not matter.
 % else:
 % if "bias" in named:
-    e.x = biased(e.x, e.bias, c);
+    e.x = ${"e.x + e.bias" if operation.cap else "biased(e.x, e.bias, c)"};
+% elif "logit_bias" in named:
+    e.x += e.logit_bias;
 % endif
 % for name in (operand.name for operand in element_inputs if operand.sets_type):
     e.${name} = IF_KEPT(e, e.${name}, PADDING_${name});
@@ -34,8 +42,8 @@ FUNCTION element adjusted(element e, constants c)
 % endif
 }
 
-// A removed position has the same result even in a row of NaN.
+// Takes a result back through the adjustments. A removed position has the same one even in a row of NaN.
 FUNCTION real if_kept(element e, real value)
 {
-    return IF_KEPT(e, value, REMOVED);
+    return IF_KEPT(e, value${" * e.slope" * operation.has_slopes}, REMOVED);
 }

@@ -5,6 +5,9 @@ typedef struct {
 % for operand in element_inputs:
     real ${operand.name};
 % endfor
+% if operation.has_slopes:
+    real slope;  // The cap's.
+% endif
 % if bounded:
     flag within;  // Within its row's valid length.
 % endif

@@ -3,7 +3,7 @@
 ## here, as inverse_temperature * boost.
 <%
     per_row, extreme = "temperature" in named, operation.extreme_temperature
-    tempered = "bias" not in named  # Or else `biased` has applied it.
+    tempered = not operation.tempers_first  # Or else `adjusted` has applied it.
 %>\
 // Strategies call this once they have read a row's inputs. A bad temperature makes the row NaN.
 FUNCTION constants with_temperature(constants c)

@@ -8,9 +8,10 @@ typedef struct {
 
 FUNCTION summary summarize(statistic row, real term_scale, constants c)
 {
+    const log_sum_parts parts = log_sum_of(row, c);
     summary s;
     s.maximum = row.maximum;
-    s.log_sum = log_of_weights(row) + (row.maximum - row.maximum);  // A +inf makes the whole row NaN.
+    s.log_sum = parts.lift + parts.beyond_top + (row.maximum - row.maximum);  // A +inf makes the whole row NaN.
     return s;
 }
 

@@ -7,6 +7,7 @@ typedef struct {
 
 FUNCTION summary summarize(statistic row, real term_scale, constants c)
 {
-    const summary s = {as_logit(row.maximum, c) + log_of_weights(row)};
+    const log_sum_parts parts = log_sum_of(row, c);
+    const summary s = {parts.top + parts.beyond_top};
     return s;
 }

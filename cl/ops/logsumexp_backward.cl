@@ -5,7 +5,7 @@ typedef real summary;
 
 FUNCTION summary summarize(statistic row, real term_scale, constants c)
 {
-    return to_probability(row, term_scale) * c.dy;
+    return to_probability(row, term_scale, c) * c.dy;
 }
 
 FUNCTION real result(element e, real term, summary scale, constants c)

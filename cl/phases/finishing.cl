@@ -6,7 +6,9 @@
 FUNCTION summary summarize(statistic chunk, real term_scale, constants c)
 {
     statistic whole;
-    whole.maximum = c.maximum;
+% for part, name in zip(peak_parts, operation.statistic.maxima):
+    whole.maximum${part} = c.${name};
+% endfor
 % for name in operation.statistic.sums:
     whole.sums[${name.upper()}] = c.${name}${" * RAISED_BY" * (name in operation.statistic.raised)};
 % endfor

@@ -6,13 +6,15 @@
 #undef summarize
 
 typedef struct {
-    real out, ${", ".join(operation.statistic.sums)};
+    real ${", ".join(each.name for each in row_outputs)};
 } summary;
 
 FUNCTION summary summarize(statistic chunk, real term_scale, constants c)
 {
     summary s;
-    s.out = chunk.maximum;
+% for part, output in zip(peak_parts, row_outputs):
+    s.${output.name} = chunk.maximum${part};
+% endfor
 % for name in operation.statistic.sums:
     s.${name} = chunk.sums[${name.upper()}]${" / RAISED_BY" * (name in operation.statistic.raised)};
 % endfor

@@ -60,7 +60,26 @@ FUNCTION real rest_of_weights(statistic row)
     return (row.sums[AT_MAX] - 1) + lowered(row.sums[REST]);
 }
 
-FUNCTION real log_of_weights(statistic row)
+// The logarithm of the sum of e^logits, in parts that are added last. `top` is the greatest logit, which lies `lift` above
+// the row's maximum where it is a sink.
+typedef struct {
+    real top, lift, beyond_top;
+} log_sum_parts;
+
+% if operation.has("sink"):
+<%include file="sink.cl"/>
+
+% endif
+FUNCTION log_sum_parts log_sum_of(statistic row, constants c)
 {
-    return log1p(rest_of_weights(row));
+    const real rest = rest_of_weights(row), top = as_logit(row.maximum, c);
+% if operation.has("sink"):
+    const real height = sink_height(row, rest == -1, c), decay = exp_decay(height);
+    const log_sum_parts parts = {
+        height > 0 ? (real)(c.sink) : top, larger(0, height), log1p(height > 0 ? (1 + rest) * decay : rest + decay)
+    };
+% else:
+    const log_sum_parts parts = {top, (real)(-0.0f), log1p(rest)};  // Adding -0 takes no instruction.
+% endif
+    return parts;
 }

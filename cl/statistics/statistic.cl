@@ -2,8 +2,34 @@
 ## Its Python declaration names the sums. Its template sets HAS_MAX, includes this, and defines what is declared here.
 enum { ${", ".join(operation.statistic.sums).upper()}, SUM_COUNT };
 
+// The maximum, or those of several inputs. `peak_parts` has the suffix that selects each.
+% if len(peak_parts) == 1:
+typedef real peak;
+% else:
 typedef struct {
-    real maximum;
+    real of[${len(peak_parts)}];
+} peak;
+% endif
+
+FUNCTION peak lowest_peak(void)
+{
+    peak lowest;
+% for part in peak_parts:
+    lowest${part} = LOWEST;
+% endfor
+    return lowest;
+}
+
+FUNCTION peak higher(peak best, peak candidate)
+{
+% for part in peak_parts:
+    best${part} = larger(best${part}, candidate${part});
+% endfor
+    return best;
+}
+
+typedef struct {
+    peak maximum;
     real sums[SUM_COUNT];
 } statistic;
 
@@ -16,16 +42,16 @@ STATIC_ASSERT(statistic_fits_its_plan, sizeof(statistic) <= ${operation.statisti
 
 // A statistic may name a maximum that serves nearly all rows, and say whether it has. That saves a CPU a sweep.
 #ifndef USUAL_MAX
-#define USUAL_MAX LOWEST
+#define USUAL_MAX lowest_peak()
 #define USUAL_MAX_MAY_SERVE !HAS_MAX
 #define usual_max_has_served(s) true
 #endif
 
 // The maximum is the largest of these, and no less than LOWEST: -inf minus LOWEST is no NaN.
-FUNCTION real max_candidate(element e);
+FUNCTION peak max_candidate(element e);
 
 // What an element contributes. A strategy may keep it for the operation's `result`.
-FUNCTION real term_of(element e, real maximum, constants c);
+FUNCTION real term_of(element e, peak maximum, constants c);
 
 FUNCTION statistic fold(statistic s, element e, real term, constants c);
 
@@ -33,7 +59,7 @@ FUNCTION statistic fold(statistic s, element e, real term, constants c);
 FUNCTION statistic add(statistic a, statistic b);
 
 // The same statistic, measured against a maximum that is no lower.
-FUNCTION statistic rebase(statistic s, real maximum, constants c);
+FUNCTION statistic rebase(statistic s, peak maximum, constants c);
 
 FUNCTION real weight(real x, real maximum, constants c)
 {
@@ -42,12 +68,12 @@ FUNCTION real weight(real x, real maximum, constants c)
 
 // The `term_scale` for an operation's `summarize`, where kept terms were measured against `term_max`.
 // Where they were measured against the row's own maximum, it is 1.
-FUNCTION real term_scale_for(real term_max, statistic row, constants c)
+FUNCTION real term_scale_for(peak term_max, statistic row, constants c)
 {
-    return HAS_MAX ? weight(term_max, row.maximum, c) : (real)(1);
+    return HAS_MAX ? weight(term_max${peak_parts[0]}, row.maximum${peak_parts[0]}, c) : (real)(1);
 }
 
-FUNCTION statistic empty_statistic(real maximum)
+FUNCTION statistic empty_statistic(peak maximum)
 {
     statistic s;
     s.maximum = maximum;
@@ -57,6 +83,6 @@ FUNCTION statistic empty_statistic(real maximum)
 
 FUNCTION statistic merge(statistic a, statistic b, constants c)
 {
-    real maximum = larger(a.maximum, b.maximum);
+    const peak maximum = higher(a.maximum, b.maximum);
     return add(rebase(a, maximum, c), rebase(b, maximum, c));
 }

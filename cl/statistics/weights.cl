@@ -31,7 +31,16 @@ FUNCTION statistic rebase(statistic s, real maximum, constants c)
     return s;
 }
 
-FUNCTION real to_probability(statistic row, real term)
+% if operation.has("sink"):
+<%include file="sink.cl"/>
+
+% endif
+FUNCTION real to_probability(statistic row, real term, constants c)
 {
+% if operation.has("sink"):
+    const real height = sink_height(row, row.sums[WEIGHTS] == 0, c), decay = exp_decay(height);
+    return quick_divide(height > 0 ? term * decay : term, height > 0 ? row.sums[WEIGHTS] * decay + 1 : row.sums[WEIGHTS] + decay);
+% else:
     return quick_divide(term, row.sums[WEIGHTS]);
+% endif
 }

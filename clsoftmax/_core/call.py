@@ -12,9 +12,9 @@ from .views import Axes, Shape, Strides
 class AffineIndex(NamedTuple):
     """An integer for each row that takes no memory, since it changes evenly along each axis.
 
-    "cap" is the most columns that a row keeps, "lag" how many `causal` takes off a row's length,
-    "skipped" how many come before a group or a chunk of a row, and "sharer" which of the rows that
-    share a seed it is.
+    "limit" is the most columns that a row keeps, "lag" how many `causal` takes off a row's length,
+    "window" how many it keeps up to the diagonal, "skipped" how many come before a group or a chunk
+    of a row, and "sharer" which of the rows that share a seed it is.
     """
 
     name: str

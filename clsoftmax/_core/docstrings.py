@@ -29,6 +29,13 @@ causal : bool, "end" or "lengths"
 lengths : array of integers, optional
     Keeps the first so many positions of each row. It broadcasts to the logits' shape without the
     axis, or with 1 in its place.
+window : int, optional
+    With `causal`, keeps only the last so many positions up to the diagonal, which is one of them.
+softcap : float, optional
+    Replaces each finite `z = x / temperature` with `softcap * tanh(z / softcap)`, before any bias.
+sink : float or array, optional
+    One more logit for each row. It joins the sum as it is, and has no result of its own. An array
+    broadcasts as a temperature does.
 offsets : array of integers
     Segment i is `offsets[i]:offsets[i + 1]`. They run from 0 to the axis's length and never
     decrease. Bad ones are a ValueError on the host, and on a device give NaN wherever no good
@@ -38,9 +45,16 @@ batch_size : int, optional
     gradient are NaN, and their sum is 0.
 logits : array
     Log-probabilities, which need not be normalized.
+p_logits : array
+    The logits of P, which weighs the terms: in distillation, the teacher's.
+q_logits : array
+    The logits of Q, in the same shape.
 target : array
     An integer label for each row, or probabilities in the shape of `logits`. A label out of range
     is a ValueError on the host, and on a device makes its row NaN.
+tokens : array of integers
+    In the logits' shape without the axis, or with any number of tokens in its place. One out of
+    range is a ValueError on the host, and on a device gives NaN.
 weight : array, optional
     A factor for each class.
 ignore_index : int
@@ -59,7 +73,8 @@ top_p : float or array, optional
 min_p : float or array, optional
     Keeps the tokens that are at least this many times as likely as the first.
 logit_softcap : float, optional
-    Replaces each finite logit x with `logit_softcap * tanh(x / logit_softcap)`.
+    Replaces each finite logit x with `logit_softcap * tanh(x / logit_softcap)`, before the
+    temperature divides it.
 logit_bias : array, optional
     Is added to the logits after any cap, and before the temperature divides them. It broadcasts.
 bitmask : array of int32, optional

@@ -21,10 +21,11 @@ class Statistic(NamedTuple):
     rebase: Callable[..., dict[str, Any]]
     raised: tuple[str, ...] = ()  # The sums that kernels hold RAISED_BY times too large.
     is_compensated: bool = False  # Adding two of them is more than adding each sum.
+    maxima: tuple[str, ...] = ("maximum",)  # With several, `rebase` is given each.
 
     @property
     def fields(self) -> tuple[str, ...]:
-        return ("maximum", *self.sums)
+        return (*self.maxima, *self.sums)
 
     def record(self, real: Any) -> np.dtype[Any]:
         return np.dtype([(name, real) for name in self.fields])
@@ -50,10 +51,16 @@ class Operation:
     allows_coarse_exp: bool = False  # Its bound lets 16-bit logits take a quicker exponential.
     removed: float | None = 0  # The result at a removed position, unless the formula gives it.
     on_tokens: bool = False  # It has kernels of its own, in cl/tokens/, which need whole rows.
+    looks_up: bool = (
+        False  # Its kernel, in cl/lookups/, touches only the columns that a list names.
+    )
+    is_gradient: bool = False  # Its result goes back through any cap on the logits.
     activation: Any = None  # Its `Definition`, from a layer above this one.
     # A call's options settle the rest.
-    capped: bool = False  # The affine index "cap" is the most columns that a row keeps.
+    limited: bool = False  # The affine index "limit" is the most columns that a row keeps.
+    windowed: bool = False  # The affine index "window" removes a row's first columns too.
     smoothed: bool = False
+    low_cap: bool = False  # An error in proportion to the cap is small beside 16-bit logits' own.
     extreme_temperature: bool = False
     phase: Literal["gathering", "finishing"] | None = None  # A template in cl/phases/.
 
@@ -91,8 +98,22 @@ class Operation:
         return {each.name for each in self.operands} | {each.name for each in self.parameters}
 
     @cached_property
+    def cap(self) -> str | None:
+        """The name of the parameter that caps its logits."""
+        return next(filter(self.has, ["softcap", "logit_softcap"]), None)
+
+    @cached_property
+    def has_slopes(self) -> bool:
+        return self.is_gradient and bool(self.cap)
+
+    @cached_property
+    def tempers_first(self) -> bool:
+        """Whether the temperature has divided the logits before the operation sees them."""
+        return self.has("bias") or self.has("softcap")
+
+    @cached_property
     def shortens_rows(self) -> bool:
-        return self.capped or self.has("lengths")
+        return self.limited or self.has("lengths")
 
     @cached_property
     def bounded(self) -> bool:
@@ -101,7 +122,8 @@ class Operation:
 
     @cached_property
     def adjusted(self) -> bool:
-        return self.bounded or any(each.per_element and not each.sets_type for each in self.inputs)
+        others = [each for each in self.inputs if each.per_element and not each.sets_type]
+        return self.bounded or bool(self.cap or others)
 
 
 @cache
@@ -120,7 +142,7 @@ def unsegmented(operation: Operation) -> Operation:
 @cache
 def gathering(operation: Operation) -> Operation:
     """For a chunk of a row. Its outputs are the fields of the chunk's statistic."""
-    outputs = tuple(map(real_per_row, ["out", *operation.statistic.sums]))
+    outputs = tuple(map(real_per_row, ["out", *operation.statistic.fields[1:]]))
     return extended(operation, outputs=outputs, reuses_terms=False, phase="gathering")
 
 

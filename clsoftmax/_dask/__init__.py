@@ -14,7 +14,7 @@ import numpy as np
 
 from .._arrays import is_dask, view_of
 from .._core.dtypes import FLOAT64, DType
-from .._core.operands import LENGTHS, Operand
+from .._core.operands import LENGTHS, MASK, Operand
 from .._core.operation import OPERATIONS, Operation
 from .._core.views import Axes, contiguous_strides
 from .._runtime.arguments import Options, checked_axes
@@ -26,6 +26,7 @@ from .._runtime.values import check_values
 from . import tasks
 
 _UNKNOWN = "chunks of unknown size; call compute_chunk_sizes()"
+_SETTLED_BY_OPTIONS = "parameters", "low_cap", "reuses_terms"
 
 Inputs = dict[Operand, Any]
 
@@ -61,7 +62,12 @@ def on_each_chunk(
 
 
 def lazily(
-    operation: Operation, arrays: list[Any], out: Any, options: Options, temperature: Any
+    operation: Operation,
+    arrays: list[Any],
+    out: Any,
+    options: Options,
+    temperature: Any,
+    parameters: tuple[float, ...],
 ) -> Any:
     """Takes the arguments of `dispatch`."""
     operation, temperature = with_temperature(operation, arrays, temperature)
@@ -73,11 +79,13 @@ def lazily(
 
     inputs = _chunked_as(x, given, axes, real)
     if operation.shortens_rows:
-        inputs[LENGTHS] = _valid_lengths(x, inputs.pop(LENGTHS, None), affine, axes)
+        inputs |= _bounds(x, inputs, affine, axes)
 
     added = tuple(inputs)[len(OPERATIONS[operation.name].inputs) :]
     types = options.dtype.name if options.dtype else None, real.storage, result.numpy
-    work = tasks.RowTasks(operation.name, added, axes, temperature, options.device, *types)
+    changes = {name: getattr(operation, name) for name in _SETTLED_BY_OPTIONS}
+    call = operation.name, added, changes, axes, temperature, parameters, options.device
+    work = tasks.RowTasks(*call, *types)
     if options.groups > 1 and x.numblocks[axes[0]] > 1:
         return _group_by_group(work, options.groups, inputs)
     graph = _graph(work, options.groups, inputs)
@@ -148,7 +156,8 @@ def _graph(work: tasks.RowTasks, groups: int, inputs: Inputs) -> Any:
     whole = da.map_blocks(work.merged, partials, *temperatures, chunks=of_rows, meta=records)
     if per_row:
         meta = np.empty(records.shape, work.result)
-        return da.map_blocks(work.of_statistic, whole, *temperatures, chunks=of_rows, meta=meta)
+        options = [array for operand, array in inputs.items() if tasks.is_option(operand)]
+        return da.map_blocks(work.of_statistic, whole, *options, chunks=of_rows, meta=meta)
     return da.map_blocks(work.chunk_of_rows, whole, *inputs.values(), chunks=x.chunks, meta=meta)
 
 
@@ -192,16 +201,20 @@ def _beside(x: Any, array: Any, operand: Operand, axes: Axes) -> Any:
     return array.rechunk(chunks)
 
 
-def _valid_lengths(x: Any, lengths: Any, affine: Affine, axes: Axes) -> Any:
-    """How many columns each row keeps. A chunk's own diagonal is not the array's."""
-    if lengths is not None:
-        lengths = lengths.map_blocks(tasks.checked_lengths, x.shape[axes[0]], dtype=np.int64)
+def _bounds(x: Any, inputs: Inputs, affine: Affine, axes: Axes) -> Inputs:
+    """`causal` as lengths, and a window as a mask. A chunk's own diagonal is not the array's."""
+    length = x.shape[axes[0]]
+    if (lengths := inputs.get(LENGTHS)) is not None:
+        lengths = lengths.map_blocks(tasks.checked_lengths, length, dtype=np.int64)
     causal = {index.name: _beside(x, index.values(x.shape), LENGTHS, axes) for index in affine}
-    if "lag" in causal:
-        return lengths - causal["lag"]
-    if "cap" in causal:
-        return causal["cap"] if lengths is None else da.minimum(lengths, causal["cap"])
-    return lengths
+    if not causal:
+        return {LENGTHS: lengths}
+    diagonal = lengths - causal["lag"] if "lag" in causal else causal["limit"]
+    bounds = {LENGTHS: diagonal if lengths is None else da.minimum(lengths, diagonal)}
+    if "window" in causal:
+        within = da.arange(length, chunks=x.chunks[-1:]) >= diagonal - causal["window"]
+        bounds[MASK] = _beside(x, within & inputs.get(MASK, True), MASK, axes)
+    return bounds
 
 
 def _within_chunks(lengths: Any, x: Any, axis: int) -> Any:

@@ -5,7 +5,7 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from .._core.operands import BIAS, TEMPERATURE, Operand
+from .._core.operands import BIAS, LENGTHS, Operand
 from .._core.operation import OPERATIONS, Operation, extended, finishing, gathering
 from .._host.numpy.rows import Rows
 from .._runtime.arguments import options_of
@@ -23,8 +23,10 @@ class RowTasks(NamedTuple):
 
     name: str
     added: tuple[Operand, ...]
+    changes: dict[str, Any]
     axes: tuple[int, ...]
     temperature: float
+    parameters: tuple[float, ...]
     device: DeviceSpec
     dtype: str | None  # What the caller asked for.
     real: Any
@@ -32,7 +34,7 @@ class RowTasks(NamedTuple):
 
     @property
     def operation(self) -> Operation:
-        return extended(OPERATIONS[self.name], *self.added)
+        return extended(OPERATIONS[self.name], *self.added, **self.changes)
 
     @property
     def record(self) -> Any:
@@ -56,16 +58,21 @@ class RowTasks(NamedTuple):
         results = self._run(finishing(self.operation), [*chunks, *fields])
         return results.astype(self.result, copy=False)
 
-    def of_statistic(self, whole: Any, *temperatures: Any) -> Any:
+    def of_statistic(self, whole: Any, *options: Any) -> Any:
         """A result for each row needs no logits, so a column of zeros stands in for them."""
-        zeros = [np.zeros(whole.shape, self.real)] * (1 + (BIAS in self.added))
-        added = tuple([operand for operand in self.added if operand in (BIAS, TEMPERATURE)])
+        added = (*[each for each in self.added if each == BIAS], *filter(is_option, self.added))
         on_numpy = self._replace(added=added, device="numpy")
-        return on_numpy.chunk_of_rows(whole, *zeros, *temperatures)
+        zeros = [np.zeros(whole.shape, self.real)] * (len(on_numpy.operation.inputs) - len(options))
+        return on_numpy.chunk_of_rows(whole, *zeros, *options)
 
     def _run(self, operation: Operation, arrays: Any, groups: int = 1) -> Any:
         options = options_of(self.axes, self.device, self.dtype, groups, keepdims=True)
-        return dispatch(operation, [*arrays], None, options, self.temperature)
+        return dispatch(operation, [*arrays], None, options, self.temperature, self.parameters)
+
+
+def is_option(operand: Operand) -> bool:
+    """Whether a row's summary depends on it, and not only through the statistic."""
+    return operand.per_row and operand != LENGTHS
 
 
 class ElementTask(NamedTuple):

@@ -9,6 +9,7 @@ from .._core.errors import OutOfMemoryError
 from .._core.overlap import clashes
 from . import numpy, pipeline
 from .batches import in_whole_rows, size_of
+from .numpy import lookups
 from .spans import run_in_spans, spans_of
 from .staging import bytes_copied, narrowed_for, run_whole
 from .streaming import stream
@@ -20,6 +21,9 @@ _MEMORY_SHARE = 1 / 2  # Of a device's, which other programs use too.
 
 def run_on(queue: Queue | None, call: Call) -> None:
     """None stands for NumPy."""
+    if call.operation.looks_up:
+        lookups.run(call)
+        return
     if queue is None and size_of(call) <= NUMPY_BATCH_BYTES:
         numpy.run(call)  # It reads everything before it writes.
         return

@@ -12,7 +12,7 @@ from .._core.dtypes import INT64, DType
 from .._core.operands import OFFSETS
 from .._core.operation import finishing, gathering, unsegmented
 from .._core.views import HostView
-from .batches import batches_of, in_whole_rows, size_of, steps_for
+from .batches import Steps, batches_of, in_whole_rows, size_of, steps_for
 from .numpy.rows import Rows
 
 # Runs batches that do not depend on each other.
@@ -94,6 +94,9 @@ def _in_two_phases(call: Call, size: int, run_all: RunAll) -> None:
     operation, shape = call.operation, call.shape
     if operation.bounded and not any(index.name == "skipped" for index in call.affine):
         call = call._replace(affine=(*call.affine, AffineIndex("skipped", 0, (0,) * len(shape))))
+    if operation.phase == "finishing":
+        _finish(call, steps_for(call, range(len(shape)), size), run_all)
+        return
     record = operation.statistic.record(call.real.storage)
 
     def finished(whole: NDArray[Any]) -> Call:
@@ -116,10 +119,18 @@ def _in_two_phases(call: Call, size: int, run_all: RunAll) -> None:
     run_all([gathered(*each) for each in batches_of(call, steps)])
     own = call.input_named("temperature")
     temperature = own.values().astype(np.float64) if own else call.temperature
-    last = finished(Rows(operation, temperature).merged(chunks, call.axes))
-    if operation.outputs[0].per_row:  # It comes from the statistic alone.
-        last = _column(last)
-    run_all([batch for _, batch in batches_of(last, steps)])
+    whole = Rows(operation, temperature).merged(chunks, call.axes)
+    if operation.phase == "gathering":  # These rows are chunks themselves.
+        for out, field in zip(call.outputs, _fields(whole, call.real), strict=True):
+            out.assign(field.data)
+    else:
+        _finish(finished(whole), steps, run_all)
+
+
+def _finish(call: Call, steps: Steps, run_all: RunAll) -> None:
+    if call.operation.outputs[0].per_row:  # It comes from the statistic alone.
+        call = _column(call)
+    run_all([batch for _, batch in batches_of(call, steps)])
 
 
 def _fields(records: NDArray[Any], real: DType) -> list[HostView]:

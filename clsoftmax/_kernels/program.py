@@ -101,7 +101,10 @@ class Program:
         if all(0 in shape for shape in self._arrays[0][first_written:]):  # Every result is empty.
             return Plan([]), []
         layout, sizes, names = _laid_out(work, *self._arrays)
-        problem, target, failure = Problem(work, layout), context.target, None
+        shapes, _, axes, affine = self._arrays
+        window = affine[names.index("window")].start if work.operation.windowed else 0
+        listed = shapes[work.looked_up[0]][axes[0]] if work.operation.looks_up else 0
+        problem, target, failure = Problem(work, layout, window, listed), context.target, None
         while True:
             planned, launches = plan(problem, target), []
             common = planned.scratch_bytes > 0, names, len(layout.row_dims), len(layout.column_dims)

@@ -86,6 +86,9 @@ def render(variant: Variant) -> str:
     # `filter_logits` must keep what `sample` does, whose results are not rounded.
     rounds_to_16_bits = real is FLOAT32 and outputs[0].dtype.is_16_bit_float
     rounds_to_16_bits &= not operation.on_tokens
+    # A CPU's cap uses the exponential, and a row's two phases must agree on its logits.
+    rounds_to_16_bits &= not (operation.cap and variant.target.cpu)
+    maxima = len(operation.statistic.maxima) if operation.statistic else 0
     has_16_bit_logits = real is FLOAT32 and dtypes[operation.lead].is_16_bit_float
     return render_template(
         "/kernel.cl",
@@ -107,6 +110,7 @@ def render(variant: Variant) -> str:
         row_outputs=[each for each in outputs if each.per_row],
         label_values=["counted", "label_weight"] if operation.has("label") else [],
         bounded=operation.bounded,
+        peak_parts=[f".of[{i}]" for i in range(maxima)] if maxima > 1 else [""],
         out=outputs[0],
         scalar=real.c_name,
         literal=partial(literal, real),

@@ -21,6 +21,8 @@ from .._runtime.arguments import checked_dtype, checked_number, options_of
 from .._runtime.devices import DeviceSpec
 from .._runtime.dispatch import dispatch
 from . import loss
+from .classes import WHOLE, Share, checked_ignore_index, count_labels
+from .options import with_cap
 
 _EXACT_IN_FLOAT32 = 2**24
 
@@ -32,6 +34,7 @@ def cross_entropy(
     axis: int = -1,
     *,
     temperature: Any = 1.0,
+    logit_softcap: float | None = None,
     weight: Any = None,
     ignore_index: int = -100,
     label_smoothing: float = 0.0,
@@ -62,12 +65,8 @@ def cross_entropy(
     >>> print(f"{cs.cross_entropy(logits, [0, 1]):.3f}")
     0.410
     """
-    options = temperature, weight, ignore_index, label_smoothing, z_loss, reduction
-    steps = _Steps(logits, target, axis, *options, device)
-    if reduction == "none":
-        return steps.of_rows(loss.ROW_LOSSES, dtype, out)
-    wide = FLOAT64 if checked_dtype(dtype) is FLOAT64 else None
-    return steps.reduced(steps.of_rows(loss.ROW_LOSSES, wide), dtype, out)
+    options = temperature, logit_softcap, weight, ignore_index, label_smoothing, z_loss, reduction
+    return LossSteps(logits, target, axis, *options, device).loss(dtype, out)
 
 
 @with_shared_parameters
@@ -78,6 +77,7 @@ def cross_entropy_backward(
     axis: int = -1,
     *,
     temperature: Any = 1.0,
+    logit_softcap: float | None = None,
     weight: Any = None,
     ignore_index: int = -100,
     label_smoothing: float = 0.0,
@@ -107,8 +107,8 @@ def cross_entropy_backward(
     >>> cs.cross_entropy_backward(1.0, [[0.0, 0.0]], [1]).round(3)
     array([[ 0.5, -0.5]])
     """
-    options = temperature, weight, ignore_index, label_smoothing, z_loss, reduction
-    steps = _Steps(logits, target, axis, *options, device)
+    options = temperature, logit_softcap, weight, ignore_index, label_smoothing, z_loss, reduction
+    steps = LossSteps(logits, target, axis, *options, device)
     return steps.of_rows(loss.GRADIENT, dtype, out, dloss, accumulate)
 
 
@@ -119,6 +119,7 @@ def cross_entropy_with_grad(
     axis: int = -1,
     *,
     temperature: Any = 1.0,
+    logit_softcap: float | None = None,
     weight: Any = None,
     ignore_index: int = -100,
     label_smoothing: float = 0.0,
@@ -153,8 +154,8 @@ def cross_entropy_with_grad(
     >>> print(f"{loss:.3f}", gradient.round(3))
     0.693 [[ 0.5 -0.5]]
     """
-    options = temperature, weight, ignore_index, label_smoothing, z_loss, reduction
-    steps = _Steps(logits, target, axis, *options, device)
+    options = temperature, logit_softcap, weight, ignore_index, label_smoothing, z_loss, reduction
+    steps = LossSteps(logits, target, axis, *options, device)
     gradient, losses = steps.of_rows(loss.GRADIENT_AND_LOSSES, dtype, out, dloss)
     return losses if reduction == "none" else steps.reduced(losses), gradient
 
@@ -162,19 +163,23 @@ def cross_entropy_with_grad(
 register(cross_entropy, cross_entropy_backward, loss.ROW_LOSSES)
 
 
-class _Steps:
+class LossSteps:
     """The checked options of a call, and the operations that it runs in turn.
 
     A mean first needs its divisor: a number where the host can count the labels, and else the
     result of a launch. Then come `of_rows` and `reduced`. `dispatch` sends labels from the host.
     """
 
-    def __init__(self, logits: Any, target: Any, axis: int, *options: Any) -> None:
-        self._temperature, weight, ignore_index, smoothing, z_loss, reduction, device = options
+    def __init__(
+        self, logits: Any, target: Any, axis: int, *options: Any, share: Share = WHOLE
+    ) -> None:
+        self._temperature, self._cap, weight, ignore_index, smoothing, z_loss = options[:6]
+        reduction, device = options[6:]
         arguments.check_reduction(reduction)
         self._axis, self._reduction, self._device = options_of(axis, device).axis, reduction, device
         queue, *outline = outline_of("target", target)
-        rows, classes, labelled = _layout(outline_of("logits", logits)[1], self._axis, *outline)
+        rows, own, labelled = _layout(outline_of("logits", logits)[1], self._axis, *outline)
+        self._share, classes = share, share.classes(own)
         ignore_index = _checked_ignore_index(ignore_index, labelled)
         smoothing = checked_number("label_smoothing", smoothing, "from 0 to 1", _is_a_share)
         z_loss = checked_number("z_loss", z_loss, "a finite number", math.isfinite)
@@ -189,15 +194,17 @@ class _Steps:
             # A lone row's weights might be its `out`, which a table cannot.
             one_each = labelled and rows and not smoothing
             self._operands.append(loss.WEIGHT_TABLE if one_each else loss.CLASS_WEIGHTS)
-            self._arrays.append(weight)
+            self._arrays.append(
+                weight if one_each or own == classes else weight[share.first :][:own]
+            )
 
         labels: Any = view_of("target", target) if labelled and not queue else None
-        count = labels and _count(labels.data, classes, ignore_index)
+        count = labels and count_labels("target", labels.data, classes, ignore_index)
         self._scale, self._divisor = 1.0, None
         if reduction == "mean" and labels and weight is None:
             self._divisor = float(count)
         elif reduction == "mean" and labelled:
-            self._divisor = self._total_weight(labels)
+            self._divisor = self._total_weight(target, weight, labels)
         elif reduction == "mean":
             self._scale = 1 / math.prod(rows) if math.prod(rows) else math.nan
 
@@ -213,22 +220,31 @@ class _Steps:
         if not factor:
             operands, arrays = [*operands, loss.DLOSS], [*arrays, dloss]
         operation = loss.with_targets(operation, self._smoothed, *operands)
-        parameters = *self._parameters, self._scale * (factor or 1)
+        operation, cap = with_cap(operation, "logit_softcap", self._cap)
+        parameters = *self._parameters, self._scale * (factor or 1), *cap
         if not operation.outputs[0].per_row:
             operation, parameters = self._divided(operation, arrays, parameters)
         options = options_of(self._axis, self._device, dtype, accumulate=accumulate)
-        return dispatch(operation, arrays, out, options, self._temperature, parameters)
+        return self._share.along_rows(
+            operation, arrays, out, options, self._temperature, parameters
+        )
+
+    def loss(self, dtype: Any = None, out: Any = None) -> Any:
+        if self._reduction == "none":
+            return self.of_rows(loss.ROW_LOSSES, dtype, out)
+        wide = FLOAT64 if checked_dtype(dtype) is FLOAT64 else None
+        return self.reduced(self.of_rows(loss.ROW_LOSSES, wide), dtype, out)
 
     def reduced(self, losses: Any, dtype: Any = None, out: Any = None) -> Any:
         arrays, options = [losses], options_of(None, self._device, dtype)
         operation, parameters = self._divided(loss.TOTAL_LOSS, arrays, (self._scale,))
         return dispatch(operation, arrays, out, options, 1.0, parameters)
 
-    def _total_weight(self, labels: HostView | None) -> Any:
+    def _total_weight(self, target: Any, weight: Any, labels: HostView | None) -> Any:
         """A number where the labels and weights are on the host, and else an array beside them."""
-        (classes, ignore_index, *_), (_, *arrays) = self._parameters, self._arrays
-        weighted = len(arrays) > 1
-        if labels and isinstance(weights := view_of("weight", arrays[1]), HostView):
+        (classes, ignore_index, *_), weighted = self._parameters, weight is not None
+        arrays = [target, weight][: 1 + weighted]
+        if labels and isinstance(weights := view_of("weight", weight), HostView):
             counted = labels.data[labels.data != ignore_index].astype(np.intp)
             with np.errstate(all="ignore"):
                 return float(weights.values()[counted].sum(dtype=np.float64))
@@ -280,29 +296,12 @@ def _layout(
     )
 
 
-def _count(labels: Any, classes: int, ignore_index: int) -> int:
-    """How many labels are not ignored. Those must all be classes."""
-    is_class = labels.astype(np.uint64) < classes  # A negative one becomes huge.
-    if np.count_nonzero(is_class) == labels.size and not 0 <= ignore_index < classes:
-        return int(labels.size)
-    counted = labels != ignore_index
-    if np.count_nonzero(wrong := counted > is_class):
-        at = [int(i) for i in np.unravel_index(wrong.argmax(), labels.shape)]
-        raise ValueError(
-            f"target{at or ''} is the label {labels[tuple(at)]}, which is neither one of the "
-            f"{classes} classes nor ignore_index={ignore_index}"
-        )
-    return int(np.count_nonzero(counted))
-
-
 def _is_a_share(number: float) -> bool:
     return 0 <= number <= 1
 
 
 def _checked_ignore_index(ignore_index: int, labelled: bool) -> int:
-    value = arguments.checked_int("ignore_index", ignore_index)
-    if not -(2**63) <= value < 2**63:
-        raise ValueError(f"ignore_index={value} must fit in 64 bits")
+    value = checked_ignore_index(ignore_index)
     if value >= 0 and not labelled:
         raise ValueError(f"ignore_index={value} needs labels, but target holds probabilities")
     return value

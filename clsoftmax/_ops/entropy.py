@@ -7,32 +7,17 @@ import numpy as np
 
 from .._core.docstrings import with_shared_parameters
 from .._core.operands import OUT, Holds, Operand, Span
-from .._core.operation import Operation, Statistic, register
+from .._core.operation import Operation, register
 from .._host.numpy.rows import Rows, Table
 from .._runtime.arguments import Axis, Causal, options_of
 from .._runtime.devices import DeviceSpec
 from .rows import along_rows
-from .statistics import LOG_WEIGHTS, Fields, log_weights, rebase_log_weights
-
-_DEEPEST = np.finfo(np.float64).max  # A depth is finite, so that a weight of 0 adds 0.
+from .statistics import MOMENT, depths_of, log_weights
 
 
 def _entropy(rows: Rows, x: Table, dy: Any = None) -> Any:
-    maximum, below, rest = log_weights(rows, x)
-    rest = np.where(rest == -1, 0, rest) + (maximum - maximum)  # With nothing left; with a +inf.
-    weights, depths = np.exp(below), np.minimum(-below, _DEEPEST)
-    mean_depth = rows.sum("moment", weights * depths) / (1 + rest)
-    if dy is None:
-        return np.log1p(rest) + mean_depth
-    dx = weights * (depths - mean_depth) * (dy / (1 + rest)) / rows.temperature
-    return np.where(dy == 0, 0, dx)
-
-
-def _rebase(rows: Rows, chunks: Fields, maximum: Any) -> Fields:
-    depth = np.minimum(-rows.below_max(chunks["maximum"], maximum), _DEEPEST)
-    factor, weights = np.exp(-depth), chunks["at_max"] + chunks["rest"]
-    moment = chunks["moment"] * factor + weights * factor * depth
-    return rebase_log_weights(rows, chunks, maximum) | {"moment": moment}
+    entropy, _, slopes = depths_of(rows, *log_weights(rows, x))
+    return entropy if dy is None else np.where(dy == 0, 0, slopes * dy / rows.temperature)
 
 
 _LOGITS = Operand("x", holds=Holds.LOGITS, argument="logits")
@@ -40,7 +25,7 @@ ENTROPY = Operation(
     "entropy",
     (_LOGITS,),
     _entropy,
-    Statistic((*LOG_WEIGHTS.sums, "moment"), _rebase, raised=("rest", "moment")),
+    MOMENT,
     (Operand("out", Span.ROW, Holds.REALS),),
     allows_coarse_exp=True,
 )
@@ -64,6 +49,7 @@ def entropy(
     mask: Any = None,
     causal: Causal = False,
     lengths: Any = None,
+    window: int | None = None,
     dtype: Any = None,
     out: Any = None,
     device: DeviceSpec = None,
@@ -83,7 +69,7 @@ def entropy(
     >>> cs.entropy([[0.0, 0.0], [0.0, 5.0]]).round(3)
     array([0.693, 0.04 ])
     """
-    options = options_of(axis, device, dtype, causal=causal, keepdims=keepdims)
+    options = options_of(axis, device, dtype, 1, causal, window, keepdims)
     return along_rows(ENTROPY, [logits], out, options, temperature, bias, mask, lengths)
 
 
@@ -99,6 +85,7 @@ def entropy_backward(
     mask: Any = None,
     causal: Causal = False,
     lengths: Any = None,
+    window: int | None = None,
     accumulate: bool = False,
     dtype: Any = None,
     out: Any = None,
@@ -118,7 +105,7 @@ def entropy_backward(
     >>> cs.entropy_backward([1.0], [[0.0, 1.0]]).round(3)
     array([[ 0.197, -0.197]])
     """
-    options = options_of(axis, device, dtype, 1, causal, keepdims, accumulate)
+    options = options_of(axis, device, dtype, 1, causal, window, keepdims, accumulate)
     arrays = [dy, logits]
     return along_rows(ENTROPY_BACKWARD, arrays, out, options, temperature, bias, mask, lengths)
 

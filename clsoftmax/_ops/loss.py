@@ -18,11 +18,15 @@ def _cross_entropy(rows: Rows, x: Table, z_loss: float, loss_scale: float, **giv
     if target is None:
         counted = given["label"] != given["ignore_index"]
         target = given["label"] == rows.skipped + np.arange(x.shape[1])
-    q = (target * given["on_target"] + given["off_target"]) * given.get("weight", 1)
+    weight, label_weight = given.get("weight", 1), np.ones(())
+    if np.ndim(weight) == 1:  # As in a kernel, a table's weight stays out of the statistic.
+        weight, label_weight = 1, np.append(weight, 0)[np.where(counted, given["label"], -1)]
+    q = (target * given["on_target"] + given["off_target"]) * weight
 
     maximum, below, rest = log_weights(rows, x)
-    mass = rows.sum("mass", q)
+    mass = rows.sum("mass", q) * label_weight
     shortfall = rows.sum("shortfall", np.where(q != 0, q * (maximum / 2 - x / 2), 0))
+    shortfall, q = np.where(label_weight != 0, shortfall * label_weight, 0), q * label_weight
     rest = rest + (maximum - maximum)  # A +inf makes the row NaN.
     logsumexp = rows.as_logit(maximum) + np.log1p(rest) if z_loss else 0
     losses = mass * np.log1p(rest) + 2 * rows.as_logit(shortfall) + z_loss * logsumexp * logsumexp
@@ -64,7 +68,7 @@ ROW_LOSSES = Operation(
     (*_CLASSES, *map(Parameter, ["on_target", "off_target", "z_loss", "loss_scale"])),
     allows_coarse_exp=True,
 )
-GRADIENT = replace(ROW_LOSSES, outputs=(OUT,), reuses_terms=True)
+GRADIENT = replace(ROW_LOSSES, outputs=(OUT,), reuses_terms=True, is_gradient=True)
 GRADIENT_AND_LOSSES = replace(GRADIENT, outputs=(OUT, real_per_row("losses")))
 
 _LABELS = Operand("labels", holds=Holds.LABELS, argument="target")

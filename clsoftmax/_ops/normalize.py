@@ -76,7 +76,7 @@ def normalize(
     >>> sums.tolist()
     [4.0, 8.0]
     """
-    operation = extended(NORMALIZE, capped=batch_size is not None)
+    operation = extended(NORMALIZE, limited=batch_size is not None)
     options = options_of(axis, device, dtype, batch_size=batch_size)
     return Normalized(*dispatch(operation, [x], out, options))
 
@@ -118,7 +118,7 @@ def normalize_backward(
     >>> cs.normalize_backward([[1.0, 0.0]], y, sums).round(4)
     array([[ 0.1875, -0.0625]])
     """
-    operation = extended(NORMALIZE_BACKWARD, capped=batch_size is not None)
+    operation = extended(NORMALIZE_BACKWARD, limited=batch_size is not None)
     options = options_of(axis, device, dtype, accumulate=accumulate, batch_size=batch_size)
     return dispatch(operation, [dy, y, sums], out, options)
 

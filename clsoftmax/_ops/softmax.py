@@ -9,18 +9,32 @@ from .._core.docstrings import with_shared_parameters
 from .._core.operands import OFFSETS, Holds, Operand, Span
 from .._core.operation import Operation, extended, register
 from .._host.numpy.rows import Rows, Table, total
-from .._runtime.arguments import Axis, Causal, options_of
+from .._runtime.arguments import Axis, Causal, Options, options_of
 from .._runtime.devices import DeviceSpec
 from .._runtime.dispatch import dispatch
 from .rows import along_rows
 from .statistics import LOG_WEIGHTS, SUM, WEIGHTS, log_weights
 
 
-def _softmax(rows: Rows, x: Table) -> Any:
-    weights = rows.below_max(x, rows.maximum(x))
+def _softmax(rows: Rows, x: Table, sink: Any = None) -> Any:
+    weights = rows.below_max(x, maximum := rows.maximum(x))
     np.exp(weights, out=weights)
-    weights /= rows.sum("weights", weights)
+    sums = rows.sum("weights", weights)
+    if sink is not None:
+        sums = sums + np.exp(_height_of(sink, rows.as_logit(maximum), sums == 0))
+    weights /= sums
     return weights
+
+
+def _height_of(sink: Any, top: Table, is_empty: Any) -> Any:
+    """Above a row's greatest logit."""
+    return np.where(sink == -np.inf, sink, np.where(is_empty, np.inf, sink - top))
+
+
+def _beside_sink(height: Table, rest: Table) -> Any:
+    """The logarithm of the sum, measured against the greater of the sink and the maximum."""
+    decay = np.exp(-np.abs(height))
+    return np.log1p(np.where(height > 0, (1 + rest) * decay, rest + decay))
 
 
 def _softmax_in_its_own_type(x: Any, axis: int, out: Any = None) -> Any:
@@ -30,46 +44,55 @@ def _softmax_in_its_own_type(x: Any, axis: int, out: Any = None) -> Any:
         return np.divide(weights, total(weights, axis), weights if out is None else out)
 
 
-def _log_softmax(rows: Rows, x: Table) -> Any:
+def _log_softmax(rows: Rows, x: Table, sink: Any = -np.inf) -> Any:
     maximum, below, rest = log_weights(rows, x)
-    return below - (np.log1p(rest) + (maximum - maximum))  # A +inf makes the row NaN.
+    height = _height_of(sink, rows.as_logit(maximum), rest == -1)
+    log_sum = np.maximum(height, 0) + _beside_sink(height, rest)
+    return below - (log_sum + (maximum - maximum))  # A +inf makes the row NaN.
 
 
-def _logsumexp(rows: Rows, x: Table) -> Any:
+def _logsumexp(rows: Rows, x: Table, sink: Any = -np.inf) -> Any:
     maximum, _, rest = log_weights(rows, x)
-    return rows.as_logit(maximum) + np.log1p(rest)
+    height = _height_of(sink, top := rows.as_logit(maximum), rest == -1)
+    return np.where(height > 0, sink, top) + _beside_sink(height, rest)
 
 
-def _softmax_backward(rows: Rows, dy: Table, y: Table) -> Any:
+def _softmax_backward(rows: Rows, dy: Table, y: Table, x: Any = None) -> Any:
     mean_dy = rows.signed_sum(np.where((dy != 0) & (y != 0), dy * y, 0))
     dx = y * (dy - mean_dy)
     return np.where(np.isnan(dx), mean_dy - mean_dy, dx) / rows.temperature
 
 
-def _log_softmax_backward(rows: Rows, dy: Table, y: Table) -> Any:
+def _log_softmax_backward(rows: Rows, dy: Table, y: Table, x: Any = None) -> Any:
     total_dy = rows.signed_sum(dy)
     return (dy - np.where(total_dy == 0, 0, np.exp(y) * total_dy)) / rows.temperature
 
 
-def _logsumexp_backward(rows: Rows, dy: Table, x: Table) -> Any:
-    return np.where(dy == 0, 0, dy * _softmax(rows, x) / rows.temperature)
+def _logsumexp_backward(rows: Rows, dy: Table, x: Table, sink: Any = None) -> Any:
+    return np.where(dy == 0, 0, dy * _softmax(rows, x, sink) / rows.temperature)
 
 
 _X, _DY_AND_Y = Operand("x", holds=Holds.LOGITS), (Operand("dy"), Operand("y"))
+_X_BESIDE_Y = Operand("x", holds=Holds.REALS)
 
 SOFTMAX = Operation(
     "softmax", (_X,), _softmax, WEIGHTS, shortcut=_softmax_in_its_own_type, reuses_terms=True
 )
 LOG_SOFTMAX = Operation("log_softmax", (_X,), _log_softmax, LOG_WEIGHTS, removed=-math.inf)
 LOGSUMEXP = Operation("logsumexp", (_X,), _logsumexp, LOG_WEIGHTS, (Operand("out", Span.ROW),))
-SOFTMAX_BACKWARD = Operation("softmax_backward", _DY_AND_Y, _softmax_backward, SUM)
-LOG_SOFTMAX_BACKWARD = Operation("log_softmax_backward", _DY_AND_Y, _log_softmax_backward, SUM)
+SOFTMAX_BACKWARD = Operation(
+    "softmax_backward", _DY_AND_Y, _softmax_backward, SUM, is_gradient=True
+)
+LOG_SOFTMAX_BACKWARD = Operation(
+    "log_softmax_backward", _DY_AND_Y, _log_softmax_backward, SUM, is_gradient=True
+)
 LOGSUMEXP_BACKWARD = Operation(
     "logsumexp_backward",
     (Operand("dy", Span.ROW), _X),
     _logsumexp_backward,
     WEIGHTS,
     reuses_terms=True,
+    is_gradient=True,
 )
 SEGMENTS, SEGMENTS_BACKWARD = extended(SOFTMAX, OFFSETS), extended(SOFTMAX_BACKWARD, OFFSETS)
 
@@ -85,6 +108,9 @@ def softmax(
     mask: Any = None,
     causal: Causal = False,
     lengths: Any = None,
+    window: int | None = None,
+    softcap: float | None = None,
+    sink: Any = None,
     dtype: Any = None,
     out: Any = None,
     device: DeviceSpec = None,
@@ -110,8 +136,8 @@ def softmax(
     array([[1. , 0. ],
            [0.5, 0.5]])
     """
-    options = options_of(axis, device, dtype, groups, causal)
-    return along_rows(SOFTMAX, [x], out, options, temperature, bias, mask, lengths)
+    options = options_of(axis, device, dtype, groups, causal, window)
+    return along_rows(SOFTMAX, [x], out, options, temperature, bias, mask, lengths, softcap, sink)
 
 
 @with_shared_parameters
@@ -125,6 +151,9 @@ def log_softmax(
     mask: Any = None,
     causal: Causal = False,
     lengths: Any = None,
+    window: int | None = None,
+    softcap: float | None = None,
+    sink: Any = None,
     dtype: Any = None,
     out: Any = None,
     device: DeviceSpec = None,
@@ -147,8 +176,10 @@ def log_softmax(
     >>> cs.log_softmax([1.0, 2.0, 3.0]).round(3)
     array([-2.408, -1.408, -0.408])
     """
-    options = options_of(axis, device, dtype, groups, causal)
-    return along_rows(LOG_SOFTMAX, [x], out, options, temperature, bias, mask, lengths)
+    options = options_of(axis, device, dtype, groups, causal, window)
+    return along_rows(
+        LOG_SOFTMAX, [x], out, options, temperature, bias, mask, lengths, softcap, sink
+    )
 
 
 @with_shared_parameters
@@ -162,6 +193,9 @@ def logsumexp(
     mask: Any = None,
     causal: Causal = False,
     lengths: Any = None,
+    window: int | None = None,
+    softcap: float | None = None,
+    sink: Any = None,
     dtype: Any = None,
     out: Any = None,
     device: DeviceSpec = None,
@@ -184,8 +218,8 @@ def logsumexp(
     >>> cs.logsumexp([[900.0, 0.0], [900.0, 900.0]]).round(2)
     array([900.  , 900.69])
     """
-    options = options_of(axis, device, dtype, causal=causal, keepdims=keepdims)
-    return along_rows(LOGSUMEXP, [x], out, options, temperature, bias, mask, lengths)
+    options = options_of(axis, device, dtype, 1, causal, window, keepdims)
+    return along_rows(LOGSUMEXP, [x], out, options, temperature, bias, mask, lengths, softcap, sink)
 
 
 @with_shared_parameters
@@ -199,6 +233,9 @@ def softmax_backward(
     mask: Any = None,
     causal: Causal = False,
     lengths: Any = None,
+    window: int | None = None,
+    softcap: float | None = None,
+    x: Any = None,
     accumulate: bool = False,
     dtype: Any = None,
     out: Any = None,
@@ -212,6 +249,8 @@ def softmax_backward(
     ----------
     y : array
         The result of `softmax`.
+    x : array, optional
+        The logits, which only `softcap` needs.
 
     Returns
     -------
@@ -225,8 +264,10 @@ def softmax_backward(
     >>> cs.softmax_backward([1.0, 0.0], y).round(3)
     array([ 0.25, -0.25])
     """
-    options = options_of(axis, device, dtype, groups, causal, accumulate=accumulate)
-    return along_rows(SOFTMAX_BACKWARD, [dy, y], out, options, temperature, None, mask, lengths)
+    options = options_of(axis, device, dtype, groups, causal, window, accumulate=accumulate)
+    return _from_result(
+        SOFTMAX_BACKWARD, [dy, y], x, out, options, temperature, mask, lengths, softcap
+    )
 
 
 @with_shared_parameters
@@ -240,6 +281,9 @@ def log_softmax_backward(
     mask: Any = None,
     causal: Causal = False,
     lengths: Any = None,
+    window: int | None = None,
+    softcap: float | None = None,
+    x: Any = None,
     accumulate: bool = False,
     dtype: Any = None,
     out: Any = None,
@@ -253,6 +297,8 @@ def log_softmax_backward(
     ----------
     y : array
         The result of `log_softmax`.
+    x : array, optional
+        The logits, which only `softcap` needs.
 
     Returns
     -------
@@ -265,8 +311,10 @@ def log_softmax_backward(
     >>> cs.log_softmax_backward([1.0, 0.0], y).round(3)
     array([ 0.5, -0.5])
     """
-    options = options_of(axis, device, dtype, groups, causal, accumulate=accumulate)
-    return along_rows(LOG_SOFTMAX_BACKWARD, [dy, y], out, options, temperature, None, mask, lengths)
+    options = options_of(axis, device, dtype, groups, causal, window, accumulate=accumulate)
+    return _from_result(
+        LOG_SOFTMAX_BACKWARD, [dy, y], x, out, options, temperature, mask, lengths, softcap
+    )
 
 
 @with_shared_parameters
@@ -281,6 +329,9 @@ def logsumexp_backward(
     mask: Any = None,
     causal: Causal = False,
     lengths: Any = None,
+    window: int | None = None,
+    softcap: float | None = None,
+    sink: Any = None,
     accumulate: bool = False,
     dtype: Any = None,
     out: Any = None,
@@ -306,8 +357,9 @@ def logsumexp_backward(
     array([[0.5, 0.5],
            [2. , 2. ]])
     """
-    options = options_of(axis, device, dtype, 1, causal, keepdims, accumulate)
-    return along_rows(LOGSUMEXP_BACKWARD, [dy, x], out, options, temperature, bias, mask, lengths)
+    options = options_of(axis, device, dtype, 1, causal, window, keepdims, accumulate)
+    adjustments = temperature, bias, mask, lengths, softcap, sink
+    return along_rows(LOGSUMEXP_BACKWARD, [dy, x], out, options, *adjustments)
 
 
 @with_shared_parameters
@@ -380,6 +432,24 @@ def segment_softmax_backward(
     """
     options = options_of(axis, device, dtype, accumulate=accumulate)
     return dispatch(SEGMENTS_BACKWARD, [dy, y, offsets], out, options, temperature)
+
+
+def _from_result(
+    operation: Operation,
+    arrays: list[Any],
+    x: Any,
+    out: Any,
+    options: Options,
+    temperature: Any,
+    mask: Any,
+    lengths: Any,
+    softcap: Any,
+) -> Any:
+    if softcap is not None:
+        if x is None:
+            raise TypeError("softcap needs x=, the logits, since y does not tell the cap's slope")
+        operation, arrays = extended(operation, _X_BESIDE_Y), [*arrays, x]
+    return along_rows(operation, arrays, out, options, temperature, None, mask, lengths, softcap)
 
 
 register(softmax, softmax_backward, SOFTMAX, SOFTMAX_BACKWARD)

@@ -9,6 +9,8 @@ from .._host.numpy.rows import Rows, Table, scale_for
 
 Fields = dict[str, Any]
 
+DEEPEST = np.finfo(np.float64).max  # A depth is finite, so that a weight of 0 adds 0.
+
 
 def _rebase_weights(rows: Rows, chunks: Fields, maximum: Any) -> Fields:
     return {"weights": chunks["weights"] * np.exp(rows.below_max(chunks["maximum"], maximum))}
@@ -37,6 +39,24 @@ def rebase_log_weights(rows: Rows, chunks: Fields, maximum: Any) -> Fields:
 
 
 LOG_WEIGHTS = Statistic(("at_max", "rest"), rebase_log_weights, raised=("rest",))
+
+
+def depths_of(rows: Rows, maximum: Table, below: Table, rest: Table) -> tuple[Any, Any, Any]:
+    """From `log_weights`: the entropy, the mean depth, and the entropy's slope at each logit."""
+    rest = np.where(rest == -1, 0, rest) + (maximum - maximum)  # With nothing left; with a +inf.
+    weights, depths = np.exp(below), np.minimum(-below, DEEPEST)
+    mean_depth = rows.sum("moment", weights * depths) / (1 + rest)
+    return np.log1p(rest) + mean_depth, mean_depth, weights * (depths - mean_depth) / (1 + rest)
+
+
+def _rebase_moment(rows: Rows, chunks: Fields, maximum: Any) -> Fields:
+    depth = np.minimum(-rows.below_max(chunks["maximum"], maximum), DEEPEST)
+    factor, weights = np.exp(-depth), chunks["at_max"] + chunks["rest"]
+    moment = chunks["moment"] * factor + weights * factor * depth
+    return rebase_log_weights(rows, chunks, maximum) | {"moment": moment}
+
+
+MOMENT = Statistic((*LOG_WEIGHTS.sums, "moment"), _rebase_moment, raised=("rest", "moment"))
 
 
 def _rebase_sum(rows: Rows, chunks: Fields, maximum: Any) -> Fields:

@@ -22,7 +22,8 @@ Causal = bool | Literal["end", "lengths"]
 _REDUCTIONS = "mean", "sum", "none"
 _REMEDIES = {
     **dict.fromkeys(["temperature", "label_smoothing", "z_loss"], "use clsoftmax.torch"),
-    **dict.fromkeys(["top_p", "min_p", "logit_softcap"], "detach it"),
+    **dict.fromkeys(["softcap", "logit_softcap", "sink"], "detach it, or use clsoftmax.torch"),
+    **dict.fromkeys(["top_p", "min_p", "dentropy"], "detach it"),
     **dict.fromkeys(["repetition", "frequency", "presence"], "detach it"),
 }
 
@@ -38,11 +39,13 @@ class Options:
     dtype: DType | None
     groups: int
     causal: Causal
+    window: int | None
     keepdims: bool
     accumulate: bool
     batch_size: int | None
     in_place: str | None  # The argument that is both the first input and the output.
     k: int | None  # The length of each row's list of results.
+    skipped: int  # How many of each row's columns other processes hold before these.
 
 
 def options_of(axis: Axis, device: DeviceSpec, *others: Any, **named: Any) -> Options:
@@ -63,17 +66,20 @@ def _checked_options(
     dtype: Any = None,
     groups: int = 1,
     causal: Causal = False,
+    window: int | None = None,
     keepdims: bool = False,
     accumulate: bool = False,
     batch_size: int | None = None,
     in_place: str | None = None,
     k: int | None = None,
+    skipped: int = 0,
 ) -> Options:
     _check_axis(axis)
     flags = checked_flag("keepdims", keepdims), checked_flag("accumulate", accumulate)
     used = None if batch_size is None else checked_int("batch_size", batch_size)
     dtype, groups = checked_dtype(dtype), checked_int("groups", groups)
-    return Options(axis, device, dtype, groups, checked_causal(causal), *flags, used, in_place, k)
+    masks = checked_causal(causal), checked_window(window, causal)
+    return Options(axis, device, dtype, groups, *masks, *flags, used, in_place, k, skipped)
 
 
 _remembered_options = lru_cache(maxsize=1024, typed=True)(_checked_options)
@@ -158,6 +164,16 @@ def checked_causal(causal: Any) -> Causal:
     if causal not in ("end", "lengths"):
         raise ValueError(f'causal must be True or False, "end" or "lengths", not {causal!r:.80}')
     return "end" if causal == "end" else "lengths"
+
+
+def checked_window(window: Any, causal: Any) -> int | None:
+    if window is None:
+        return None
+    if (positions := checked_int("window", window)) < 1:
+        raise ValueError(f"window={positions} must be at least 1, the query's own position")
+    if not causal:
+        raise ValueError(f"window={positions} ends at the diagonal, and so needs causal=True")
+    return positions
 
 
 def check_reduction(reduction: Any) -> None:

@@ -25,9 +25,11 @@ MOST_TOKENS = 2**31 - 2**10  # Kernels number a row's columns, and some past its
 
 def shape_of(operand: Operand, spec: CallSpec, shape: Shape) -> Shape:
     """For an operand that does not broadcast, in a call of this shape."""
-    if operand.is_list:
-        return _with_length(shape, spec.axes[0], spec.options.k or 0)
-    return reduced_shape(shape, spec.axes, spec.options.keepdims) if operand.per_row else shape
+    if operand.is_list and spec.options.k is not None:
+        return _with_length(shape, spec.axes[0], spec.options.k)
+    if operand.per_element:
+        return shape
+    return reduced_shape(shape, spec.axes, spec.options.keepdims and operand.per_row)
 
 
 def _with_length(shape: Shape, axis: int, length: int) -> Shape:
@@ -62,6 +64,8 @@ def fit(spec: CallSpec, shapes: list[Shape], strides: list[Strides]) -> tuple[Ax
         affine = _causal_indices(spec, shape, lengths[0] if lengths else None)
     elif options.batch_size is not None:
         affine = (_used_slots(spec, shape, options.batch_size),)
+    elif options.skipped and operation.bounded:
+        affine = (AffineIndex("skipped", options.skipped, (0,) * len(shape)),)
     if options.groups == 1:
         return spec.axes, affine
     return _in_groups(spec, shapes, strides, affine)
@@ -131,11 +135,14 @@ def check_k(k: int, length: int) -> None:
 
 
 def _of_lists(spec: CallSpec, i: int, shapes: list[Shape], strides: Strides) -> Strides:
-    """An input's lists lie along its last axis, and its other axes broadcast to the rows."""
+    """Lists that broadcast lie along the last axis. A list of one may lack its axis."""
     name, own, shape = spec.names[i], shapes[i], shapes[spec.operation.lead]
-    if i >= spec.first_output:
-        _check_shape(name, own, shape_of(spec.operation.operands[i], spec, shape))
-        return broadcast_strides(own, strides)
+    if not (operand := spec.operation.operands[i]).broadcasts:
+        _check_shape(name, own, shape_of(operand, spec, shape))
+        if spec.options.k is None:
+            (axis,) = spec.axes
+            shapes[i], strides = _with_length(shape, axis, 1), (*strides[:axis], 0, *strides[axis:])
+        return broadcast_strides(shapes[i], strides)
     if spec.axes != (len(shape) - 1,):
         raise ValueError(f"{name} needs the last axis, not axis {spec.axes[0]} of shape {shape}")
     missing = len(shape) - len(own)
@@ -191,20 +198,23 @@ def _causal_indices(spec: CallSpec, shape: Shape, lengths: Shape | None) -> Affi
             'padded cache, or causal="end" if it is the last key of the axis'
         )
     matrices = (0,) * (rank - 2)
-    diagonal = AffineIndex("cap", keys - queries + 1, (*matrices, 1, 0))
+    diagonal = AffineIndex("limit", keys - queries + 1, (*matrices, 1, 0))
+    indices = [diagonal]
     if causal == "lengths" and lengths:
-        return diagonal, AffineIndex("lag", queries - 1, (*matrices, -1, 0))
-    return (diagonal,)
+        indices.append(AffineIndex("lag", queries - 1, (*matrices, -1, 0)))
+    if window := spec.options.window:
+        indices.append(AffineIndex("window", min(window, keys), (0,) * rank))
+    return (*indices,)
 
 
 def _used_slots(spec: CallSpec, shape: Shape, used: int) -> AffineIndex:
-    """A cap that is beyond any row in the used slots, and keeps nothing in the others."""
+    """A limit that is beyond any row in the used slots, and keeps nothing in the others."""
     if not shape or 0 in spec.axes:
         raise ValueError(f"batch_size={used} needs an axis 0 that is not summed over")
     if not 0 <= used <= shape[0]:
         raise ValueError(f"batch_size={used} must be from 0 to {shape[0]}, the length of axis 0")
     beyond = prod(shape[1:])
-    return AffineIndex("cap", used * beyond, (-beyond, *[0] * (len(shape) - 1)))
+    return AffineIndex("limit", used * beyond, (-beyond, *[0] * (len(shape) - 1)))
 
 
 def _in_groups(

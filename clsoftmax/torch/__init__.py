@@ -8,9 +8,10 @@ from collections.abc import Callable
 from typing import TYPE_CHECKING, Any
 
 from ._functions import DIFFERENTIABLE
+from ._linear_loss import linear_cross_entropy
 from ._modules import Activation, CrossEntropyLoss, LogSoftmax, Softmax
 
-__all__ = ["Activation", "CrossEntropyLoss", "LogSoftmax", "Softmax"]
+__all__ = ["Activation", "CrossEntropyLoss", "LogSoftmax", "Softmax", "linear_cross_entropy"]
 __all__ += [*DIFFERENTIABLE]
 globals().update(DIFFERENTIABLE)
 

@@ -11,13 +11,13 @@ from torch import Tensor
 from .._runtime.arguments import checked_axes, reduced_shape
 from .._runtime.shapes import refuse_two_readings
 from ._rows import label_weights, real_type
-from ._schema import Arguments
+from ._schema import FOR_EACH_ROW, READ_ON_THE_HOST, Arguments
 
 if TYPE_CHECKING:
     from ._primitive import Primitive
 
 _BROADCAST = "bias", "mask", "weight", "pos_weight", "dloss"
-_PER_ROW = "lengths", "temperature", "dloss"
+_PER_ROW = "lengths", "dloss", *FOR_EACH_ROW
 
 
 def batched(primitive: Primitive, arguments: Arguments, mapped: Collection[str], size: int) -> Any:
@@ -25,10 +25,15 @@ def batched(primitive: Primitive, arguments: Arguments, mapped: Collection[str],
     shape = arguments[primitive.lead].shape[1 if primitive.lead in mapped else 0 :]
     has_rows = "axis" in arguments
     # A call takes only one of each of these.
-    shared = {"offsets", "label_smoothing", "z_loss", *(["weight"] if has_rows else [])}
+    shared = {"offsets", *READ_ON_THE_HOST, *(["weight"] if has_rows else [])}
     # The new axis would pass for the examples' own axis 0, or for one that they lack.
     too_few_axes = has_rows and len(shape) < (2 if arguments.get("causal") else 1)
-    if shared.intersection(mapped) or too_few_axes or "batch_size" in arguments:
+    if (
+        shared.intersection(mapped)
+        or too_few_axes
+        or "batch_size" in arguments
+        or not primitive.joins_examples
+    ):
         return _one_by_one(primitive, arguments, mapped, size)
 
     axes = checked_axes(arguments["axis"], len(shape)) if has_rows else ()
@@ -36,7 +41,7 @@ def batched(primitive: Primitive, arguments: Arguments, mapped: Collection[str],
         {**arguments, "axis": tuple([axis + 1 for axis in axes])} if has_rows else {**arguments}
     )
     for name, value in arguments.items():
-        is_one_for_all = name in shared or (name == "temperature" and _is_a_number(value))
+        is_one_for_all = name in shared or (name in FOR_EACH_ROW and _is_a_number(value))
         if isinstance(value, Tensor) and (name in mapped or not is_one_for_all):
             value = value if name in mapped else value.expand(size, *value.shape)
             joined[name] = _with_every_axis(name, value, shape, axes)

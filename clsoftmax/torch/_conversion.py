@@ -14,7 +14,7 @@ from torch.compiler import is_dynamo_compiling
 from .._arrays.conversion import check_convertible
 from .._runtime.arguments import checked_number
 from .._runtime.transfer import to_numpy
-from ._schema import NUMBERS, Arguments
+from ._schema import FOR_EACH_ROW, NUMBERS, Arguments
 
 _MAY_WIDEN = "bias", "target", "weight", "pos_weight"
 
@@ -27,8 +27,13 @@ def with_tensors(first: str, operands: Collection[str], given: Arguments) -> Arg
         up = _logits("up", given["up"])
         common = torch.promote_types(x.dtype, up.dtype)
         converted = {first: x.to(common), "up": up.to(common)}
+    elif "q_logits" in given:
+        q = _logits("q_logits", given["q_logits"])
+        wide = torch.float64 in (x.dtype, q.dtype)
+        converted = {first: x.double() if wide else x, "q_logits": q.double() if wide else q}
     for name, value in given.items():
-        if name not in converted:
+        is_left_out = value is None and name in ("sink", "softcap", "logit_softcap")
+        if name not in converted and not is_left_out:
             converted[name] = _operand(name, value, x) if name in operands else value
     return converted
 
@@ -48,11 +53,11 @@ def _operand(name: str, value: Any, x: Tensor) -> Any:
     is_array = isinstance(value, (list, tuple, range)) or (
         isinstance(value, np.ndarray) and value.ndim
     )
-    if name in NUMBERS and not (name == "temperature" and is_array):
+    if name in NUMBERS and not (name in FOR_EACH_ROW and is_array):
         return checked_number(name, value, "a number", lambda _: True)
     if value is None:
         return None
-    tensor = _tensor(name, value, None if name in ("lengths", "offsets", "temperature") else x)
+    tensor = _tensor(name, value, None if name in ("lengths", "offsets", *FOR_EACH_ROW) else x)
     listed_probabilities = name == "target" and isinstance(value, list) and tensor.shape == x.shape
     return tensor.to(x) if listed_probabilities and not tensor.is_floating_point() else tensor
 
@@ -67,7 +72,7 @@ def _tensor(name: str, value: Any, beside: Tensor | None = None) -> Tensor:
     tensor = torch.as_tensor(value, device="cpu")
     if not tensor.numel() and isinstance(value, list):  # An empty list has no type.
         return tensor.long()
-    if name == "temperature" and isinstance(value, (list, tuple)) and tensor.is_floating_point():
+    if name in FOR_EACH_ROW and isinstance(value, (list, tuple)) and tensor.is_floating_point():
         return torch.as_tensor(value, dtype=torch.float64, device="cpu")
     if beside is None or not (tensor.is_floating_point() or tensor.dtype == torch.bool):
         return tensor

@@ -8,7 +8,10 @@ from typing import Any
 from .._core.operation import FUNCTIONS
 from .._ops.normalize import Normalized
 from .._ops.tokens.top_k import TopK
+from .._runtime.arguments import checked_flag
 from ._conversion import class_axis
+from ._distributed import over_ranks
+from ._distributions import LOGPROBS, LOGPROBS_AND_ENTROPY, Divergence
 from ._gradients import Forward
 from ._primitive import Primitive
 from ._schema import Arguments
@@ -16,11 +19,17 @@ from ._top_k import TopKPrimitive
 
 _ALIASES = {"dim": "axis", "keepdim": "keepdims"}
 _PAIRS = {"normalize": Normalized, "top_k": TopK}
+_OVER_RANKS = "cross_entropy", "token_logprobs"
+_PROCESS_GROUP = """\
+process_group : torch.distributed.ProcessGroup, optional
+    Each of its ranks holds the next run of the classes, and labels count over all of them. Every
+    rank gets the whole result.
+"""
 
 
 def _differentiable(primitive: Primitive) -> Callable[..., Any]:
     plain, name = primitive.plain, primitive.plain.__name__
-    takes_classes, pair = name == "cross_entropy", _PAIRS.get(name)
+    takes_classes, pair, is_routed = name == "cross_entropy", _PAIRS.get(name), name in _OVER_RANKS
     declared = _signature_of(plain, takes_classes)
     parameters = declared.parameters.values()
     in_order = [each.name for each in parameters if each.kind is not Parameter.KEYWORD_ONLY]
@@ -40,6 +49,8 @@ def _differentiable(primitive: Primitive) -> Callable[..., Any]:
             _refuse(plain.__name__, declared, positional, keywords)
         if takes_classes and arguments.get("axis") is None:
             arguments["axis"] = class_axis(arguments["logits"], arguments["target"])
+        if is_routed and ("process_group" in arguments or "return_entropy" in arguments):
+            return _routed(primitive, arguments)
         return pair(*primitive(arguments)) if pair else primitive(arguments)
 
     # `torch.compile` counts recompilations by code object, so each function gets its own.
@@ -47,9 +58,18 @@ def _differentiable(primitive: Primitive) -> Callable[..., Any]:
     differentiable.__name__ = differentiable.__qualname__ = name
     differentiable.__module__ = __package__
     text = re.sub(r"^out : .*\n(?: .*\n)+", "", plain.__doc__ or "", flags=re.MULTILINE)
+    if is_routed:
+        text = text.replace("\nReturns\n", f"{_PROCESS_GROUP}\nReturns\n")
     differentiable.__doc__ = f"`clsoftmax.{name}`, with gradients and without `out`.\n\n{text}"
     differentiable.__signature__ = declared  # type: ignore[attr-defined]
     return differentiable
+
+
+def _routed(primitive: Primitive, arguments: Arguments) -> Any:
+    if checked_flag("return_entropy", arguments.pop("return_entropy", False)):
+        primitive = LOGPROBS_AND_ENTROPY
+    group = arguments.pop("process_group", None)
+    return primitive(arguments) if group is None else over_ranks(primitive, arguments, group)
 
 
 def _signature_of(plain: Callable[..., Any], takes_classes: bool) -> Signature:
@@ -59,6 +79,8 @@ def _signature_of(plain: Callable[..., Any], takes_classes: bool) -> Signature:
         for name, each in signature(plain).parameters.items()
         if name != "out"
     ]
+    if plain.__name__ in _OVER_RANKS:
+        parameters.append(Parameter("process_group", Parameter.KEYWORD_ONLY, default=None))
     return signature(plain).replace(parameters=parameters)
 
 
@@ -74,5 +96,7 @@ def _refuse(name: str, declared: Signature, positional: Any, keywords: Arguments
         raise TypeError(f"{name}(): {error}") from None
 
 
-_PRIMITIVES = *map(Forward, FUNCTIONS.values()), TopKPrimitive()
+_PARTICULAR = {each.plain.__name__: each for each in (Divergence(), LOGPROBS, TopKPrimitive())}
+_USUAL = [Forward(function) for name, function in FUNCTIONS.items() if name not in _PARTICULAR]
+_PRIMITIVES = *_USUAL, *_PARTICULAR.values()
 DIFFERENTIABLE = {each.plain.__name__: _differentiable(each) for each in _PRIMITIVES}

@@ -12,12 +12,14 @@ from torch import Tensor
 from .._core.operands import Holds
 from .._core.operation import Function
 from .._runtime.arguments import checked_axes, reduced_shape
+from ._caps import Cap, is_capped
 from ._conversion import with_tensors
 from ._losses import LOSSES
 from ._primitive import Needs, Primitive
 from ._rows import Rows, real_type
 from ._schema import Arguments
 from ._second_derivatives import Backward
+from ._sinks import sink_gradient
 
 
 class Forward(Primitive):
@@ -29,8 +31,10 @@ class Forward(Primitive):
         self._direct = [name for name in names if name in setting]
         self._through_backward = *self._direct, "bias", "temperature"
         takes = [*signature(function.backward).parameters]
-        self._cotangent, self._keeps_result = takes[0], self.lead not in takes
-        self._backward = Backward(function, "y" if self._keeps_result else self.lead, self._direct)
+        self._cotangent, self._keeps_result = takes[0], takes[1] == "y"
+        self._backward = Backward(
+            function, "y" if self._keeps_result else self.lead, len(self._direct)
+        )
 
     def converted(self, arguments: Arguments) -> Arguments:
         return with_tensors(self.lead, self.operands, arguments)
@@ -54,11 +58,12 @@ class Forward(Primitive):
 
     def kept(self, arguments: Arguments, results: Any, needs: Collection[str]) -> Arguments:
         x = arguments[self.lead]
-        kept = {**arguments, "dtype": _gradient_type(x.dtype, arguments, needs)}
+        kept = {**arguments, "dtype": gradient_type(x.dtype, arguments, needs)}
         if self._keeps_result:
-            kept.pop("bias", None)
-            if "temperature" not in needs:
-                del kept[self.lead]
+            if "sink" not in needs:
+                kept.pop("bias", None)
+                if "temperature" not in needs and "softcap" not in kept:
+                    del kept[self.lead]
             if isinstance(results, Tensor):
                 kept["y"] = results
             else:
@@ -69,6 +74,8 @@ class Forward(Primitive):
         given = {**kept, self._cotangent: cotangents[0]}
         if len(cotangents) > 1:
             return {self.lead: self._through_both_results(given, cotangents[1])}
+        if is_capped(kept) and needs.keys() - {self.lead, "sink"}:
+            return through_cap(self, kept, needs, cotangents)
         found = {}
         if self.lead in needs or not needs.keys().isdisjoint(self._through_backward):
             gradients = self._backward(self._backward.taken_from(given))
@@ -88,6 +95,8 @@ class Forward(Primitive):
             return _bias_gradient(dx, shape, given)
         if name == "temperature":
             return temperature_gradient(dx, given[self.lead], given)
+        if name == "sink":
+            return sink_gradient(self.plain.__name__, given)
         return LOSSES[self.plain.__name__](given).gradient(name)
 
     def _through_both_results(self, given: Arguments, dsums: Tensor | None) -> Tensor:
@@ -101,7 +110,26 @@ class Forward(Primitive):
         return dx if used is None else torch.cat([dx[:used], torch.zeros_like(dx[used:])])
 
 
-def _gradient_type(own: torch.dtype, arguments: Arguments, needs: Collection[str]) -> torch.dtype:
+def through_cap(
+    primitive: Primitive, kept: Arguments, needs: Needs, cotangents: Sequence[Any]
+) -> Arguments:
+    """Other gradients follow from the capped logits', which takes a call with no cap."""
+    given, lead = primitive.with_defaults(kept), primitive.lead
+    cap = Cap(given, lead)
+    before = {cap.name, *["temperature"] * cap.comes_after_temperature}
+    after = {name: shape for name, shape in needs.items() if name not in before}
+    uncapped = {name: value for name, value in cap.left_out().items() if name in kept}
+    uncapped["dtype"] = torch.promote_types(cap.real, kept["dtype"])
+    found = primitive.pull_back(uncapped, after | {lead: given[lead].shape}, cotangents)
+    if cap.name in needs:
+        found[cap.name] = cap.own_gradient(found[lead])
+    found[lead] = cap.logits_gradient(found[lead])
+    if "temperature" in before & needs.keys():
+        found["temperature"] = temperature_gradient(found[lead], given[lead], given)
+    return {name: found[name] for name in needs}
+
+
+def gradient_type(own: torch.dtype, arguments: Arguments, needs: Collection[str]) -> torch.dtype:
     """The gradients for a bias and a temperature are sums over the logits', which must hold up.
 
     The bias's lacks the temperature, and float16 has no range for it. The temperature's cancels.

@@ -10,7 +10,7 @@ import torch
 from torch import Tensor
 from torch.autograd import forward_ad
 
-from ._schema import Arguments
+from ._schema import READ_ON_THE_HOST, Arguments
 from ._transforms import transformable
 
 if TYPE_CHECKING:
@@ -44,7 +44,7 @@ class Operator:
     def __call__(self, arguments: Arguments) -> Any:
         values = self._schema.encode(arguments)
         on_host = [value.is_cpu for value in values if isinstance(value, Tensor)]
-        read_there = [isinstance(arguments.get(n), Tensor) for n in ("label_smoothing", "z_loss")]
+        read_there = [isinstance(arguments.get(n), Tensor) for n in READ_ON_THE_HOST]
         is_mixed = any(on_host + read_there) and not all(on_host)
         return (self._mixed if is_mixed else self._on_one_device)(*values)
 

@@ -27,6 +27,8 @@ _PLAIN = Tensor, torch.nn.Parameter
 
 
 class Primitive(ABC):
+    joins_examples = True  # One call with another axis can serve all of a `vmap`'s.
+
     def __init__(self, plain: Callable[..., Any], lead: str, results: int) -> None:
         """`lead` names the operand that gives a call its shape."""
         self.plain, self.lead, self.schema = plain, lead, Schema(plain)
@@ -95,7 +97,7 @@ class Primitive(ABC):
 
     @staticmethod
     def gradients(ctx: Any, cotangents: Sequence[Any]) -> Arguments:
-        if cotangents[0] is None and cotangents[-1] is None:
+        if cotangents[0] is None and all(each is None for each in cotangents):
             return {}
         kept = ctx.options.copy()
         kept.update(zip(ctx.names, ctx.saved_tensors))  # noqa: B905 (`strict` is slow)

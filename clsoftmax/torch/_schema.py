@@ -17,10 +17,14 @@ from ._devices import spec_as_text, spec_from_text
 
 Arguments = dict[str, Any]  # By the plain function's names. Defaults may be left out.
 
-NUMBERS = "temperature", "label_smoothing", "z_loss"  # Each may be a tensor too.
+# Each of these numbers may be a tensor too. The first two may have a value for each row.
+FOR_EACH_ROW = "temperature", "sink"
+READ_ON_THE_HOST = "label_smoothing", "z_loss", "softcap", "logit_softcap"
+NUMBERS = FOR_EACH_ROW + READ_ON_THE_HOST
+_LEFT_OUT = "out", "accumulate", "return_entropy"
 _OPTIONS = {
-    **dict.fromkeys(["groups", "ignore_index", "batch_size", "k"], "int?"),
-    **dict.fromkeys(["causal", "activation", "reduction", "values", "device"], "str?"),
+    **dict.fromkeys(["groups", "ignore_index", "batch_size", "k", "window", "chunk"], "int?"),
+    **dict.fromkeys(["causal", "activation", "reduction", "values", "wrt", "device"], "str?"),
     **{"axis": "int[]?", "keepdims": "bool?", "dtype": "ScalarType?"},
 }
 
@@ -30,7 +34,7 @@ class Schema:
 
     def __init__(self, plain: Callable[..., Any]) -> None:
         parameters = signature(plain).parameters
-        self.names = [name for name in parameters if name not in ("out", "accumulate")]
+        self.names = [name for name in parameters if name not in _LEFT_OUT]
         self.operands = {name for name in self.names if name not in _OPTIONS}
         self.defaults = {name: parameters[name].default for name in self.names}
         self._slots = {}
@@ -85,11 +89,12 @@ def _as_tensor_if_it_varies(number: Any) -> Any:
 
 
 def _encoded_option(name: str, value: Any) -> Any:
-    if name in ("reduction", "values", "causal"):
+    if name in ("reduction", "values", "causal", "wrt"):
         return str(checked_causal(value) if name == "causal" else value)
     if name == "keepdims":
         return checked_flag(name, value)
-    if name in ("groups", "ignore_index", "k") or (name == "batch_size" and value is not None):
+    may_be_none = name in ("batch_size", "window", "chunk")
+    if name in ("groups", "ignore_index", "k") or (may_be_none and value is not None):
         return checked_int(name, value)
     if value is None or name not in _OPTIONS:
         return value

@@ -9,16 +9,18 @@ import torch
 from torch import Tensor
 
 from .._core.operation import Function
+from ._caps import Cap, is_capped
 from ._losses import CrossEntropy
 from ._primitive import PRIMITIVES, Needs, Primitive
 from ._rows import Rows, real_type, times
 from ._schema import Arguments
+from ._sinks import where_kept
 
 
 class Backward(Primitive):
-    def __init__(self, function: Function, lead: str, gradients: Collection[str]) -> None:
-        super().__init__(function.backward, lead, len(gradients))
-        self._function, self._count = function, len(gradients)
+    def __init__(self, function: Function, lead: str, results: int) -> None:
+        super().__init__(function.backward, lead, results)
+        self._function, self._count = function, results
 
     def converted(self, arguments: Arguments) -> Arguments:
         return arguments  # They come from the forward call and from autograd.
@@ -42,6 +44,9 @@ class Backward(Primitive):
             )
 
         def gradient(varied: Arguments) -> Tensor:
+            if is_capped(given):
+                cap = Cap(given | varied, "logits" if "logits" in given else "x")
+                return cap.logits_gradient(_FORMULAS[name](cap.left_out())).to(given["dtype"])
             return _FORMULAS[name](given | varied).to(given["dtype"])
 
         _, pull = torch.func.vjp(gradient, {operand: given[operand] for operand in needs})
@@ -59,9 +64,7 @@ def _softmax_backward(given: Arguments) -> Tensor:
 
 def _log_softmax_backward(given: Arguments) -> Tensor:
     y = given["y"].to(real_type(given["y"]))
-    # A -inf in y does not tell a removed position from a logit of -inf, which has a gradient.
-    masks = {name: given[name] for name in ("axis", "mask", "causal", "lengths", "device")}
-    stays = PRIMITIVES["softmax"]({"x": torch.zeros_like(y), **masks}) != 0
+    stays = where_kept(y, given)  # A logit of -inf has a gradient.
     rows, dy = Rows(y, given), given["dy"].to(y).where(stays, 0)
     return (dy - times(rows.sum(dy), y.exp())).where(stays, 0) / rows.temperature
 

@@ -87,6 +87,13 @@ def test_a_transformer_follows_pytorchs_loss_curve(tmp_path, preamble, wrong):
     assert min(training["bytes"].values()) > 2**17  # The logits alone are that large.
 
 
+def test_statistics_and_a_head(tmp_path):
+    status, figures = measured(tmp_path, "--suites statistics head")
+    assert status == 0
+    assert [[*each["shares"]] for each in figures["statistics"]] == [["opencl0", "torch"]] * 12
+    assert [each["wrong"] for each in figures["head"]] == [[]]
+
+
 def test_the_commands_suite(tmp_path):
     _, figures = measured(tmp_path, "--suites command --only 2000 --peers")
     assert len(figures["command"]) == 6

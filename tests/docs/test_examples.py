@@ -1,4 +1,4 @@
-"""The examples. One of them downloads distilgpt2."""
+"""The examples. Some of them download distilgpt2."""
 
 import re
 import runpy
@@ -39,6 +39,12 @@ def test_greedy_text_is_hugging_faces(opencl_device):
     arguments = prompt, "--temperature=0", "--tokens=30", "--repetition=1.3"
     printed = printed_by("generate.py", opencl_device, *arguments)
     assert printed == tokenizer.decode(expected[0], skip_special_tokens=True) + "\n"
+
+
+def test_a_student_learns_as_with_pytorch(opencl_device):
+    printed = printed_by("distill.py", opencl_device, "--steps=4")
+    first, *_, last = map(float, re.findall(r"loss ([\d.]+)", printed))
+    assert last < 0.7 * first
 
 
 def test_dask_rows_sum_to_one(opencl_device):

@@ -8,6 +8,8 @@ import dask.array as da
 import distributed
 import numpy as np
 import pytest
+from attention_reference import exact_attention
+from divergence_reference import exact_divergence, pairs_for
 from engines import DEVICES
 from masked_reference import assert_masked_right, coarse
 from processes import python
@@ -16,6 +18,7 @@ from reference import (
     BFLOAT16,
     FORWARD,
     assert_right,
+    assert_within,
     inputs_for,
     logits,
     temperatures_for,
@@ -59,6 +62,24 @@ def test_masks(name, chunks, lazy):
     given = {key: da.from_array(a, 5) if lazy else a for key, a in arrays.items()}
     y = getattr(cs, name)(da.from_array(x, chunks), temperature=2, causal=True, **given)
     assert_masked_right(name, computed(y), [x], temperature=2, causal=True, **arrays)
+
+
+@each_chunking
+@pytest.mark.parametrize("name", FORWARD)
+def test_a_cap_a_sink_and_a_window(name, chunks):
+    x, options = logits(SHAPE), {"softcap": 5.0, "causal": "lengths", "window": 120}
+    options |= {"lengths": np.array([[304], [150]]), "mask": x < 5, "temperature": 0.7}
+    for sink in 1.5, logits((2, 9, 1), seed=1):
+        y = getattr(cs, name)(da.from_array(x, chunks), sink=sink, **options)
+        assert_within(computed(y), *exact_attention(name, x, None, sink=sink, **options))
+
+
+@each_chunking
+def test_a_divergence(chunks):
+    p, q = pairs_for(SHAPE)
+    p[0, 0, :103], q[0, 1, 200:] = -np.inf, -np.inf
+    found = cs.kl_divergence(*(da.from_array(each, chunks) for each in (p, q)), temperature=0.7)
+    assert_within(computed(found), *exact_divergence(p, q, temperature=0.7)[None])
 
 
 @pytest.mark.parametrize(

@@ -27,6 +27,10 @@ OPERATIONS = {
     "loss": lambda x: cs.cross_entropy_with_grad(x, _labels(x), 1),
     "logsumexp": lambda x: cs.logsumexp(x, 1),
     "entropy": lambda x: cs.entropy(x, 1),
+    "divergence": lambda x: cs.kl_divergence(x, x, 1),
+    "logprobs_backward": lambda x: cs.token_logprobs_backward(
+        _labels(x), x, _labels(x), 1, dentropy=1.0, logit_softcap=30
+    ),
     "segments": lambda x: cs.segment_softmax(x, [0, 3, x.shape[1]], 1),
     "gelu": lambda x: cs.activate(x, "gelu"),
     "swiglu_backward": lambda x: cs.activate_gated_backward(x, x, x, "silu"),

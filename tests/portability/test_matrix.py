@@ -8,6 +8,7 @@ from itertools import product
 import numpy as np
 import pytest
 from activation_reference import SLOPES_FROM_Y, VALUES, exact_gradient, exact_value
+from attention_reference import check_attention
 from checks import (
     check_activation,
     check_fused,
@@ -23,7 +24,9 @@ from checks import (
     some_mask,
     weights_for,
 )
-from engines import Engine, poisoned
+from divergence_reference import check_divergence, pairs_for
+from engines import FromTheHost, poisoned
+from logprobs_reference import check_logprobs, check_logprobs_backward, tokens_for
 from loss_reference import assert_loss_right
 from masked_reference import coarse
 from reference import (
@@ -89,6 +92,20 @@ def _gradient_of_loss(engine, shape, dtype):
     assert_loss_right(None, out, x, target, axis=1, dloss=2.0)
 
 
+def _attention(engine, shape, dtype):
+    x, window = np.moveaxis(logits(shape, dtype), 1, -1), shape[1] // 3
+    check_attention(engine, "softmax", x, causal=True, window=window, softcap=5.0, sink=1.0)
+
+
+def _divergence(wrt, engine, shape, dtype):
+    check_divergence(engine, *pairs_for(shape, 1, dtype), 1, wrt, temperature=0.7)
+
+
+def _logprobs(check, engine, shape, dtype):
+    options = {"logit_softcap": 5.0, "mask": some_mask(shape)}
+    check(engine, logits(shape, dtype), tokens_for(shape, 1, 4), 1, **options)
+
+
 ROW_CHECKS = {name: partial(_plain, name) for name in FORWARD + BACKWARD} | {
     "masked_softmax": partial(_masked, "softmax"),
     "masked_log_softmax_backward": partial(_masked, "log_softmax_backward"),
@@ -98,7 +115,19 @@ ROW_CHECKS = {name: partial(_plain, name) for name in FORWARD + BACKWARD} | {
     "cross_entropy": _loss,
     "cross_entropy_with_grad": _loss_with_gradient,
     "cross_entropy_backward": _gradient_of_loss,
+    "attention": _attention,
+    "kl_divergence": partial(_divergence, None),
+    "kl_divergence_backward": partial(_divergence, "q"),
+    "token_logprobs": partial(_logprobs, check_logprobs),
+    "token_logprobs_backward": partial(_logprobs, check_logprobs_backward),
 }
+# The operations of a family walk memory much alike, so they take the walks in turn.
+FAMILIES = [
+    ["log_softmax", "entropy", "token_logprobs"],
+    ["softmax_backward", "log_softmax_backward"],
+    ["logsumexp_backward", "entropy_backward", "token_logprobs_backward"],
+    ["kl_divergence", "kl_divergence_backward", "attention"],
+]
 
 
 def test_every_function_in_the_registry_is_here():
@@ -110,7 +139,10 @@ def test_every_function_in_the_registry_is_here():
 
 
 def _pairs():
-    yield from product(WALKS, ROW_CHECKS)
+    for turn, walk in enumerate(WALKS):
+        families = FAMILIES * walk.engine.on_a_cpu_driver
+        waiting = {name for each in families for name in each if name != each[turn % len(each)]}
+        yield from ((walk, name) for name in ROW_CHECKS if name not in waiting)
     # Wide subgroups compile too slowly for all pairs. Each size gets every walk and operation.
     for turn, engine in enumerate(AT_OTHER_WIDTHS):
         walks = list(gpu_walks(engine))
@@ -210,11 +242,6 @@ def test_the_top_tokens(token_engine, length, dtype):
 def test_penalizing_tokens(token_engine):
     tokens = np.arange(-2, 298).reshape(2, -1) ** 3 % 700
     check_penalties(token_engine, logits((2, 700)), tokens, 1.25, 0.5, 0.25)
-
-
-class FromTheHost(Engine):
-    def place(self, view):
-        return Engine(cs.get_device("numpy")).place(view)
 
 
 def test_halves_of_a_host_array(engine, monkeypatch):

@@ -26,7 +26,7 @@ def test_the_self_test_passes_on_each():
     status, report, log = softmax("--check")
     assert (status, log) == (0, "")
     for device in DEVICES:
-        assert re.search(rf"{re.escape(str(device))}\n  (6\d) of \1 checks passed", report)
+        assert re.search(rf"{re.escape(str(device))}\n  ([67]\d) of \1 checks passed", report)
 
 
 def test_arrays_do_not_cross_between_them():

@@ -180,10 +180,11 @@ def test_a_router_with_too_few_experts_left_has_finite_gradients(values):
 
 def test_the_signatures_are_the_plain_functions_less_out():
     forward = [name for name in cs.__all__ if f"{name}_backward" in cs.__all__] + ["top_k"]
-    assert {*forward} == {name for name in ours.__all__ if name.islower()}
+    assert {*forward, "linear_cross_entropy"} == {name for name in ours.__all__ if name.islower()}
     for name in forward:
         plain, own = (inspect.signature(getattr(each, name)).parameters for each in (cs, ours))
-        assert [*own] == [each for each in plain if each != "out"]
+        added = ["process_group"] * (name in ("cross_entropy", "token_logprobs"))
+        assert [*own] == [each for each in plain if each != "out"] + added
     x = torch.ones(3)
     for positional, keywords, message in [
         ((x,), {"out": x}, "unexpected keyword argument 'out'"),

@@ -10,7 +10,7 @@ import torch
 from torch.autograd import forward_ad
 from torch.utils._python_dispatch import TorchDispatchMode
 from torch.utils.checkpoint import checkpoint
-from torch_cases import SHAPE, assert_close, leaf
+from torch_cases import SHAPE, assert_close, cases, leaf
 
 import clsoftmax.torch as ours
 
@@ -45,7 +45,8 @@ def test_the_routes_agree(case):
         assert_same(y, expected[0])
     with Watcher() as watcher:
         assert_same(with_gradients(function(*inputs), inputs), expected)
-    assert f"{watcher.seen[0]}_backward" in watcher.seen or watcher.seen[0] == "top_k"
+    forward = watcher.seen[0].removesuffix("_and_entropy")
+    assert f"{forward}_backward" in watcher.seen or forward == "top_k"
 
     y = function(inputs[0].as_subclass(Marked), *inputs[1:])
     assert type(y) is Marked
@@ -61,6 +62,7 @@ def test_checkpointing(case, reentrant):
     assert_same((y, *[each.grad for each in inputs]), expected)
 
 
+@pytest.mark.parametrize("case", [n for n in cases("cpu", None) if "head" not in n], indirect=True)
 def test_autocast_changes_nothing(case):
     function, _, inputs = case
     inputs = [each.detach().float().requires_grad_() for each in inputs]

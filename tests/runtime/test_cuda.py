@@ -30,6 +30,24 @@ needs_nvrtc = pytest.mark.skipif(sys.platform == "darwin", reason="there is no C
 needs_gpu = pytest.mark.skipif(not CUDA, reason="no CUDA device")
 
 
+@pytest.fixture
+def cubins(monkeypatch):
+    """Calls on an OpenCL device's arrays are compiled for NVIDIA instead, and not launched."""
+    from clsoftmax._backends.cuda.binaries import compile_cubin
+
+    def compiled(source, _):
+        found.append(compile_cubin(source, 90))
+        assert found[-1].startswith(b"\x7fELF")
+        return SimpleNamespace(source=source, max_group_size=1024)
+
+    engine, found = Engine(OPENCL[0]), []
+    monkeypatch.setattr(engine.context, "build", compiled)
+    monkeypatch.setattr(engine.context, "kernels", {})
+    monkeypatch.setattr(type(engine.context.adapter.own_queue()), "enqueue", lambda *_: None)
+    with engine.disguised(**NVIDIA._replace(dialect="cuda")._asdict()):
+        yield found
+
+
 def activation_in(form, given):
     activation = cs.activation(given)
     return operation_for(form, activation._formula, len(activation._values))
@@ -39,7 +57,7 @@ def compiles(operation, dtypes, shape, capability=90, **others):
     from clsoftmax._backends.cuda.binaries import compile_cubin
 
     target = Target("cuda", False, 1024, 48 * 1024, 132, True, 32, capability, 65536)
-    affine = ("cap", "lag")[: operation.capped * (1 + operation.has("lengths"))]
+    affine = ("limit", "lag")[: operation.limited * (1 + operation.has("lengths"))]
     strides = [(shape[1] * shape[2], shape[2], 1)] * (len(dtypes) + len(affine))
     layout = (
         lay_out(shape, (1,), strides, 0)
@@ -73,10 +91,10 @@ def test_every_operation_dtype_and_walk_compiles(operation, dtype):
         (
             "softmax",
             "BIAS MASK LENGTHS TEMPERATURE",
-            {"capped": True},
+            {"limited": True},
             "bfloat16 float32 bool int32 float64 float32",
         ),
-        ("normalize", "", {"capped": True}, "float16 float16 float32"),
+        ("normalize", "", {"limited": True}, "float16 float16 float32"),
         ("entropy", "TEMPERATURE", {}, "bfloat16 bfloat16 float32"),
         ("log_softmax_backward", "MASK", {}, "float64 float64 bool float64"),
         ("ROW_LOSSES", "LABEL WEIGHT_TABLE", {}, "float16 int64 bfloat16 float32"),
@@ -108,24 +126,28 @@ def test_masks_and_losses_compile(base, extras, flags, dtypes):
 @pytest.mark.parametrize(
     ("dtype", "length"), [("float32", 5000), (BFLOAT16, 64), ("float16", 999), ("float64", 5000)]
 )
-def test_the_kernels_for_tokens_compile(dtype, length, monkeypatch):
-    from clsoftmax._backends.cuda.binaries import compile_cubin
-
-    def compiled(source, _):
-        cubins.append(compile_cubin(source, 90))
-        return SimpleNamespace(source=source, max_group_size=1024)
-
-    engine, x, cubins = Engine(OPENCL[0]), cs.to_device(np.ones((2, length), dtype), OPENCL[0]), []
-    monkeypatch.setattr(engine.context, "build", compiled)
-    monkeypatch.setattr(engine.context, "kernels", {})
-    monkeypatch.setattr(type(engine.context.adapter.own_queue()), "enqueue", lambda *_: None)
-    with engine.disguised(**NVIDIA._replace(dialect="cuda")._asdict()):
-        cs.sample(x, temperature=[1, 0], top_k=[1, 2], top_p=0.9, min_p=0.1, logprob="filtered")
-        cs.filter_logits(x, top_k=3, logit_softcap=30, logit_bias=x, bitmask=np.int32([1]))
-        cs.top_k(x, 8)
-        cs.penalize(x, [1])
+def test_the_kernels_for_tokens_compile(dtype, length, cubins):
+    x = cs.to_device(np.ones((2, length), dtype), OPENCL[0])
+    cs.sample(x, temperature=[1, 0], top_k=[1, 2], top_p=0.9, min_p=0.1, logprob="filtered")
+    cs.filter_logits(x, top_k=3, logit_softcap=30, logit_bias=x, bitmask=np.int32([1]))
+    cs.top_k(x, 8)
+    cs.penalize(x, [1])
     assert len(cubins) == (7 if length > 4096 else 4)
-    assert all(cubin.startswith(b"\x7fELF") for cubin in cubins)
+
+
+@pytest.mark.extra
+@needs_nvrtc
+@pytest.mark.parametrize(
+    ("dtype", "shape"), [("float32", (9, 10)), (BFLOAT16, (200, 50257)), ("float64", (9, 999))]
+)
+def test_logprobs_caps_sinks_and_windows_compile(dtype, shape, cubins):
+    x, tokens = cs.to_device(np.ones(shape, dtype), OPENCL[0]), [1] * shape[0]
+    logprobs, _ = cs.token_logprobs(x, tokens, logit_softcap=30, return_entropy=True)
+    cs.token_logprobs_backward(logprobs, x, tokens, dentropy=1.0, logit_softcap=30)
+    cs.cross_entropy_with_grad(x, tokens, logit_softcap=100, reduction="none")
+    cs.softmax(x, causal=True, window=512, softcap=50, sink=tokens)
+    cs.log_softmax_backward(x, x, causal=True, window=20000, softcap=50, x=x)
+    assert len(cubins) >= 8
 
 
 @needs_gpu

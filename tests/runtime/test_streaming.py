@@ -5,8 +5,11 @@ from dataclasses import replace
 
 import numpy as np
 import pytest
-from engines import COMPILING, DEVICES, SMALL_GPU, Engine, poisoned
+from attention_reference import check_attention
+from divergence_reference import check_divergence, pairs_for
+from engines import COMPILING, DEVICES, SMALL_GPU, Engine, FromTheHost, poisoned
 from leaks import assert_lets_go
+from logprobs_reference import check_logprobs_backward, tokens_for
 from loss_reference import assert_loss_right
 from masked_reference import assert_masked_right, coarse
 from reference import (
@@ -65,6 +68,28 @@ def test_long_rows_with_special_values(small, name):
     out = poisoned(x.shape[: 1 if name in REDUCING else 2], x.dtype)
     getattr(cs, name)(x, temperature=0.7, out=out, device=small)
     assert_right(name, out, [x], temperature=0.7)
+
+
+@cpu_kernels_only
+def test_long_rows_with_a_divergence_tokens_and_a_window(small):
+    engine, (p, q) = FromTheHost(small), pairs_for((3, LONG[1]))
+    check_divergence(engine, p, q, wrt="q")
+    check_logprobs_backward(engine, p, tokens_for(p.shape, k=4), logit_softcap=9.0)
+    check_attention(engine, "logsumexp", p, causal=True, window=9000, softcap=9.0, sink=3.0)
+
+
+def test_long_rows_with_a_weight_for_each_label(monkeypatch):
+    monkeypatch.setattr(routing, "NUMPY_BATCH_BYTES", BUFFER_BYTES)
+    x, labels, weight = logits(LONG), np.array([3, 19_999]), np.linspace(1, 2, LONG[1], dtype="f")
+    found = cs.cross_entropy_with_grad(x, labels, weight=weight, device="numpy")
+    assert_loss_right(*found, x, labels, weight=weight)
+
+
+def test_a_chunk_of_dasks_may_be_larger_than_a_batch(monkeypatch):
+    monkeypatch.setattr(routing, "NUMPY_BATCH_BYTES", BUFFER_BYTES // 4)
+    x = logits(LONG)
+    lazy = pytest.importorskip("dask.array").from_array(x, (2, 12_000))
+    assert_right("log_softmax", cs.log_softmax(lazy, device="numpy").compute(), [x])
 
 
 @cpu_kernels_only

@@ -141,6 +141,11 @@ class Engine:
         assert_right(name, self.call_in_place(name, inputs, axis), inputs, axis)
 
 
+class FromTheHost(Engine):
+    def place(self, view):
+        return Engine(cs.get_device("numpy")).place(view)
+
+
 def poisoned(shape, dtype):
     size = int(np.prod(shape))
     return np.full(size + 2 * GUARD, POISON, dtype)[GUARD : GUARD + size].reshape(shape)

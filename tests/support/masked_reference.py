@@ -4,13 +4,13 @@ import numpy as np
 from reference import REDUCING, assert_within, exact, logits
 
 
-def kept(shape, axis=-1, mask=True, causal=False, lengths=None, **_):
+def kept(shape, axis=-1, mask=True, causal=False, lengths=None, window=None, **_):
     keep = np.ones(shape, bool) & mask
-    if causal == "lengths" and lengths is not None:
-        queries = np.arange(shape[-2])[:, None]
-        keep &= np.arange(shape[-1]) <= queries + np.asarray(lengths)[..., None] - shape[-2]
-    elif causal:
-        keep &= np.tril(np.ones(shape[-2:], bool), shape[-1] - shape[-2])
+    if causal:
+        by_lengths = causal == "lengths" and lengths is not None
+        keys = np.asarray(lengths)[..., None] if by_lengths else shape[-1]
+        behind = np.arange(shape[-2])[:, None] + keys - shape[-2] - np.arange(shape[-1])
+        keep &= (behind >= 0) & (behind < (window or np.inf))
     if lengths is not None:
         rows = np.moveaxis(keep, axis, -1)
         rows &= np.arange(shape[axis]) < np.asarray(lengths)[..., None]

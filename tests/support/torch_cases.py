@@ -58,6 +58,11 @@ def cross_entropy(x, target, weight, smoothing, z_loss, reduction):
     return {"none": losses, "sum": losses.sum(), "mean": losses.sum() / divisor}[reduction]
 
 
+def capped(x, cap):
+    cap = torch.as_tensor(cap, dtype=x.dtype).to(x.device)
+    return cap * (x / cap).tanh()
+
+
 def sigmoid_cross_entropy(x, target, weight, pos_weight):
     return -weight * (pos_weight * target * x.sigmoid().log() + (1 - target) * (-x).sigmoid().log())
 
@@ -102,6 +107,62 @@ def learning_cases(where, device):
 
         return call, reference, (x, one)
 
+    behind = torch.arange(2, 6, device=where)[:, None] - torch.arange(6, device=where)
+    in_window, allowed = (behind >= 0) & (behind < 3), torch.arange(4, device=where)[:, None] != 2
+    cap, sinks = torch.tensor(1.5, dtype=x.dtype, requires_grad=True), leaf((2, 1), where, seed=6)
+
+    def attention(name, *learned):
+        """With only `x` and the sinks learned, a kernel gives the cap's slope."""
+
+        def finite(y):
+            return y.where(in_window, 0) if name == "log_softmax" else y
+
+        def call(x, sinks, t=0.7, bias=None, cap=1.5):
+            options = {"temperature": t, "bias": bias, "softcap": cap, "sink": sinks}
+            return finite(getattr(ours, name)(x, **options, causal=True, window=3, device=device))
+
+        def reference(x, sinks, t=0.7, bias=0, cap=1.5):
+            scores = (capped(x / t, cap) + bias).where(in_window, -torch.inf)
+            y = getattr(torch, name)(torch.cat([scores, sinks[..., None].expand(2, 4, 1)], -1), -1)
+            return y if name == "logsumexp" else finite(y[..., :-1])
+
+        return call, reference, (x, sinks, *learned)
+
+    def groups_with_a_sink(x, sink):
+        parts = torch.cat([x.unflatten(-1, (2, 3)), sink.expand(2, 4, 2, 1)], -1)
+        return parts.softmax(-1)[..., :-1].flatten(-2)
+
+    def logprobs(tokens, return_entropy, *learned):
+        def call(x, t=0.7, cap=1.5):
+            options = {"temperature": t, "logit_softcap": cap, "mask": allowed, "device": device}
+            found = ours.token_logprobs(x, tokens, 1, **options, return_entropy=return_entropy)
+            return found[0] + found[1][:, None] if return_entropy else found
+
+        def reference(x, t=0.7, cap=1.5):
+            log_p = (capped(x, cap) / t).where(allowed, -torch.inf).log_softmax(1).where(allowed, 0)
+            listed = tokens.reshape(2, -1, 6)
+            found = log_p.gather(1, listed.clamp(0)).where(listed >= 0, 0).reshape(tokens.shape)
+            return found - (log_p.exp() * log_p).sum(1, True) if return_entropy else found
+
+        return call, reference, (x, *learned)
+
+    def head(reduction, fixed, *learned):
+        def call(x, classes, bias, t=0.7, weight=None, target=fixed):
+            options = {"temperature": t, "weight": weight, "reduction": reduction, "device": device}
+            layer = {"linear_bias": bias, "logit_softcap": 1.5, "chunk": 5}
+            return ours.linear_cross_entropy(x.mT, classes, target, **layer, **options)
+
+        def reference(x, classes, bias, t=0.7, weight=None, target=fixed):
+            scores = capped(functional.linear(x.mT, classes, bias), 1.5).mT / t
+            weight, zero = x.new_ones(4) if weight is None else weight, x.new_zeros(())
+            target = target.mT if target.is_floating_point() else target
+            return cross_entropy(scores, target, weight, zero, zero, reduction)
+
+        return call, reference, (x, leaf((4, 4), where, seed=7), leaf(4, where, seed=8), *learned)
+
+    tokens = labels.where(labels != 2, 3)
+    lists = torch.stack([tokens, tokens.flip(1), tokens], 1)
+
     def normalized(x):
         y, sums = ours.normalize(x, 1, device=device)
         return y + sums[:, None]
@@ -123,6 +184,36 @@ def learning_cases(where, device):
             (x, positive((1, 4, 1), where), leaf((4, 6), where, seed=4)),
         ),
         **{f"learned router, {values}": router(values) for values in TOP_K},
+        "learned sink": attention("softmax"),
+        "learned cap, softmax": attention("softmax", one, leaf(6, where, seed=4), cap),
+        "learned cap, log_softmax": attention("log_softmax", one),
+        "learned cap, logsumexp": attention("logsumexp", one, leaf(6, where, seed=4)),
+        "learned sink, groups": (
+            lambda x, sink: ours.softmax(x, groups=2, sink=sink, device=device),
+            groups_with_a_sink,
+            (x, leaf((), where, seed=6)),
+        ),
+        "learned cap, loss": (
+            lambda x, t, cap: ours.cross_entropy(
+                x, labels, 1, temperature=t, logit_softcap=cap, device=device
+            ),
+            lambda x, t, cap: functional.cross_entropy(capped(x, cap) / t, labels),
+            (x, one, cap),
+        ),
+        "a token's logprob": logprobs(tokens, False),
+        "logprobs and entropy": logprobs(lists, True, one, cap),
+        "divergence": (
+            lambda p, q, t: ours.kl_divergence(p, q, dim=1, temperature=t, device=device),
+            lambda p, q, t: functional.kl_div(
+                (q / t).log_softmax(1), (p / t).softmax(1), reduction="none"
+            ).sum(1),
+            (x, leaf(SHAPE, where, seed=5), positive(6, where)),
+        ),
+        "head, each row": head("none", labels),
+        "head's weights": head("mean", labels, one, weight),
+        "head's probabilities": head(
+            "sum", None, positive(6, where), weight, positive((2, 6, 4), where)
+        ),
         "learned loss, labels": loss("mean", labels),
         "learned loss, each row": loss("none", labels),
         "learned loss, probabilities": loss("sum"),

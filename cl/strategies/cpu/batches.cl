@@ -20,9 +20,9 @@ typedef struct {
 } local_memory;
 
 typedef union {
-    real whole;
-    scalar of_row[WIDTH];
-} batch_values;
+    peak whole;
+    scalar of_row[sizeof(peak) / sizeof(real)][WIDTH];
+} batch_peak;
 
 typedef union {
     summary whole;
@@ -30,25 +30,30 @@ typedef union {
     scalar of_row[sizeof(summary) / sizeof(real)][WIDTH];
 } batch_summary;
 
-FUNCTION real find_maxima(arrays all, index first, int rows, constants c)
+FUNCTION peak find_maxima(arrays all, index first, int rows, constants c)
 {
-    real maxima[WIDTH];
+    peak maxima[WIDTH];
     for (int r = 0; r < WIDTH; r++) {
         const row_tile s = open_row_tile(all, first + min(r, rows - 1));
         c = with_row_inputs(c, s);
-        real maximum = LOWEST;
-        <%loops:sweep begin="0" end="READ_STEPS(s)">
-            maximum = larger(maximum, max_candidate(e));
+        peak maximum = lowest_peak();
+        <%loops:sweep begin="READ_FROM(s, 0)" end="READ_STEPS(s)">
+            maximum = higher(maximum, max_candidate(e));
         </%loops:sweep>
         maxima[r] = maximum;
     }
-    UNROLL for (int left = WIDTH / 2; left; left /= 2)
-        UNROLL for (int i = 0; i < left; i++)
-            maxima[i] = larger(EVENS(maxima[2 * i], maxima[2 * i + 1]), ODDS(maxima[2 * i], maxima[2 * i + 1]));
+% for part in peak_parts:
+    UNROLL for (int left = WIDTH / 2; left; left /= 2) {
+        UNROLL for (int i = 0; i < left; i++) {
+            const real first = maxima[2 * i]${part}, second = maxima[2 * i + 1]${part};
+            maxima[i]${part} = larger(EVENS(first, second), ODDS(first, second));
+        }
+    }
+% endfor
     return maxima[0];
 }
 
-FUNCTION statistic add_up_each(statistic* rows, real maxima)
+FUNCTION statistic add_up_each(statistic* rows, peak maxima)
 {
     UNROLL for (int left = WIDTH / 2; left; left /= 2) {
         UNROLL for (int i = 0; i < left; i++) {
@@ -76,13 +81,17 @@ FUNCTION void walk(arrays all, constants c, LOCAL local_memory* shared)
         const int rows = (int)fewer(end - first, WIDTH);
         statistic whole;
         for (bool guessing = USUAL_MAX_MAY_SERVE;; guessing = false) {
-            const batch_values maxima = {guessing ? USUAL_MAX : find_maxima(all, first, rows, c)};
+            const batch_peak maxima = {guessing ? USUAL_MAX : find_maxima(all, first, rows, c)};
             statistic of_row[WIDTH];
             for (int r = 0; r < WIDTH; r++) {
                 const row_tile s = open_row_tile(all, first + min(r, rows - 1)), ahead = open_row_tile(all, fewer(first + r + all.rows_ahead, all.rows - 1));
                 c = with_row_inputs(c, s);
-                statistic run = empty_statistic(maxima.of_row[r]);
-                <%loops:sweep begin="0" end="READ_STEPS(s)">
+                peak maximum;
+% for part in peak_parts:
+                maximum${part} = maxima.of_row[${loop.index}][r];
+% endfor
+                statistic run = empty_statistic(maximum);
+                <%loops:sweep begin="READ_FROM(s, 0)" end="READ_STEPS(s)">
 % for operand in element_inputs if geometry.streaming else element_operands:
                     PREFETCH(${operand.name}_place(ahead, step, 0), ${int(operand.written)});
 % endfor

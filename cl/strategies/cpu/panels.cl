@@ -22,7 +22,11 @@ FUNCTION void walk(arrays all, constants c, LOCAL local_memory* shared)
 % else:
         const index read = all.length;
 % endif
-        for (int i = 0; i < read; i++) {
+        int unread = ${"(int)read" if operation.windowed else 0};
+% if operation.windowed:
+        for (int i = 0; i < count; i++) unread = min(unread, (int)bounds_of(rows_on(start, i)).valid_begin);
+% endif
+        for (int i = unread; i < read; i++) {
 % for name in (operand.name for operand in element_inputs):
             read_run_${name}((LOCAL scalar*)(shared->${name} + i * pitch), start.${name} + ${name}_column(all, i), count);
 % endfor

@@ -47,7 +47,7 @@ FUNCTION void walk(arrays all, constants c, LOCAL local_memory* shared)
 
     // Lane n is to have the statistics of chunk n.
     statistic of_chunk[DEPTH], merged[DEPTH];
-    EACH_ROW(r) of_chunk[r] = empty_statistic(LOWEST);
+    EACH_ROW(r) of_chunk[r] = empty_statistic(lowest_peak());
     bool has_them = LANE >= chunks || row_number >= all.rows;
 
     tile t;

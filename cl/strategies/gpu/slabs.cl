@@ -63,7 +63,10 @@ FUNCTION void take_turn(slab_row row, span s, int length, int slab_rows, LOCAL m
         t.at[i].${name} = inside[i] ? DECODE_${name}(s.${name}[first + i * step]) : PADDING_${name};
 % endif
 % endfor
-% if operation.shortens_rows or operation.smoothed:
+% if operation.windowed:
+        const int column = i * LANES + LANE;
+        t.at[i] = with_position(t.at[i], column >= (int)row.bounds.valid_begin && column < (int)row.bounds.valid_length, false);
+% elif operation.shortens_rows or operation.smoothed:
         t.at[i] = with_position(t.at[i], i * LANES < (int)row.bounds.valid_length - LANE, false);
 % elif bounded:
         t.at[i] = with_position(t.at[i], row.bounds.valid_length > 0, false);

@@ -27,5 +27,5 @@ FUNCTION statistic merge_stored(GLOBAL const statistic* stored, index begin, ind
     statistic levels[PAIRWISE_LEVELS];
     index pushed = 0;
     for (index i = begin; i < end; i += stride) pairwise_push(levels, pushed++, stored[i], c);
-    return pushed ? pairwise_total(levels, pushed, c) : empty_statistic(LOWEST);
+    return pushed ? pairwise_total(levels, pushed, c) : empty_statistic(lowest_peak());
 }

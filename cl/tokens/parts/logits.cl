@@ -11,44 +11,11 @@
 #define SYNC() ${"BARRIER()" * (geometry.group_size > 1)}
 #define GLOBAL_SYNC() ${"GLOBAL_BARRIER()" * (geometry.group_size > 1)}
 
-// Where a row needs only one number, a CPU computes it in every component, and takes the first.
-#define ONE(value) (value)${".s0" * bool(vector)}
-% for operand in operands:
-#define READ_${operand.name}(place) ONE(DECODE_${operand.name}((${operand.vector_type(vector)})(*(place))))
-#define WRITE_${operand.name}(place, value) (*(place) = ONE(ENCODE_${operand.name}((real)(value))))
-% endfor
-
-// An option is one number for the call, or one for each row.
-% for name in (each.name for each in (*operation.inputs, *operation.parameters)):
-% if name in named and named[name].per_row:
-#define OPTION_${name}(a, c) ${f"READ_{name}((a).{name})" if named[name] in operands else f"((index)*(a).{name})"}
-% elif name not in named:
-#define OPTION_${name}(a, c) (${"a" if name in integers else "c"}).${name}
-% endif
-% endfor
-% if operation.has("logit_softcap"):
-
-<%include file="/activations/parts/near_one.cl"/>
-<%include file="/activations/parts/tangent.cl"/>
-
-// Logits far past the cap round to a few values. Found by their distance from it, they tie alike on every device.
-FUNCTION real capped(real x, scalar cap)
-{
-    const real doubled = 2 * quotient(x, (real)(cap)), decay = exp_full(-fabs(doubled));
-    const real far = copysign(cap - quotient(2 * decay * cap, 1 + decay), x);
-    return fabs(x) < cap ? cap * tanh_of_half(doubled) : fabs(x) < INFINITY ? far : x;
-}
-% endif
+<%include file="/common/single_values.cl"/>
 
 // A token must have the same bits wherever it is read, so every read goes through this.
 FUNCTION real logit_of(element e, flag allowed, constants c)
 {
-% if operation.has("logit_softcap"):
-    e.x = capped(e.x, c.logit_softcap);
-% endif
-% if "logit_bias" in named:
-    e.x += e.logit_bias;
-% endif
     return allowed ? adjusted(e, c).x : (real)(-INFINITY);
 }
 

@@ -69,6 +69,7 @@ def _row_operations() -> Iterator[Trial]:
     x, (rows, length) = abs(random_logits(_SHAPE)), _SHAPE
     masks: dict[str, Any] = {"mask": x < 3, "lengths": np.arange(rows) * 5, "causal": "end"}
     given = {"x": x, "logits": x, "offsets": [0, 3, 3, 100, length], "target": np.arange(rows)}
+    given |= {"p_logits": x, "q_logits": x[::-1].copy(), "tokens": np.arange(rows)}
 
     def with_grad(x: Any, **where: Any) -> Any:
         return cs.cross_entropy_with_grad(x, given["target"], **where)[1]
@@ -79,8 +80,11 @@ def _row_operations() -> Iterator[Trial]:
             result = forward(**_required(forward, given), device="numpy")
             y, sums = result if isinstance(result, tuple) else (result, None)
             dy = random_logits(y.shape, seed=1)
-            yield _trial_of(backward, given | {"y": y, "sums": sums, "dy": dy, "dloss": 1.0}, True)
+            results = {"y": y, "sums": sums, "dy": dy, "dlogprobs": dy, "dloss": 1.0}
+            yield _trial_of(backward, given | results, True)
     yield Trial("softmax with masks", partial(cs.softmax, **masks), [x])
+    attention = partial(cs.softmax, causal=True, window=50, softcap=5.0, sink=1.0)
+    yield Trial("softmax with a window, a cap and a sink", attention, [x])
     yield Trial("cross_entropy_with_grad", with_grad, [x], cancels=True)
 
 

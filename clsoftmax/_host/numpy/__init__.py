@@ -10,6 +10,7 @@ from ..._core.dtypes import DType
 from ..._core.operands import Holds, Operand
 from ..._core.operation import Operation
 from ..._core.views import Axes, HostView
+from .caps import capped
 from .rows import Rows
 
 _SHORTCUT_TYPES = np.dtype(np.float32), np.dtype(np.float64)
@@ -46,18 +47,16 @@ class _Tables:
 
         pairs = zip(call.operation.inputs, call.inputs, strict=True)
         self._given = given = {operand.name: view.values() for operand, view in pairs}
-        if "bias" in given:
-            logits = given["x"].astype(np.float64) / given.get("temperature", call.temperature)
-            # Rounded as in a kernel, so that a maximum can be stored exactly.
-            given["x"] = (logits + given.pop("bias")).astype(call.real.storage)
+        names = [parameter.name for parameter in call.operation.parameters]
+        self._numbers = dict(zip(names, call.parameters, strict=True))
+        self._slopes = self._adjust_logits()
         self._affine = {index.name: index.values(shape) for index in call.affine}
         self._kept = self._kept_by(given.pop("mask", None), given.pop("lengths", None))
 
     def computed(self) -> tuple[Any, ...]:
         call, operation = self._call, self._call.operation
         given = {a.name: self._table(a) for a in operation.inputs if a.name in self._given}
-        for parameter, value in zip(operation.parameters, call.parameters, strict=True):
-            given[parameter.name] = value
+        given |= self._numbers
         if "sharer" in self._affine:
             given["sharer"] = self._in_rows(np.asarray(self._affine["sharer"]), 1, np.int64)
         if operation.outputs[0].is_list:
@@ -77,9 +76,26 @@ class _Tables:
         for operand, view, result in zip(operation.outputs, call.outputs, results, strict=False):
             out = HostView(view.data.transpose(self._order), view.dtype)
             result = result.reshape(out.data.shape)
+            if operation.has_slopes and operand.per_element:
+                result = result * self._slopes.transpose(self._order)
             if self._kept is not None and operand.per_element and operation.removed is not None:
                 result = np.where(self._kept.transpose(self._order), result, operation.removed)
-            out.assign(result + out.values() if call.accumulate else result)
+            out.assign(result + out.values() if call.accumulate and operand.per_element else result)
+
+    def _adjust_logits(self) -> Any:
+        """Applies any cap and bias, and gives the cap's slopes."""
+        call, operation, given, slopes = self._call, self._call.operation, self._given, None
+        if not (operation.cap or "bias" in given):
+            return None
+        logits = x = given["x"].astype(np.float64)
+        if operation.tempers_first:
+            logits = x / given.get("temperature", call.temperature)
+        if operation.cap:
+            cap = float(call.real.storage.type(self._numbers.pop(operation.cap)))
+            logits, slopes = capped(x, logits, cap)
+        # Rounded as in a kernel, so that a maximum can be stored exactly.
+        given["x"] = np.asarray(logits + given.pop("bias", 0), call.real.storage)
+        return slopes
 
     def _table(self, operand: Operand) -> Any:
         array = self._given[operand.name]
@@ -108,9 +124,13 @@ class _Tables:
         kept, affine = None if mask is None else mask.astype(bool, copy=False), self._affine
         if "lag" in affine:
             lengths = lengths.astype(np.int64) - affine["lag"]
-        for most in lengths, affine.get("cap"):
+        for most in lengths, affine.get("limit"):
             if most is not None:  # Over several axes, a row is kept whole or not at all.
                 columns = sum(numbers_along(self._shape, axis) for axis in self._call.axes[:1])
                 within = np.array(columns + affine.get("skipped", 0) < most, ndmin=len(self._shape))
                 kept = within if kept is None else kept & within
+        if "window" in affine:
+            diagonal = np.minimum(lengths, affine["limit"]) if "lag" in affine else affine["limit"]
+            columns = numbers_along(self._shape, self._call.axes[0]) + affine.get("skipped", 0)
+            kept = kept & (columns >= diagonal - affine["window"])
         return kept

@@ -31,8 +31,8 @@ class Rows:
     real: Any = np.float64  # What a kernel would compute in.
     fields: dict[str, Any] = field(default_factory=dict)
 
-    def maximum(self, x: Table) -> Any:
-        return self.fields.setdefault("maximum", self._reduce(np.maximum, x, _LOWEST))
+    def maximum(self, x: Table, name: str = "maximum") -> Any:
+        return self.fields.setdefault(name, self._reduce(np.maximum, x, _LOWEST))
 
     def sum(self, name: str, terms: NDArray[Any]) -> Any:
         sums = total(terms, 1) if self.offsets is None else self._reduce(np.add, terms, 0)
@@ -61,12 +61,11 @@ class Rows:
         return self.signed_sum(terms * scale), scale
 
     def as_logit(self, x: Table) -> Any:
-        """With a bias, `x` has been divided by the temperature already."""
-        return x if self.operation.has("bias") else x / self.temperature
+        return x if self.operation.tempers_first else x / self.temperature
 
     def below_max(self, x: Table, maximum: Table) -> Any:
         temperature = self.temperature
-        if self.operation.has("bias") or (type(temperature) is float and temperature == 1):
+        if self.operation.tempers_first or (type(temperature) is float and temperature == 1):
             return x - maximum
         if type(temperature) is float and temperature < 1:
             return (x - maximum) / temperature
@@ -77,12 +76,14 @@ class Rows:
         """Merges the records of chunks' statistics along `axes`, which it keeps."""
         statistic = self.operation.statistic
         fields = {name: chunks[name].astype(np.longdouble) for name in statistic.fields}
-        # As in kernels, a chunk with only -inf has a finite maximum.
-        fields["maximum"] = np.maximum(fields["maximum"], np.finfo(chunks["maximum"].dtype).min)
-        maximum = fields["maximum"].max(axes, keepdims=True)
-        whole = np.empty(maximum.shape, chunks.dtype)
+        for name in statistic.maxima:  # As in kernels, a chunk with only -inf has a finite one.
+            fields[name] = np.maximum(fields[name], np.finfo(chunks[name].dtype).min)
+        maxima = [fields[name].max(axes, keepdims=True) for name in statistic.maxima]
+        whole = np.empty(maxima[0].shape, chunks.dtype)
         with np.errstate(all="ignore"):
-            whole["maximum"], rebased = maximum, statistic.rebase(self, fields, maximum)
+            rebased = statistic.rebase(self, fields, *maxima)
+            for name, maximum in zip(statistic.maxima, maxima, strict=True):
+                whole[name] = maximum
             for name in statistic.sums:  # One that `rebase` has left out is an error.
                 whole[name] = rebased[name].sum(axes, keepdims=True)
         return whole

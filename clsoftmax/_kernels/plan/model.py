@@ -14,6 +14,7 @@ from .thresholds import PACK_BYTES
 CUT_BYTES = 24
 SEGMENT_BYTES_PER_LANE = 276
 TOTAL_REALS = 4
+SLOTS_PER_ENTRY = 2
 
 
 class Computation(NamedTuple):
@@ -49,7 +50,8 @@ class Workload:
         self.input_bytes = sum(itemsizes[i] for i in self.element_inputs)  # For one element.
         # What a result is made from. A bias joins its logit, and a mask takes a bit.
         held = [i for i in self.element_inputs if operands[i] not in (BIAS, MASK)]
-        self.words_per_value = len(held) * real.itemsize // 4
+        adds_a_slope = operation.has_slopes and operands[operation.lead].holds is Holds.LOGITS
+        self.words_per_value = (len(held) + adds_a_slope) * real.itemsize // 4
 
         self.one_itemsize = len({itemsizes[i] for i in self.element_operands}) == 1
         numbers = [i for i in self.element_operands if operands[i].holds is not Holds.FLAGS]
@@ -73,8 +75,9 @@ def workload_for(
 class Problem:
     """A workload at one layout. Each new shape makes one, so this does the least that it can."""
 
-    def __init__(self, work: Workload, layout: Layout) -> None:
-        self.work, self.layout = work, layout
+    def __init__(self, work: Workload, layout: Layout, window: int = 0, listed: int = 0) -> None:
+        """`window` is the most columns that a row reads, and `listed` the length of its lists."""
+        self.work, self.layout, self.window, self.listed = work, layout, window, listed
         operation, row, column = work.operation, layout.row_dims[-1], layout.column_dims[-1]
         # Whether neighbouring rows are nearer in memory than neighbouring columns.
         nearer = 0 < abs(row.strides[operation.lead]) < abs(column.strides[operation.lead])

@@ -114,6 +114,10 @@ PENALIZING_GROUP = 128
 MOST_COUNTS = 4096
 MOST_COUNTS_ON_A_CPU = 32768
 
+# Lookups.
+LOOKUP_GROUP = 64
+LOOKUPS_PER_ITEM = 1024  # On a CPU, fewer would not repay another core.
+
 # CPUs. A step is one vector.
 VECTOR_BYTES = 64
 BLOCK_BYTES = 16 * 1024

@@ -47,26 +47,15 @@ def filtered(
     return Filtered(x, log_weights, kept, is_light, is_cold, np.where(top_k == length, top_p, 0))
 
 
-def _adjusted(
-    rows: Rows, x: Table, logit_softcap: Any = None, logit_bias: Any = None, bitmask: Any = None
-) -> Table:
+def _adjusted(rows: Rows, x: Table, logit_bias: Any = None, bitmask: Any = None) -> Table:
     """Rounded as in a kernel, so that the same tokens tie."""
     x = x.astype(rows.real)
-    if logit_softcap is not None:
-        x = _capped(x.astype(np.float64), float(rows.real.type(logit_softcap))).astype(rows.real)
     if logit_bias is not None:
         x = x + logit_bias.astype(rows.real)
     if bitmask is not None:
         octets = np.pad(bitmask, [(0, 0), (0, 1)]).astype("<u4").view(np.uint8)  # Never empty.
         x = np.where(np.unpackbits(octets, 1, x.shape[1], "little"), x, -np.inf)
     return x.astype(np.float64)
-
-
-def _capped(x: Table, cap: float) -> Any:
-    """cl/tokens/parts/logits.cl explains."""
-    decay = np.exp(-2 * np.abs(x) / cap)
-    far = np.copysign(cap - 2 * decay * cap / (1 + decay), x)
-    return np.where(np.abs(x) < cap, cap * np.tanh(x / cap), np.where(np.isinf(x), x, far))
 
 
 def _counts(log_weights: Table, top_k: Any, top_p: Any, real: Any) -> Any:

@@ -11,8 +11,8 @@ from ..._host.numpy.rows import Rows, Table
 from ..._runtime.arguments import options_of
 from ..._runtime.devices import DeviceSpec
 from ..._runtime.dispatch import dispatch
+from ..options import FINITE, POSITIVE, option, with_options
 from ..statistics import WEIGHTS
-from .options import FINITE, POSITIVE, option, with_options
 
 _PENALTIES = option("repetition", POSITIVE), option("frequency", FINITE), option("presence", FINITE)
 

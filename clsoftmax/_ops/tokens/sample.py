@@ -15,9 +15,9 @@ from ..._runtime.arguments import checked_number, options_of
 from ..._runtime.devices import DeviceSpec
 from ..._runtime.dispatch import dispatch, spread
 from ..._runtime.temperature import is_per_row
+from ..options import CAP, COUNT, FRACTION, NOT_NEGATIVE, WORD, option, with_options
 from ..statistics import WEIGHTS
 from .filters import filtered, log_of_weight
-from .options import COUNT, FRACTION, NOT_NEGATIVE, POSITIVE, WORD, option, with_options
 from .races import draw, noise
 
 _LOGIT_BIAS = Operand("logit_bias", holds=Holds.REALS, broadcasts=True)
@@ -94,7 +94,7 @@ def _adjusted(
         numbers.append(1)
     if softcap is not None:
         parameters += (_SOFTCAP,)
-        numbers.append(checked_number("logit_softcap", softcap, *POSITIVE))
+        numbers.append(checked_number("logit_softcap", softcap, *CAP))
     return extended(operation, *added, parameters=parameters), temperature or 1.0, (*numbers,)
 
 

@@ -18,7 +18,7 @@ typedef struct {
 % if not geometry.terms_in_out:
     real terms[KEPT_BLOCKS * BLOCK + 1];
 % endif
-    real maxima[KEPT_BLOCKS + 1];
+    peak maxima[KEPT_BLOCKS + 1];
 % if geometry.streaming:
     KEPT scalar* row_terms;
     deferred_stores results;
@@ -35,14 +35,16 @@ FUNCTION KEPT scalar* terms_of(row_tile s, LOCAL local_memory* shared)
     masks = [] if geometry.across else [2**bit for bit in range(geometry.width.bit_length() - 1)]
     swizzles = ["s" + "".join(f"{i ^ mask:x}" for i in range(geometry.width)) for mask in masks]
 %>\
-FUNCTION real find_max(row_tile s, index begin, index end, constants c)
+FUNCTION peak find_max(row_tile s, index begin, index end, constants c)
 {
-    real maximum = LOWEST;
-    <%loops:sweep begin="begin" end="end">
-        maximum = larger(maximum, max_candidate(e));
+    peak maximum = lowest_peak();
+    <%loops:sweep begin="READ_FROM(s, begin)" end="end">
+        maximum = higher(maximum, max_candidate(e));
     </%loops:sweep>
 % for swizzle in swizzles:
-    maximum = larger(maximum, maximum.${swizzle});
+% for part in peak_parts:
+    maximum${part} = larger(maximum${part}, maximum${part}.${swizzle});
+% endfor
 % endfor
     return maximum;
 }
@@ -54,7 +56,7 @@ FUNCTION statistic fold_block(row_tile s, row_tile next, index block, bool guess
     const row_tile ahead = end < READ_STEPS(s) ? s : next;
     const index distance = end < READ_STEPS(s) ? BLOCK : -begin;
 
-    const real maximum = guessing ? USUAL_MAX : find_max(s, begin, end, c);
+    const peak maximum = guessing ? USUAL_MAX : find_max(s, begin, end, c);
     if (IS_KEPT(block)) shared->maxima[block] = maximum;
 
 % if geometry.streaming:
@@ -62,7 +64,7 @@ FUNCTION statistic fold_block(row_tile s, row_tile next, index block, bool guess
 % endif
     KEPT scalar* terms = terms_of(s, shared);
     statistic total = empty_statistic(maximum);
-    for (index first = begin; first < end; first += RUN) {
+    for (index first = READ_FROM(s, begin); first < end; first += RUN) {
         statistic run = empty_statistic(maximum);
         <%loops:sweep begin="first" end="fewer(first + RUN, end)">
 % for operand in element_inputs:
@@ -85,10 +87,22 @@ FUNCTION statistic fold_block(row_tile s, row_tile next, index block, bool guess
     return total;
 }
 
+% if geometry.streaming:
+FUNCTION void drain_results(LOCAL local_memory* shared)
+{
+    deferred_stores results = shared->results;
+    drain(&results, results.lines);
+    shared->results = results;
+}
+
+% endif
 FUNCTION statistic fold_row_tile(row_tile s, row_tile next, constants c, LOCAL local_memory* shared)
 {
     statistic levels[PAIRWISE_LEVELS], whole;
     index blocks = 0;
+% if geometry.streaming and operation.windowed:
+    drain_results(shared);  // The first terms would overtake them.
+% endif
     do {  // An empty row has one block too, and that an empty statistic.
         for (bool guessing = USUAL_MAX_MAY_SERVE;; guessing = false) {
             whole = fold_block(s, next, blocks, guessing, c, shared);
@@ -98,9 +112,7 @@ FUNCTION statistic fold_row_tile(row_tile s, row_tile next, constants c, LOCAL l
     } while (++blocks * BLOCK < READ_STEPS(s));
     if (s.steps > BLOCK) whole = pairwise_total(levels, blocks, c);
 % if geometry.streaming and bounded:
-    deferred_stores results = shared->results;  // A short row leaves some of the last one's results.
-    drain(&results, results.lines);
-    shared->results = results;
+    drain_results(shared);  // A short row leaves some of the last one's.
 % endif
 
     statistic other = whole;
@@ -123,7 +135,7 @@ FUNCTION void write_row_tile(row_tile s, statistic whole, constants c, LOCAL loc
 % if not out.per_row:
     KEPT scalar* terms = terms_of(s, shared);
     for (index block = 0; block * BLOCK < s.steps; block++) {
-        const bool kept = IS_KEPT(block) && IS_READ(s, block * BLOCK);
+        const bool kept = IS_KEPT(block) && block * BLOCK < READ_STEPS(s);
         const summary row = summarize(whole, kept && s.steps > BLOCK ? term_scale_for(shared->maxima[block], whole, c) : (real)(1), c);
         <%loops:sweep begin="block * BLOCK" end="fewer((block + 1) * BLOCK, s.steps)">
             const real term = !is_read ? (real)(0) : kept ? RECALL(terms + step * WIDTH, count) : term_of(e, whole.maximum, c);

@@ -42,8 +42,8 @@ FUNCTION element element_at(LOCAL const panel* p, panel_rows rows, int column, c
 FUNCTION statistic fold_panel_rows(LOCAL panel* p, panel_rows rows, arrays ahead, constants c)
 {
     const int length = (int)ahead.length;
-    real maximum = LOWEST;
-    for (int i = 0; i < length; i++) maximum = larger(maximum, max_candidate(element_at(p, rows, i, c)));
+    peak maximum = lowest_peak();
+    for (int i = 0; i < length; i++) maximum = higher(maximum, max_candidate(element_at(p, rows, i, c)));
 
     statistic levels[PAIRWISE_LEVELS];
     int runs = 0;

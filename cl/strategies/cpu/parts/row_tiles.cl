@@ -25,7 +25,14 @@ typedef struct {
 % else:
 #define READ_STEPS(s) (((s).bounds.valid_length + WIDTH - 1) / WIDTH)
 % endif
-#define IS_READ(s, step) (${"step < READ_STEPS(s)" if bounded else 1})
+
+// Nor do those before a window. This is the first step from `step` on that is not one of them.
+% if operation.windowed:
+#define READ_FROM(s, step) more(step, (s).bounds.${"earliest" if geometry.across else "valid_begin / WIDTH"})
+% else:
+#define READ_FROM(s, step) (step)
+% endif
+#define IS_READ(s, step) (${"step < READ_STEPS(s) && step == READ_FROM(s, step)" if bounded else 1})
 
 % if geometry.across:
 // No row tile crosses the end of the innermost dimension, so that its rows lie evenly apart.
@@ -120,7 +127,7 @@ FUNCTION void store_${name}(row_tile s, index step, int count, real value)
     store_adjacent_${name}(${name}_place(s, step, 0), count, value);
 % else:
     components_${name} stored;
-    stored.whole = ENCODE_${name}(value${f" + load_{name}(s, step, count)" if accumulate else ""});
+    stored.whole = ENCODE_${name}(value${f" + load_{name}(s, step, count)" if accumulate and operand.per_element else ""});
     for (int i = 0; i < count; i++) *${name}_place(s, step, i) = stored.at[i];
 % endif
 }
@@ -143,16 +150,22 @@ FUNCTION element load_element(row_tile s, index step, int count, constants c)
 % if bounded and geometry.across:
     e = with_position_across(e, s.bounds, step);
 % elif bounded:
-    const flag within = COMPONENT < (scalar)(s.bounds.valid_length - step * WIDTH);
+    flag within = COMPONENT < (scalar)(s.bounds.valid_length - step * WIDTH);
+% if operation.windowed:
+    within &= COMPONENT >= (scalar)(s.bounds.valid_begin - step * WIDTH);
+% endif
     e = with_position(e, within, within & (COMPONENT == (scalar)(s.bounds.label_index - step * WIDTH)));
 % endif
     return adjusted(e, c);
 }
 
 % if bounded and not geometry.across:
-// The first step, from `step` on, that holds the label or reaches the valid length.
+// The first step, from `step` on, that holds the label or a column that is removed.
 FUNCTION index interior_until(row_tile s, index step)
 {
+% if operation.windowed:
+    if (step * WIDTH < s.bounds.valid_begin) return step;
+% endif
     return (u64)(s.bounds.label_index < step * WIDTH ? s.bounds.valid_length : fewer(s.bounds.label_index, s.bounds.valid_length)) / WIDTH;
 }
 

@@ -6,7 +6,11 @@
 
 FUNCTION statistic reduce_subgroup(statistic s, constants c)
 {
-    s = rebase(s, sub_group_reduce_max(s.maximum), c);
+    peak maximum;
+% for part in peak_parts:
+    maximum${part} = sub_group_reduce_max(s.maximum${part});
+% endfor
+    s = rebase(s, maximum, c);
     UNROLL for (int i = 0; i < SUM_COUNT; i++) s.sums[i] = sub_group_reduce_add(s.sums[i]);
     return s;
 }
@@ -18,7 +22,7 @@ FUNCTION void merge_lanes(statistic* whole, const statistic* own, const constant
     if (place == 0) EACH_ROW(r) shared->of_subgroup[r][get_sub_group_id()] = whole[r];
     BARRIER();
     EACH_ROW(r) {
-        statistic s = empty_statistic(LOWEST);
+        statistic s = empty_statistic(lowest_peak());
         if (place < count) s = shared->of_subgroup[r][place];
         for (uint i = place + width; i < count; i += width) s = merge(s, shared->of_subgroup[r][i], c[r]);
         whole[r] = reduce_subgroup(s, c[r]);

@@ -22,9 +22,11 @@ FUNCTION statistic merge_by_shuffle(statistic s, const int count, constants c)
 {
 % if subgroup_lanes > 1:
     if (HAS_MAX) {
-        real maximum = s.maximum;
+        peak maximum = s.maximum;
+% for part in peak_parts:
         UNROLL for (int mask = SPACING; mask < count * SPACING; mask *= 2)
-            maximum = larger(maximum, SHUFFLE_XOR(${scalar}, maximum, mask));
+            maximum${part} = larger(maximum${part}, SHUFFLE_XOR(${scalar}, maximum${part}, mask));
+% endfor
         s = rebase(s, maximum, c);
     }
     UNROLL for (int mask = SPACING; mask < count * SPACING; mask *= 2) {
@@ -40,9 +42,9 @@ FUNCTION statistic merge_by_shuffle(statistic s, const int count, constants c)
 <%def name="merge_slots(first, step, count)">\
         statistic ${", ".join(f"s{i} = shared->of_subgroup[r][SLOT({first} + {i * step})]" for i in range(count))};
 % if count > 1:
-        real maximum = s0.maximum;
+        peak maximum = s0.maximum;
 % for i in range(1, count):
-        maximum = larger(maximum, s${i}.maximum);
+        maximum = higher(maximum, s${i}.maximum);
 % endfor
 % for i in range(count):
         s${i} = rebase(s${i}, maximum, c[r]);

@@ -4,7 +4,8 @@ FUNCTION void prefetch_chunk(arrays all, index row_number, index number, const i
 {
     if (row_number >= all.rows) return;
     const int lane_columns = tiles * PACKS * WIDTH;
-    const arrays rest = between(at_row(all, row_number), number * LANES * lane_columns, all.length);
+    const arrays row = at_row(all, row_number);
+    const arrays rest = between(row, ${"bounds_of(row).valid_begin + " * operation.windowed}number * LANES * lane_columns, all.length);
     const int columns = (int)fewer(${"rest.length > 0 ? bounds_of(rest).valid_length : 0" if bounded else "rest.length"}, LANES * lane_columns);
 % for operand in (each for each in element_inputs if each.name not in geometry.repeating):
 <% per_line = 128 // operand.dtype.itemsize %>\

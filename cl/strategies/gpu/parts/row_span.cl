@@ -17,6 +17,9 @@ typedef struct {
 % endif
 % if geometry.cuts_rows:
     index cut_off;  // The span ends at its row's valid length, and so many columns follow.
+% if operation.windowed:
+    index cut_before;
+% endif
 % endif
 } row_span;
 
@@ -42,7 +45,11 @@ FUNCTION row_span span_of(arrays start, index length)
 FUNCTION row_span open_row(arrays all, index number, constants c)
 {
     const bool exists = number < all.rows;
-    const arrays start = at_row(all, exists ? number : 0);
+    arrays start = at_row(all, exists ? number : 0);
+% if geometry.cuts_rows and operation.windowed:
+    const index cut_before = exists ? bounds_of(start).valid_begin : 0;
+    start = between(start, cut_before, all.length);
+% endif
     row_span row = span_of(start, exists ? ${"bounds_of(start).valid_length" if geometry.cuts_rows else "all.length"} : 0);
     EACH_ROW(r) row.c[r] = with_row_inputs(c, rows_on(row.start, r));
 % if bounded:
@@ -52,7 +59,10 @@ FUNCTION row_span open_row(arrays all, index number, constants c)
     }
 % endif
 % if geometry.cuts_rows:
-    row.cut_off = exists ? all.length - row.length : 0;
+    row.cut_off = exists ? start.length - row.length : 0;
+% if operation.windowed:
+    row.cut_before = cut_before;
+% endif
 % endif
     return row;
 }

@@ -33,14 +33,14 @@ FUNCTION real either(bool is_first, real first, real second)
 
 % endif
 // `label` is which of the tile's values is the label of its row `r`, or else negative. In long rows few tiles hold it.
-FUNCTION void pick_label(tile* t, const int r, int label, real maximum, constants c)
+FUNCTION void pick_label(tile* t, const int r, int label, peak maximum, constants c)
 {
 % if label_values:
     element e = t->at[r];
     real term = 0;
     if (label >= 0) {
         <%self:each_value chooses="True">
-% for field in [each.name for each in element_inputs] + ["extra_target"] + ["target"] * operation.smoothed:
+% for field in [each.name for each in element_inputs] + ["extra_target"] + ["target"] * operation.smoothed + ["slope"] * operation.has_slopes:
             e.${field} = either(i == label, t->at[i].${field}, e.${field});
 % endfor
         </%self:each_value>
@@ -55,8 +55,8 @@ FUNCTION void pick_label(tile* t, const int r, int label, real maximum, constant
 // The statistic of the tile's row `r`, against that row's own maximum. Leaves the terms in the tile.
 FUNCTION statistic fold_tile(tile* t, const int r, int label, constants c)
 {
-    real maximum = LOWEST;
-    UNROLL for (int i = r; i < VALUES; i += DEPTH) maximum = larger(maximum, max_candidate(t->at[i]));
+    peak maximum = lowest_peak();
+    UNROLL for (int i = r; i < VALUES; i += DEPTH) maximum = higher(maximum, max_candidate(t->at[i]));
 
     statistic total = empty_statistic(maximum), run = total;
     pick_label(t, r, label, maximum, c);

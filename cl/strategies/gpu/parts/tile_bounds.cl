@@ -2,6 +2,9 @@
 % if operation.shortens_rows and geometry.across:
 FUNCTION bool is_within(row_span row, index number, const int access, const int r)
 {
+% if operation.windowed:
+    if (is_among(access, VALUES / DEPTH, row.bounds[r].valid_begin, number)) return false;
+% endif
     return is_among(access, VALUES / DEPTH, row.bounds[r].valid_length, number);
 }
 

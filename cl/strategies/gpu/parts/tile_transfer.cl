@@ -135,17 +135,28 @@ FUNCTION void store_${name}_values(real* results, row_span row, index number)
 % endfor
 % if not out.per_row:
 // What is cut off a row is cut into tiles of its own, and there are no more of those than of the whole row.
+FUNCTION void fill_removed(arrays start, index begin, index count, index number)
+{
+    if (!count) return;
+    real removed[VALUES];
+    UNROLL for (int i = 0; i < VALUES; i++) removed[i] = REMOVED;
+    start.out += out_column(start, begin);
+% if operation.windowed and geometry.strategy == "registers":
+    // Its one tile may hold no more than the window.
+    NO_UNROLL for (; number < tile_count(count); number++) store_out_values(removed, span_of(start, count), number);
+% else:
+    store_out_values(removed, span_of(start, count), number);
+% endif
+}
+
 FUNCTION void store_tile(real* results, row_span row, index number)
 {
     store_out_values(results, row, number);
 % if geometry.cuts_rows and not (accumulate and operation.removed == 0):
-    if (row.cut_off) {
-        real removed[VALUES];
-        UNROLL for (int i = 0; i < VALUES; i++) removed[i] = REMOVED;
-        arrays rest = row.start;
-        rest.out += out_column(rest, row.length);
-        store_out_values(removed, span_of(rest, row.cut_off), number);
-    }
+    fill_removed(row.start, row.length, row.cut_off, number);
+% if operation.windowed:
+    fill_removed(row.start, -row.cut_before, row.cut_before, number);
+% endif
 % endif
 }
 % endif

@@ -48,7 +48,7 @@ def _accesses(problem: Problem, target: Target) -> tuple[Packing, int]:
         values = most_accesses_per_lane(problem, target, Packing(1)) // 2
         return Packing(width), max(values // width, 1)
     if packing.width > 1 and not is_cramped(problem, target):
-        return packing, thresholds.EXCHANGE_PACKS // len(work.element_inputs)
+        return packing, max(thresholds.EXCHANGE_PACKS // len(work.element_inputs), 1)
     return packing, max(most_accesses_per_lane(problem, target, packing) // 2, 1)
 
 

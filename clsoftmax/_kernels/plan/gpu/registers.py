@@ -23,6 +23,8 @@ def plan_along(problem: Problem, target: Target) -> Plan | None:
     """All lengths in a bucket get one geometry, so a growing row seldom needs another."""
     packing, known = packing_along(problem), problem.work.geometries
     accesses = bucket(accesses_per_row(problem, packing))
+    if problem.window and problem.layout.rows >= target.compute_units:  # The rest is only filled.
+        accesses = min(accesses, bucket(ceil_div(problem.window, packing.width)))
     key = target, packing, accesses, problem.contiguous, problem.far_columns, problem.repeating
     geometry = known.get(key) or known.setdefault(key, _along(problem, target, packing, accesses))
     many_to_reduce = problem.work.reduces and problem.layout.rows > target.compute_units

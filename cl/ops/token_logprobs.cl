@@ -1,0 +1,48 @@
+## What tokens' log-probabilities need of the whole row: its maximum, as `top`, and the logarithm of its sum of weights.
+## Or the gradient as it is where no token lies, with `total` the sum of the tokens' own:
+##   dx = (dentropy p (depth - mean depth) - total p) / temperature
+## A forward call's first output is the entropy, or else `top`. The kernels in cl/lookups/ do the rest.
+<% has_entropy = "moment" in operation.statistic.sums %>\
+#define RUN_LENGTH 8  // A log-probability is float32, whatever the logits are.
+<%include file="/statistics/${'moment' if has_entropy else 'log_weights'}.cl"/>
+
+typedef struct {
+    real out, top, log_sum, for_weight;
+% if has_entropy:
+    real mean_depth;
+    depths row;
+% endif
+} summary;
+
+FUNCTION summary summarize(statistic row, real term_scale, constants c)
+{
+    const real rest = rest_of_weights(row) + (row.maximum - row.maximum);  // A +inf makes the whole row NaN.
+    summary s;
+    s.out = s.top = row.maximum;
+    s.log_sum = log1p(rest);
+% if has_entropy:
+    s.row = depths_of(row);
+    s.out = s.row.entropy;
+    s.mean_depth = s.row.mean_depth;
+% endif
+    s.for_weight = ${"c.total == 0 ? (real)(0) : quick_divide(-c.total, 1 + rest)" if operation.is_gradient else 0};
+% if operation.reuses_terms:
+    s.for_weight *= term_scale;
+% endif
+    return s;
+}
+% if not out.per_row:
+
+FUNCTION real result(element e, real term, summary s, constants c)
+{
+% if has_entropy:
+    const real dx = lowered(raised_weight(e.x, s.top, c)) * s.for_weight
+                  + slope_of_entropy(e.x, s.row, c) * (s.row.to_probability * c.dentropy);
+    const flag is_pulled = (c.total != 0) | ((real)(c.dentropy) != 0);
+% else:
+    const real dx = lowered(term) * s.for_weight;
+    const flag is_pulled = c.total != 0;
+% endif
+    return if_kept(e, is_pulled ? over_temperature(dx, c) : (real)(0));
+}
+% endif
