@@ -3,7 +3,8 @@
 Functions take NumPy, pyopencl, PyTorch and CuPy arrays, and give the same kind back. An array that
 is on a device runs there, and `device=` says where host arrays run.
 
-rows         softmax, log_softmax, logsumexp, segment_softmax, normalize
+rows         softmax, log_softmax, logsumexp, normalize
+segments     segment_softmax, segment_log_softmax, segment_logsumexp
 statistics   entropy, kl_divergence, token_logprobs
 losses       cross_entropy, sigmoid_cross_entropy; with _with_grad, the gradient in the same pass
 tokens       sample, filter_logits, penalize, top_k
@@ -33,7 +34,16 @@ from ._ops.activations.value import ACTIVATIONS, Activation, activation
 from ._ops.cross_entropy import cross_entropy, cross_entropy_backward, cross_entropy_with_grad
 from ._ops.entropy import entropy, entropy_backward
 from ._ops.kl_divergence import kl_divergence, kl_divergence_backward
+from ._ops.logsumexp import logsumexp, logsumexp_backward
 from ._ops.normalize import normalize, normalize_backward
+from ._ops.segments import (
+    segment_log_softmax,
+    segment_log_softmax_backward,
+    segment_logsumexp,
+    segment_logsumexp_backward,
+    segment_softmax,
+    segment_softmax_backward,
+)
 from ._ops.sigmoid_cross_entropy import (
     sigmoid_cross_entropy,
     sigmoid_cross_entropy_backward,
@@ -42,10 +52,6 @@ from ._ops.sigmoid_cross_entropy import (
 from ._ops.softmax import (
     log_softmax,
     log_softmax_backward,
-    logsumexp,
-    logsumexp_backward,
-    segment_softmax,
-    segment_softmax_backward,
     softmax,
     softmax_backward,
 )
@@ -92,6 +98,10 @@ __all__ = [
     "queue",
     "record",
     "sample",
+    "segment_log_softmax",
+    "segment_log_softmax_backward",
+    "segment_logsumexp",
+    "segment_logsumexp_backward",
     "segment_softmax",
     "segment_softmax_backward",
     "sigmoid_cross_entropy",

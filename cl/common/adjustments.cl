@@ -12,12 +12,9 @@
 ## PyOpenCL's comparisons give int8, and its ~ turns their 1 and 0 into -2 and -1.
 #define IS_TRUE(flag) (${"(flag != 0) & (flag != -2)" if named["mask"].dtype.name == "int8" else "flag != 0"})
 % endif
-% if bounded and "mask" in named:
-#define IF_KEPT(e, value, otherwise) ((e.within & IS_TRUE(e.mask)) ? (value) : (otherwise))
-% elif bounded:
-#define IF_KEPT(e, value, otherwise) (e.within ? (value) : (otherwise))
-% elif "mask" in named:
-#define IF_KEPT(e, value, otherwise) (IS_TRUE(e.mask) ? (value) : (otherwise))
+<% tests = ["e.within"] * bounded + ["IS_TRUE(e.mask)"] * ("mask" in named) + ["(e.b != 0)"] * ("b" in named) %>\
+% if tests:
+#define IF_KEPT(e, value, otherwise) ((${" & ".join(tests)}) ? (value) : (otherwise))
 % else:
 #define IF_KEPT(e, value, otherwise) (value)
 % endif
@@ -35,7 +32,7 @@ FUNCTION element adjusted(element e, constants c)
 % elif "logit_bias" in named:
     e.x += e.logit_bias;
 % endif
-% for name in (operand.name for operand in element_inputs if operand.sets_type):
+% for name in (operand.name for operand in element_inputs if operand.sets_type or operand.name == "b"):
     e.${name} = IF_KEPT(e, e.${name}, PADDING_${name});
 % endfor
     return e;

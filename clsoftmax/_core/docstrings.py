@@ -36,6 +36,9 @@ softcap : float, optional
 sink : float or array, optional
     One more logit for each row. It joins the sum as it is, and has no result of its own. An array
     broadcasts as a temperature does.
+b : array, optional
+    A coefficient of any sign for each term. It broadcasts. A 0 removes its position, whatever that
+    holds.
 offsets : array of integers
     Segment i is `offsets[i]:offsets[i + 1]`. They run from 0 to the axis's length and never
     decrease. Bad ones are a ValueError on the host, and on a device give NaN wherever no good

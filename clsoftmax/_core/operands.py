@@ -13,6 +13,7 @@ class Span(IntEnum):
     COLUMN = auto()  # It is read beside each element of that column.
     TABLE = auto()  # It is only looked up, and keeps its one axis.
     LIST = auto()  # Each row has one, along the rows' axis, with a length of its own.
+    SEGMENT = auto()  # A list in memory, and to an operation what a row has.
 
 
 class Holds(IntEnum):
@@ -42,7 +43,11 @@ class Operand(NamedTuple):
 
     @property
     def per_row(self) -> bool:
-        return self.span is Span.ROW
+        return self.span in (Span.ROW, Span.SEGMENT)
+
+    @property
+    def per_segment(self) -> bool:
+        return self.span is Span.SEGMENT
 
     @property
     def per_element(self) -> bool:
@@ -54,7 +59,7 @@ class Operand(NamedTuple):
 
     @property
     def is_list(self) -> bool:
-        return self.span is Span.LIST
+        return self.span in (Span.LIST, Span.SEGMENT)
 
     @property
     def sets_type(self) -> bool:
@@ -82,6 +87,7 @@ _WORDS = Domain("words of 32 bits", lambda word: -(2**31) <= word < 2**32)
 
 OUT = Operand("out")
 BIAS = Operand("bias", holds=Holds.REALS, broadcasts=True)
+COEFFICIENTS = Operand("b", holds=Holds.REALS, broadcasts=True)
 MASK = Operand("mask", holds=Holds.FLAGS, broadcasts=True)
 LENGTHS = Operand("lengths", Span.ROW, Holds.COLUMNS, broadcasts=True)
 OFFSETS = Operand("offsets", Span.TABLE, Holds.COLUMNS)

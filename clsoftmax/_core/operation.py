@@ -7,7 +7,7 @@ from typing import Any, Literal, NamedTuple
 
 import numpy as np
 
-from .operands import OFFSETS, OUT, Operand, Parameter, real_per_row
+from .operands import OFFSETS, OUT, Operand, Parameter, Span, real_per_row
 
 
 class Statistic(NamedTuple):
@@ -36,7 +36,7 @@ class Operation:
     """Operations are told apart by identity, so whatever derives one from another is cached.
 
     `formula(rows, **inputs, **parameters)` computes on NumPy's tables of float64, and
-    `shortcut(x, axis, out)` is a quicker one for a float32 or float64 call with no options.
+    `shortcut(x, axes, out)` is a quicker one for a float32 or float64 call with no options.
     """
 
     name: str
@@ -75,6 +75,11 @@ class Operation:
     def statistic_reals(self) -> int:
         """What plans leave room for. Kernels assert that theirs fits."""
         return max(len(self.statistic.fields), 3) if self.statistic else 0
+
+    @property
+    def summary_needs_maximum(self) -> bool:
+        """A logarithm's does. Other results come from the terms, or from a plain sum."""
+        return not (self.reuses_terms or self.statistic.is_compensated)
 
     @cached_property
     def has_total(self) -> bool:
@@ -135,8 +140,23 @@ def extended(operation: Operation, *inputs: Operand, **changes: Any) -> Operatio
 
 
 @cache
+def segmented(operation: Operation) -> Operation:
+    """Each segment of a row takes the place of a row."""
+    return extended(_respanned(operation, Span.ROW, Span.SEGMENT), OFFSETS)
+
+
+@cache
 def unsegmented(operation: Operation) -> Operation:
-    return replace(operation, inputs=tuple([each for each in operation.inputs if each != OFFSETS]))
+    inputs = tuple([each for each in operation.inputs if each != OFFSETS])
+    return _respanned(replace(operation, inputs=inputs), Span.SEGMENT, Span.ROW)
+
+
+def _respanned(operation: Operation, old: Span, new: Span) -> Operation:
+    inputs, outputs = (
+        tuple([each._replace(span=new) if each.span is old else each for each in operands])
+        for operands in (operation.inputs, operation.outputs)
+    )
+    return replace(operation, inputs=inputs, outputs=outputs)
 
 
 @cache

@@ -69,20 +69,26 @@ def lazily(
     temperature: Any,
     parameters: tuple[float, ...],
 ) -> Any:
-    """Takes the arguments of `dispatch`."""
+    """Takes the arguments of `dispatch`. Several results travel as the fields of one array."""
     operation, temperature = with_temperature(operation, arrays, temperature)
     x, given = arrays[operation.lead], dict(zip(operation.inputs, arrays, strict=True))
     if math.isnan(x.size):
         _check_unknown_extents(x, given, checked_axes(options.axis, x.ndim), bool(options.causal))
     spec, affine = _checked(operation, arrays, out, options)
-    axes, (real, (result,)) = spec.axes, spec.types_on(None)
+    axes, (real, results) = spec.axes, spec.types_on(None)
+    names = [each.name for each in operation.outputs]
+    record = np.dtype([(name, each.numpy) for name, each in zip(names, results, strict=True)])
 
     inputs = _chunked_as(x, given, axes, real)
     if operation.shortens_rows:
         inputs |= _bounds(x, inputs, affine, axes)
 
     added = tuple(inputs)[len(OPERATIONS[operation.name].inputs) :]
-    types = options.dtype.name if options.dtype else None, real.storage, result.numpy
+    types = (
+        options.dtype.name if options.dtype else None,
+        real.storage,
+        record if names[1:] else record[0],
+    )
     changes = {name: getattr(operation, name) for name in _SETTLED_BY_OPTIONS}
     call = operation.name, added, changes, axes, temperature, parameters, options.device
     work = tasks.RowTasks(*call, *types)
@@ -90,8 +96,8 @@ def lazily(
         return _group_by_group(work, options.groups, inputs)
     graph = _graph(work, options.groups, inputs)
     if operation.outputs[0].per_row and not options.keepdims:  # Query planning has no squeeze.
-        return graph[tuple([0 if i in axes else slice(None) for i in range(x.ndim)])]
-    return graph
+        graph = graph[tuple([0 if i in axes else slice(None) for i in range(x.ndim)])]
+    return [graph[name] for name in names] if names[1:] else graph
 
 
 def _checked(
@@ -106,7 +112,7 @@ def _checked(
     for groups in options.groups, 1:  # A graph needs the indices as they are without groups.
         spec = CallSpec(operation, replace(options, groups=groups), stand_ins, views)
         shapes = [view.shape for view in views]
-        shapes += [shape_of(output, spec, shape) for output in operation.outputs]
+        shapes += [shape_of(output, spec, shapes) for output in operation.outputs]
         strides = [*map(contiguous_strides, shapes)]
         for i, array in enumerate(arrays):
             strides[i] = strides[i] if is_dask(array) else views[i].strides
@@ -143,7 +149,8 @@ def _graph(work: tasks.RowTasks, groups: int, inputs: Inputs) -> Any:
     if LENGTHS in inputs:
         inputs = inputs | {LENGTHS: _within_chunks(inputs[LENGTHS], x, work.axes[0])}
     of_chunks = [(1,) * len(c) if i in work.axes else c for i, c in enumerate(x.chunks)]
-    meta, sizes = x._meta.astype(work.result), of_chunks if per_row else x.chunks
+    meta = (np.empty((0,) * x.ndim) if work.result.names else x._meta).astype(work.result)
+    sizes = of_chunks if per_row else x.chunks
     if all(x.numblocks[axis] == 1 for axis in work.axes):
         task = partial(work.whole_rows, groups)
         return da.map_blocks(task, *inputs.values(), chunks=sizes, meta=meta)

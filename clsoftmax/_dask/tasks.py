@@ -42,12 +42,11 @@ class RowTasks(NamedTuple):
         return self.operation.statistic.record(self.real)
 
     def whole_rows(self, groups: int, *chunks: Any) -> Any:
-        return self._run(self.operation, chunks, groups).astype(self.result, copy=False)
+        return _stored(self._run(self.operation, chunks, groups), self.result)
 
     def statistic(self, *chunks: Any) -> Any:
         wide = self._replace(dtype=self.dtype if self.dtype == "float64" else None)
-        fields = wide._run(gathering(self.operation), chunks)
-        return np.rec.fromarrays([*map(to_numpy, fields)], self.record).view(np.ndarray)
+        return _stored(wide._run(gathering(self.operation), chunks), self.record)
 
     def merged(self, partials: Any, temperatures: Any = None) -> Any:
         own = self.temperature if temperatures is None else temperatures.astype(np.float64)
@@ -55,8 +54,7 @@ class RowTasks(NamedTuple):
 
     def chunk_of_rows(self, whole: Any, *chunks: Any) -> Any:
         fields = [whole[name] for name in self.record.names]
-        results = self._run(finishing(self.operation), [*chunks, *fields])
-        return results.astype(self.result, copy=False)
+        return _stored(self._run(finishing(self.operation), [*chunks, *fields]), self.result)
 
     def of_statistic(self, whole: Any, *options: Any) -> Any:
         """A result for each row needs no logits, so a column of zeros stands in for them."""
@@ -68,6 +66,12 @@ class RowTasks(NamedTuple):
     def _run(self, operation: Operation, arrays: Any, groups: int = 1) -> Any:
         options = options_of(self.axes, self.device, self.dtype, groups, keepdims=True)
         return dispatch(operation, [*arrays], None, options, self.temperature, self.parameters)
+
+
+def _stored(results: Any, dtype: Any) -> Any:
+    if dtype.names:
+        return np.rec.fromarrays([*map(to_numpy, results)], dtype).view(np.ndarray)
+    return results.astype(dtype, copy=False)
 
 
 def is_option(operand: Operand) -> bool:

@@ -72,19 +72,25 @@ def _between_segments(call: Call, size: int) -> Iterator[Call]:
     """Runs of segments that fit in a batch. One that does not is a row like any other."""
     (axis,), at = call.axes, call.operation.inputs.index(OFFSETS)
     offsets = call.inputs[at].data.astype(np.int64, copy=False)
-    most_segments = size // 4 // offsets.itemsize
+    listed = [i for i, each in enumerate(call.operation.operands) if each.per_segment]
+    listed_bytes = sum(call.views[i].sliced(axis, 0, 1).data.nbytes for i in listed)
+    most_segments = size // 4 // (offsets.itemsize + listed_bytes)
     most_columns = call.shape[axis] * (size // 2) // max(size_of(call), 1)
     first = 0
-    while (start := int(offsets[first])) < call.shape[axis]:
+    while first < len(offsets) - 1:
+        start = int(offsets[first])
         last = int(np.searchsorted(offsets, start + most_columns, "right")) - 1
         last = max(min(last, first + most_segments - 1), first + 1)
-        run = call.sliced(axis, start, int(offsets[last]))
+        views = call.sliced(axis, start, int(offsets[last])).views
+        for i in listed:
+            views[i] = call.views[i].sliced(axis, first, last)
+        run = call.with_views(views)
         if last > first + 1:
             run.inputs[at] = HostView(offsets[first : last + 1] - start, INT64)
         else:
             del run.inputs[at]
             run = run._replace(operation=unsegmented(call.operation))
-        if offsets[last] > start:
+        if offsets[last] > start or run.operation.outputs[0].per_row:
             yield run
         first = last
 

@@ -6,7 +6,7 @@ from .._arrays import SIGNERS, is_dask
 from .._core.operands import BIAS, LENGTHS, MASK
 from .._core.operation import Operation, extended
 from .._runtime.arguments import Options
-from .._runtime.dispatch import dispatch
+from .._runtime.dispatch import dispatch, spread
 from .._runtime.spellings import check_can_travel
 from .options import LOGIT, option, with_cap, with_options
 
@@ -42,6 +42,8 @@ def along_rows(
         operation, cap = with_cap(operation, "softcap", softcap)
         numbers += cap
     if type(lead) in SIGNERS or not is_dask(lead):
+        if out is not None and len(operation.outputs) > 1:
+            out = spread(out, arrays, "the result and its sign")
         return dispatch(operation, arrays, out, options, temperature, numbers)
     from .._dask import lazily  # Dask is optional.
 

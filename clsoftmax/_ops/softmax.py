@@ -1,4 +1,4 @@
-"""Softmax, its relatives and their gradients."""
+"""Softmax, its logarithm and their gradients."""
 
 import math
 from typing import Any
@@ -6,14 +6,14 @@ from typing import Any
 import numpy as np
 
 from .._core.docstrings import with_shared_parameters
-from .._core.operands import OFFSETS, Holds, Operand, Span
+from .._core.operands import Holds, Operand
 from .._core.operation import Operation, extended, register
+from .._core.views import Axes
 from .._host.numpy.rows import Rows, Table, total
 from .._runtime.arguments import Axis, Causal, Options, options_of
 from .._runtime.devices import DeviceSpec
-from .._runtime.dispatch import dispatch
 from .rows import along_rows
-from .statistics import LOG_WEIGHTS, SUM, WEIGHTS, log_weights
+from .statistics import LOG_WEIGHTS, SUM, WEIGHTS, beside_sink, log_weights, sink_height
 
 
 def _softmax(rows: Rows, x: Table, sink: Any = None) -> Any:
@@ -21,40 +21,35 @@ def _softmax(rows: Rows, x: Table, sink: Any = None) -> Any:
     np.exp(weights, out=weights)
     sums = rows.sum("weights", weights)
     if sink is not None:
-        sums = sums + np.exp(_height_of(sink, rows.as_logit(maximum), sums == 0))
+        sums = sums + np.exp(sink_height(sink, rows.as_logit(maximum), sums == 0))
     weights /= sums
     return weights
 
 
-def _height_of(sink: Any, top: Table, is_empty: Any) -> Any:
-    """Above a row's greatest logit."""
-    return np.where(sink == -np.inf, sink, np.where(is_empty, np.inf, sink - top))
-
-
-def _beside_sink(height: Table, rest: Table) -> Any:
-    """The logarithm of the sum, measured against the greater of the sink and the maximum."""
-    decay = np.exp(-np.abs(height))
-    return np.log1p(np.where(height > 0, (1 + rest) * decay, rest + decay))
-
-
-def _softmax_in_its_own_type(x: Any, axis: int, out: Any = None) -> Any:
+def _softmax_in_its_own_type(x: Any, axes: Axes, out: Any = None) -> Any:
     with np.errstate(all="ignore"):
-        weights = x - np.maximum.reduce(x, axis, keepdims=True)
+        weights = x - np.maximum.reduce(x, axes, keepdims=True)
         np.exp(weights, weights)
-        return np.divide(weights, total(weights, axis), weights if out is None else out)
+        return np.divide(weights, total(weights, axes), weights if out is None else out)
+
+
+def _log_softmax_in_its_own_type(x: Any, axes: Axes, out: Any = None) -> Any:
+    """As in `log_weights`, values at the maximum are counted apart. Few rows have more than one."""
+    with np.errstate(all="ignore"):
+        below = x - np.maximum.reduce(x, axes, keepdims=True)
+        weights, is_lower = np.exp(below), below < 0
+        weights *= is_lower
+        rest = total(weights, axes)
+        if x.size - np.count_nonzero(is_lower) > rest.size:
+            rest += x.size // rest.size - 1 - np.add.reduce(is_lower, axes, keepdims=True)
+        return np.subtract(below, np.log1p(rest, rest), below if out is None else out)
 
 
 def _log_softmax(rows: Rows, x: Table, sink: Any = -np.inf) -> Any:
     maximum, below, rest = log_weights(rows, x)
-    height = _height_of(sink, rows.as_logit(maximum), rest == -1)
-    log_sum = np.maximum(height, 0) + _beside_sink(height, rest)
+    height = sink_height(sink, rows.as_logit(maximum), rest == -1)
+    log_sum = np.maximum(height, 0) + beside_sink(height, rest)
     return below - (log_sum + (maximum - maximum))  # A +inf makes the row NaN.
-
-
-def _logsumexp(rows: Rows, x: Table, sink: Any = -np.inf) -> Any:
-    maximum, _, rest = log_weights(rows, x)
-    height = _height_of(sink, top := rows.as_logit(maximum), rest == -1)
-    return np.where(height > 0, sink, top) + _beside_sink(height, rest)
 
 
 def _softmax_backward(rows: Rows, dy: Table, y: Table, x: Any = None) -> Any:
@@ -68,33 +63,26 @@ def _log_softmax_backward(rows: Rows, dy: Table, y: Table, x: Any = None) -> Any
     return (dy - np.where(total_dy == 0, 0, np.exp(y) * total_dy)) / rows.temperature
 
 
-def _logsumexp_backward(rows: Rows, dy: Table, x: Table, sink: Any = None) -> Any:
-    return np.where(dy == 0, 0, dy * _softmax(rows, x, sink) / rows.temperature)
-
-
 _X, _DY_AND_Y = Operand("x", holds=Holds.LOGITS), (Operand("dy"), Operand("y"))
 _X_BESIDE_Y = Operand("x", holds=Holds.REALS)
 
 SOFTMAX = Operation(
     "softmax", (_X,), _softmax, WEIGHTS, shortcut=_softmax_in_its_own_type, reuses_terms=True
 )
-LOG_SOFTMAX = Operation("log_softmax", (_X,), _log_softmax, LOG_WEIGHTS, removed=-math.inf)
-LOGSUMEXP = Operation("logsumexp", (_X,), _logsumexp, LOG_WEIGHTS, (Operand("out", Span.ROW),))
+LOG_SOFTMAX = Operation(
+    "log_softmax",
+    (_X,),
+    _log_softmax,
+    LOG_WEIGHTS,
+    shortcut=_log_softmax_in_its_own_type,
+    removed=-math.inf,
+)
 SOFTMAX_BACKWARD = Operation(
     "softmax_backward", _DY_AND_Y, _softmax_backward, SUM, is_gradient=True
 )
 LOG_SOFTMAX_BACKWARD = Operation(
     "log_softmax_backward", _DY_AND_Y, _log_softmax_backward, SUM, is_gradient=True
 )
-LOGSUMEXP_BACKWARD = Operation(
-    "logsumexp_backward",
-    (Operand("dy", Span.ROW), _X),
-    _logsumexp_backward,
-    WEIGHTS,
-    reuses_terms=True,
-    is_gradient=True,
-)
-SEGMENTS, SEGMENTS_BACKWARD = extended(SOFTMAX, OFFSETS), extended(SOFTMAX_BACKWARD, OFFSETS)
 
 
 @with_shared_parameters
@@ -180,46 +168,6 @@ def log_softmax(
     return along_rows(
         LOG_SOFTMAX, [x], out, options, temperature, bias, mask, lengths, softcap, sink
     )
-
-
-@with_shared_parameters
-def logsumexp(
-    x: Any,
-    axis: Axis = -1,
-    *,
-    keepdims: bool = False,
-    temperature: Any = 1.0,
-    bias: Any = None,
-    mask: Any = None,
-    causal: Causal = False,
-    lengths: Any = None,
-    window: int | None = None,
-    softcap: float | None = None,
-    sink: Any = None,
-    dtype: Any = None,
-    out: Any = None,
-    device: DeviceSpec = None,
-) -> Any:
-    """`log(sum(exp(x / temperature + bias)))` along `axis`, without overflow.
-
-    Parameters
-    ----------
-    x : array
-        The logits.
-
-    Returns
-    -------
-    array
-        A value for each row. One that is empty or all -inf gives -inf, one with a +inf gives +inf,
-        and one with a NaN gives NaN.
-
-    Examples
-    --------
-    >>> cs.logsumexp([[900.0, 0.0], [900.0, 900.0]]).round(2)
-    array([900.  , 900.69])
-    """
-    options = options_of(axis, device, dtype, 1, causal, window, keepdims)
-    return along_rows(LOGSUMEXP, [x], out, options, temperature, bias, mask, lengths, softcap, sink)
 
 
 @with_shared_parameters
@@ -317,123 +265,6 @@ def log_softmax_backward(
     )
 
 
-@with_shared_parameters
-def logsumexp_backward(
-    dy: Any,
-    x: Any,
-    axis: Axis = -1,
-    *,
-    keepdims: bool = False,
-    temperature: Any = 1.0,
-    bias: Any = None,
-    mask: Any = None,
-    causal: Causal = False,
-    lengths: Any = None,
-    window: int | None = None,
-    softcap: float | None = None,
-    sink: Any = None,
-    accumulate: bool = False,
-    dtype: Any = None,
-    out: Any = None,
-    device: DeviceSpec = None,
-) -> Any:
-    """The gradient for `x`, from `x` and the gradient `dy` for `logsumexp(x)`.
-
-    The options must be those of the forward call.
-
-    Parameters
-    ----------
-    x : array
-        The logits.
-
-    Returns
-    -------
-    array
-        `dy * softmax(x) / temperature`, in the shape of `x`. It is 0 at removed positions.
-
-    Examples
-    --------
-    >>> cs.logsumexp_backward([1.0, 4.0], np.zeros((2, 2))).round(3)
-    array([[0.5, 0.5],
-           [2. , 2. ]])
-    """
-    options = options_of(axis, device, dtype, 1, causal, window, keepdims, accumulate)
-    adjustments = temperature, bias, mask, lengths, softcap, sink
-    return along_rows(LOGSUMEXP_BACKWARD, [dy, x], out, options, *adjustments)
-
-
-@with_shared_parameters
-def segment_softmax(
-    x: Any,
-    offsets: Any,
-    axis: Axis = -1,
-    *,
-    temperature: Any = 1.0,
-    dtype: Any = None,
-    out: Any = None,
-    device: DeviceSpec = None,
-) -> Any:
-    """A softmax over each segment of `axis`. Segments may be empty, and of any mix of sizes.
-
-    Parameters
-    ----------
-    x : array
-        The logits.
-    axis : int
-        The axis that is cut into segments.
-
-    Returns
-    -------
-    array
-        The probabilities, in the shape of `x`. Those of each segment sum to 1.
-
-    Examples
-    --------
-    >>> cs.segment_softmax(np.zeros(5), [0, 2, 5]).round(3)
-    array([0.5  , 0.5  , 0.333, 0.333, 0.333])
-    """
-    return dispatch(SEGMENTS, [x, offsets], out, options_of(axis, device, dtype), temperature)
-
-
-@with_shared_parameters
-def segment_softmax_backward(
-    dy: Any,
-    y: Any,
-    offsets: Any,
-    axis: Axis = -1,
-    *,
-    temperature: Any = 1.0,
-    accumulate: bool = False,
-    dtype: Any = None,
-    out: Any = None,
-    device: DeviceSpec = None,
-) -> Any:
-    """The gradient for `x`, from `y = segment_softmax(x, offsets)` and the gradient `dy` for `y`.
-
-    The options must be those of the forward call.
-
-    Parameters
-    ----------
-    y : array
-        The result of `segment_softmax`.
-    axis : int
-        The axis that is cut into segments.
-
-    Returns
-    -------
-    array
-        What `softmax_backward` gives for each segment, in the shape of `y`.
-
-    Examples
-    --------
-    >>> y = cs.segment_softmax(np.zeros(4), [0, 2, 4])
-    >>> cs.segment_softmax_backward([1.0, 0.0, 0.0, 2.0], y, [0, 2, 4]).round(3)
-    array([ 0.25, -0.25, -0.5 ,  0.5 ])
-    """
-    options = options_of(axis, device, dtype, accumulate=accumulate)
-    return dispatch(SEGMENTS_BACKWARD, [dy, y, offsets], out, options, temperature)
-
-
 def _from_result(
     operation: Operation,
     arrays: list[Any],
@@ -454,5 +285,3 @@ def _from_result(
 
 register(softmax, softmax_backward, SOFTMAX, SOFTMAX_BACKWARD)
 register(log_softmax, log_softmax_backward, LOG_SOFTMAX, LOG_SOFTMAX_BACKWARD)
-register(logsumexp, logsumexp_backward, LOGSUMEXP, LOGSUMEXP_BACKWARD)
-register(segment_softmax, segment_softmax_backward, SEGMENTS, SEGMENTS_BACKWARD)

@@ -31,14 +31,26 @@ def log_weights(rows: Rows, x: Table) -> tuple[Table, Table, Table]:
     return maximum, below, (rows.sum("at_max", at_max) - 1) + rows.sum("rest", weights)
 
 
+def sink_height(sink: Any, top: Table, is_empty: Any) -> Any:
+    """Above a row's greatest logit."""
+    return np.where(sink == -np.inf, sink, np.where(is_empty, np.inf, sink - top))
+
+
+def beside_sink(height: Table, rest: Table) -> Any:
+    """The logarithm of the sum, measured against the greater of the sink and the maximum."""
+    decay = np.exp(-np.abs(height))
+    return np.log1p(np.where(height > 0, (1 + rest) * decay, rest + decay))
+
+
 def rebase_log_weights(rows: Rows, chunks: Fields, maximum: Any) -> Fields:
     factor = np.exp(rows.below_max(chunks["maximum"], maximum))
     has_max = chunks["maximum"] == maximum
     rest = np.where(has_max, chunks["rest"], (chunks["at_max"] + chunks["rest"]) * factor)
-    return {"at_max": chunks["at_max"] * has_max, "rest": rest}
+    return {"at_max": np.where(has_max, chunks["at_max"], 0), "rest": rest}
 
 
 LOG_WEIGHTS = Statistic(("at_max", "rest"), rebase_log_weights, raised=("rest",))
+SIGNED_WEIGHTS = LOG_WEIGHTS._replace(raised=())
 
 
 def depths_of(rows: Rows, maximum: Table, below: Table, rest: Table) -> tuple[Any, Any, Any]:

@@ -42,7 +42,7 @@ class DeviceCall:
 
         lead, self._makers = (shapes[operation.lead], strides[operation.lead]), []
         for operand, dtype in spec.new:
-            shape = shape_of(operand, spec, lead[0])
+            shape = shape_of(operand, spec, shapes)
             alike = operand.per_element and not operation.statistic
             steps, make = spec.kind.maker(spec.queue, shape, dtype, lead, alike)
             shapes.append(shape)

@@ -29,9 +29,9 @@ class HostCall:
     def __init__(self, spec: CallSpec, arrays: list[Any], views: Any, temperature: float) -> None:
         operation, options = spec.operation, spec.options
         views = views or views_of(operation, options, arrays)
-        lead = views[operation.lead]
-        new = [shape_of(each, spec, lead.shape) for each in operation.operands[len(views) :]]
-        self._shapes = [view.shape for view in views] + new
+        lead, shapes = views[operation.lead], [view.shape for view in views]
+        new = [shape_of(each, spec, shapes) for each in operation.operands[len(views) :]]
+        self._shapes = shapes + new
         strides = [*(view.strides for view in views), *map(contiguous_strides, new)]
         self._spec, (self._axes, self._affine) = spec, fit(spec, self._shapes, strides)
 
@@ -57,7 +57,7 @@ class HostCall:
         if not self._queue and _log.isEnabledFor(logging.DEBUG):  # A launch is logged by itself.
             _log.debug("operation: %s; device: NumPy", self._spec.operation)
         if self._shortcut:
-            return self._shortcut(views[0].data if views else arrays[0], self._axes[0])
+            return self._shortcut(views[0].data if views else arrays[0], self._axes)
         spec, operation, first_output = self._spec, self._spec.operation, self._spec.first_output
         views = views or [kind.view("", a) for kind, a in zip(spec.kinds, arrays, strict=True)]
         like, lead = arrays[spec.like], views[spec.like]

@@ -23,8 +23,13 @@ Affine = tuple[AffineIndex, ...]
 MOST_TOKENS = 2**31 - 2**10  # Kernels number a row's columns, and some past its end, in 32 bits.
 
 
-def shape_of(operand: Operand, spec: CallSpec, shape: Shape) -> Shape:
-    """For an operand that does not broadcast, in a call of this shape."""
+def shape_of(operand: Operand, spec: CallSpec, shapes: list[Shape]) -> Shape:
+    """For an operand that does not broadcast, in a call whose inputs have these shapes."""
+    shape = shapes[spec.operation.lead]
+    if operand.per_segment:
+        offsets, (axis,) = shapes[spec.operation.inputs.index(OFFSETS)], spec.axes
+        _check_offsets(offsets, shape[axis], least=2 if shape[axis] else 1)
+        return _with_length(shape, axis, offsets[0] - 1)
     if operand.is_list and spec.options.k is not None:
         return _with_length(shape, spec.axes[0], spec.options.k)
     if operand.per_element:
@@ -55,7 +60,7 @@ def fit(spec: CallSpec, shapes: list[Shape], strides: list[Strides]) -> tuple[Ax
         elif operation.operands[i].is_list:
             strides[i] = _of_lists(spec, i, shapes, strides[i])
         elif not operation.operands[i].is_table:
-            shapes[i], strides[i] = _with_every_axis(spec, i, shapes[i], strides[i], shape)
+            shapes[i], strides[i] = _with_every_axis(spec, i, shapes, strides[i])
         if spec.queue and operation.operands[i].name == "mask" and spec.dtypes[i] is not BOOL:
             _check_order_of_mask(spec, (shapes[i], strides[i]), (shape, strides[operation.lead]))
 
@@ -76,8 +81,8 @@ def _check_shape(name: str, shape: Shape, wanted: Shape) -> None:
         raise ValueError(f"{name} has shape {shape}, but must have shape {wanted}")
 
 
-def _check_offsets(shape: Shape, length: int) -> None:
-    if len(shape) != 1 or not shape[0]:
+def _check_offsets(shape: Shape, length: int, least: int = 1) -> None:
+    if len(shape) != 1 or shape[0] < least:
         advice = advice_on_offsets(shape, length)
         raise ValueError(
             f"offsets has shape {shape}, but must list starts from 0 to {length}{advice}"
@@ -85,8 +90,9 @@ def _check_offsets(shape: Shape, length: int) -> None:
 
 
 def _with_every_axis(
-    spec: CallSpec, i: int, own: Shape, strides: Strides, shape: Shape
+    spec: CallSpec, i: int, shapes: list[Shape], strides: Strides
 ) -> tuple[Shape, Strides]:
+    own, shape = shapes[i], shapes[spec.operation.lead]
     name, operand, rank = spec.names[i], spec.operation.operands[i], len(shape)
     wanted = reduced_shape(shape, spec.axes, True) if operand.per_row else shape
     if operand.span is Span.COLUMN:
@@ -96,7 +102,7 @@ def _with_every_axis(
     else:
         axes = [*range(rank)]
     if not operand.broadcasts or i >= spec.first_output:
-        _check_shape(name, own, shape_of(operand, spec, shape))
+        _check_shape(name, own, shape_of(operand, spec, shapes))
     elif operand.per_row and len(own) < len(axes):
         refuse_two_readings(name, own, reduced_shape(shape, spec.axes, False))
 
@@ -124,7 +130,7 @@ def _for_tokens(spec: CallSpec, shapes: list[Shape]) -> Affine:
         return ()
     sharing = _with_length(shape, axis, 1)
     for i in [i for i in spec.fitted if spec.names[i] == "seed"]:
-        seeds, _ = _with_every_axis(spec, i, shapes[i], (1,) * len(shapes[i]), shape)
+        seeds, _ = _with_every_axis(spec, i, shapes, (1,) * len(shapes[i]))
         sharing = tuple([n if own == 1 else 1 for n, own in zip(sharing, seeds, strict=True)])
     return (AffineIndex("sharer", 0, broadcast_strides(sharing, contiguous_strides(sharing))),)
 
@@ -138,8 +144,8 @@ def _of_lists(spec: CallSpec, i: int, shapes: list[Shape], strides: Strides) -> 
     """Lists that broadcast lie along the last axis. A list of one may lack its axis."""
     name, own, shape = spec.names[i], shapes[i], shapes[spec.operation.lead]
     if not (operand := spec.operation.operands[i]).broadcasts:
-        _check_shape(name, own, shape_of(operand, spec, shape))
-        if spec.options.k is None:
+        _check_shape(name, own, shape_of(operand, spec, shapes))
+        if spec.options.k is None and not operand.per_segment:
             (axis,) = spec.axes
             shapes[i], strides = _with_length(shape, axis, 1), (*strides[:axis], 0, *strides[axis:])
         return broadcast_strides(shapes[i], strides)

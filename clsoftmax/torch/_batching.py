@@ -16,7 +16,7 @@ from ._schema import FOR_EACH_ROW, READ_ON_THE_HOST, Arguments
 if TYPE_CHECKING:
     from ._primitive import Primitive
 
-_BROADCAST = "bias", "mask", "weight", "pos_weight", "dloss"
+_BROADCAST = "bias", "b", "mask", "weight", "pos_weight", "dloss"
 _PER_ROW = "lengths", "dloss", *FOR_EACH_ROW
 
 

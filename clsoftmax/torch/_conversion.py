@@ -16,7 +16,7 @@ from .._runtime.arguments import checked_number
 from .._runtime.transfer import to_numpy
 from ._schema import FOR_EACH_ROW, NUMBERS, Arguments
 
-_MAY_WIDEN = "bias", "target", "weight", "pos_weight"
+_MAY_WIDEN = "bias", "b", "target", "weight", "pos_weight"
 
 
 def with_tensors(first: str, operands: Collection[str], given: Arguments) -> Arguments:
@@ -32,7 +32,7 @@ def with_tensors(first: str, operands: Collection[str], given: Arguments) -> Arg
         wide = torch.float64 in (x.dtype, q.dtype)
         converted = {first: x.double() if wide else x, "q_logits": q.double() if wide else q}
     for name, value in given.items():
-        is_left_out = value is None and name in ("sink", "softcap", "logit_softcap")
+        is_left_out = value is None and name in ("b", "sink", "softcap", "logit_softcap")
         if name not in converted and not is_left_out:
             converted[name] = _operand(name, value, x) if name in operands else value
     return converted

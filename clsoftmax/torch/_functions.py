@@ -9,6 +9,7 @@ from .._core.operation import FUNCTIONS
 from .._ops.normalize import Normalized
 from .._ops.tokens.top_k import TopK
 from .._runtime.arguments import checked_flag
+from ._coefficients import WITH_SIGN
 from ._conversion import class_axis
 from ._distributed import over_ranks
 from ._distributions import LOGPROBS, LOGPROBS_AND_ENTROPY, Divergence
@@ -51,6 +52,9 @@ def _differentiable(primitive: Primitive) -> Callable[..., Any]:
             arguments["axis"] = class_axis(arguments["logits"], arguments["target"])
         if is_routed and ("process_group" in arguments or "return_entropy" in arguments):
             return _routed(primitive, arguments)
+        if "return_sign" in arguments and checked_flag("return_sign", arguments.pop("return_sign")):
+            result, sign = WITH_SIGN(arguments)
+            return result, sign.detach()
         return pair(*primitive(arguments)) if pair else primitive(arguments)
 
     # `torch.compile` counts recompilations by code object, so each function gets its own.

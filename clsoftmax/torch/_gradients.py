@@ -11,8 +11,9 @@ from torch import Tensor
 
 from .._core.operands import Holds
 from .._core.operation import Function
-from .._runtime.arguments import checked_axes, reduced_shape
+from .._runtime.arguments import checked_axes, only_axis, reduced_shape
 from ._caps import Cap, is_capped
+from ._coefficients import coefficients_gradient
 from ._conversion import with_tensors
 from ._losses import LOSSES
 from ._primitive import Needs, Primitive
@@ -47,7 +48,10 @@ class Forward(Primitive):
         for out in self._operation.outputs:
             asked = None if blanks else given.get("dtype")
             dtype, shape = asked or (real if out.holds is Holds.REALS else x.dtype), x.shape
-            if out.per_row:
+            if out.per_segment:
+                axis = only_axis(checked_axes(given["axis"], x.ndim), "offsets")
+                shape = (*shape[:axis], given["offsets"].numel() - 1, *shape[axis + 1 :])
+            elif out.per_row:
                 axes = checked_axes(given["axis"], x.ndim)
                 shape = reduced_shape(shape, axes, given.get("keepdims", False))
             if self._operation.statistic or is_reduced:
@@ -95,6 +99,8 @@ class Forward(Primitive):
             return _bias_gradient(dx, shape, given)
         if name == "temperature":
             return temperature_gradient(dx, given[self.lead], given)
+        if name == "b":
+            return coefficients_gradient(given).sum_to_size(shape).to(given["b"].device)
         if name == "sink":
             return sink_gradient(self.plain.__name__, given)
         return LOSSES[self.plain.__name__](given).gradient(name)

@@ -21,7 +21,7 @@ Arguments = dict[str, Any]  # By the plain function's names. Defaults may be lef
 FOR_EACH_ROW = "temperature", "sink"
 READ_ON_THE_HOST = "label_smoothing", "z_loss", "softcap", "logit_softcap"
 NUMBERS = FOR_EACH_ROW + READ_ON_THE_HOST
-_LEFT_OUT = "out", "accumulate", "return_entropy"
+_LEFT_OUT = "out", "accumulate", "return_entropy", "return_sign"
 _OPTIONS = {
     **dict.fromkeys(["groups", "ignore_index", "batch_size", "k", "window", "chunk"], "int?"),
     **dict.fromkeys(["causal", "activation", "reduction", "values", "wrt", "device"], "str?"),

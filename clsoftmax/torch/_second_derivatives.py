@@ -10,6 +10,7 @@ from torch import Tensor
 
 from .._core.operation import Function
 from ._caps import Cap, is_capped
+from ._coefficients import coefficients_gradient
 from ._losses import CrossEntropy
 from ._primitive import PRIMITIVES, Needs, Primitive
 from ._rows import Rows, real_type, times
@@ -70,6 +71,9 @@ def _log_softmax_backward(given: Arguments) -> Tensor:
 
 
 def _logsumexp_backward(given: Arguments) -> Tensor:
+    if given["b"] is not None:
+        b = given["b"].to(given["x"].device)
+        return times(b, coefficients_gradient(given)) / Rows(given["x"], given).temperature
     softmax, real = PRIMITIVES["softmax"], real_type(given["x"], given["dy"])
     p = softmax(softmax.taken_from(given) | {"dtype": real})
     rows = Rows(p, given)

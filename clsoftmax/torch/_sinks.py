@@ -23,11 +23,21 @@ def sink_gradient(function: str, given: Arguments) -> Tensor:
         y = given["y"].to(real)
         share = 1 - rows.sum(y if function == "softmax" else y.exp())
     else:
-        logsumexp = PRIMITIVES["logsumexp"]
-        log_sum = logsumexp(logsumexp.taken_from(given) | {"keepdims": True, "dtype": real})
-        share = (aligned - log_sum.where(aligned != -torch.inf, 0)).exp()
+        share = share_of_sum(aligned, given)
         pulls = pulls if function == "logsumexp" else rows.sum(pulls)
     return times(pulls, share).sum_to_size(aligned.shape).reshape(sink.shape).to(sink.device)
+
+
+def share_of_sum(logits: Tensor, given: Arguments) -> Tensor:
+    """`exp(logits)` over the call's sum for each row."""
+    primitive = PRIMITIVES["logsumexp"]
+    arguments = primitive.taken_from(given) | {"keepdims": True, "dtype": logits.dtype}
+    if given.get("b") is None:
+        log_sum, sign = primitive(arguments), 1
+    else:
+        log_sum, sign = PRIMITIVES["logsumexp_and_sign"](arguments)
+        sign = sign.detach()
+    return sign * (logits - log_sum.where(logits != -torch.inf, 0)).exp()  # type: ignore[no-any-return]
 
 
 def where_kept(y: Tensor, given: Arguments) -> Tensor:

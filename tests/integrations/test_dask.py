@@ -9,6 +9,7 @@ import distributed
 import numpy as np
 import pytest
 from attention_reference import exact_attention
+from coefficients_reference import assert_signed_sum_right, coefficients_for
 from divergence_reference import exact_divergence, pairs_for
 from engines import DEVICES
 from masked_reference import assert_masked_right, coarse
@@ -285,3 +286,11 @@ def test_query_planning():
     """
     done = python(script, DASK_ARRAY__QUERY_PLANNING="True")
     assert done.stdout == "[1. 2.] 0.25\n" * 2
+
+
+@on_cpu_drivers(cpu=[])
+@each_chunking
+def test_coefficients_and_signs(device, chunks):
+    x, b = logits(SHAPE), coefficients_for(SHAPE[-1])
+    lazy = cs.logsumexp(da.from_array(x, chunks), b=b, sink=1.0, return_sign=True, device=device)
+    assert_signed_sum_right(*map(computed, lazy), x, b, sink=1.0)

@@ -32,6 +32,7 @@ OPERATIONS = {
         _labels(x), x, _labels(x), 1, dentropy=1.0, logit_softcap=30
     ),
     "segments": lambda x: cs.segment_softmax(x, [0, 3, x.shape[1]], 1),
+    "segment_logsumexp": lambda x: cs.segment_logsumexp(x, [0, 3, x.shape[1]], 1),
     "gelu": lambda x: cs.activate(x, "gelu"),
     "swiglu_backward": lambda x: cs.activate_gated_backward(x, x, x, "silu"),
     "sigmoid_loss": lambda x: cs.sigmoid_cross_entropy_with_grad(x, x),

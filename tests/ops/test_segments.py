@@ -1,4 +1,4 @@
-"""Segment softmax: every way that segments can fall on lanes and chunks, and bad offsets."""
+"""Segments: every way that they can fall on lanes and chunks, and bad offsets."""
 
 from itertools import pairwise
 
@@ -7,7 +7,17 @@ import pytest
 from checks import check_segments, check_segments_both_ways, offsets_of, segment_inputs
 from engines import COMPILING, POISON, poisoned
 from numpy import inf, nan
-from reference import BFLOAT16, assert_within, exact, exact_in_segments, logits, widen
+from reference import (
+    BACKWARD,
+    BFLOAT16,
+    FORWARD,
+    assert_within,
+    exact,
+    exact_in_segments,
+    logits,
+    temperatures_for,
+    widen,
+)
 from thinning import on_cpu_drivers
 
 import clsoftmax as cs
@@ -18,6 +28,7 @@ SIZES = {
     "tiny": RNG.integers(0, 4, 20000),
     "heavy tail": (RNG.pareto(0.8, 400) * 8).astype(int).clip(max=20000),
     "skewed": [*[3] * 3000, 100_001, *[3] * 3000],
+    "about a bundle's limits": RNG.choice([1, 1, 62, 63, 64, 65], 900),
     "one": [70001],
     "mostly empty": [*[0] * 5000, 20000, *[0] * 5000, 5, 20000, 0, 0],
     # Chunks and lanes hold a power of two.
@@ -27,18 +38,19 @@ SIZES = {
 
 
 @pytest.mark.parametrize("sizes", SIZES.values(), ids=SIZES)
-def test_any_mix_of_sizes(engine, sizes):
+@pytest.mark.parametrize("name", FORWARD)
+def test_any_mix_of_sizes(engine, name, sizes):
     offsets = offsets_of(sizes)
-    check_segments_both_ways(engine, logits(offsets[-1]), offsets, temperature=0.7)
+    check_segments_both_ways(engine, logits(offsets[-1]), offsets, temperature=0.7, name=name)
 
 
 @on_cpu_drivers(
     "name dtype",
-    cpu=["softmax float64", "softmax_backward bfloat16"],
-    gpu=["softmax float16", "softmax_backward float64"],
+    cpu=["softmax float64", "softmax_backward bfloat16", "logsumexp float16"],
+    gpu=["softmax float16", "softmax_backward float64", "log_softmax float64"],
 )
 @pytest.mark.parametrize("dtype", [np.float16, BFLOAT16, np.float64])
-@pytest.mark.parametrize("name", ["softmax", "softmax_backward"])
+@pytest.mark.parametrize("name", FORWARD + BACKWARD)
 def test_other_dtypes(engine, name, dtype):
     offsets = offsets_of(SIZES["heavy tail"], np.int32)
     check_segments(engine, name, segment_inputs(name, logits(offsets[-1], dtype), offsets), offsets)
@@ -63,6 +75,20 @@ def test_other_axes(engine, sizes, before, after):
     )
 
 
+@on_cpu_drivers("heads", cpu=["3"], gpu=["8"])
+@pytest.mark.parametrize("heads", [3, 8, 20])
+def test_a_result_for_each_segment_and_head(engine, heads):
+    offsets = offsets_of([*SIZES["heavy tail"], 0])
+    x = logits((offsets[-1], heads))
+    check_segments_both_ways(engine, x, offsets, 0, temperatures_for(x.shape, 0)[0], "logsumexp")
+
+
+def test_segments_of_an_empty_axis(device):
+    x = np.empty((2, 0), np.float32)
+    assert cs.segment_logsumexp(x, [0], device=device).shape == (2, 0)
+    assert cs.segment_logsumexp(x, [0, 0], device=device).tolist() == [[-inf]] * 2
+
+
 @on_cpu_drivers(cpu=[])
 def test_the_shortest_rows_of_the_widest_type(engine):
     with engine.disguised(max_group_size=128):
@@ -77,7 +103,8 @@ def test_unaligned_and_strided_views(engine):
         check_segments(engine, "softmax", [logits(2 * length + 9)[view]], strided_offsets, out=out)
 
 
-def test_special_values_stay_in_their_segments(engine):
+@pytest.mark.parametrize("name", FORWARD)
+def test_special_values_stay_in_their_segments(engine, name):
     offsets = offsets_of([5, 50, 20000] * 7)
     x = logits(offsets[-1])
     for i, segment in enumerate(np.split(x, offsets[1:-1])):
@@ -85,7 +112,7 @@ def test_special_values_stay_in_their_segments(engine):
             i % 5
         ]
         segment[where] = value if i % 4 else segment[where]
-    check_segments(engine, "softmax", [x], offsets)
+    check_segments(engine, name, [x], offsets)
 
 
 def test_errors_do_not_grow_with_the_length(engine):
@@ -186,6 +213,37 @@ def test_bad_offsets_on_a_device_give_nan_where_no_good_segment_lies(engine, sha
         name, inputs = ("softmax_backward", [dy, np.exp(x)]) if turn % 3 == 2 else ("softmax", [x])
         result = engine.call(f"segment_{name}", [*inputs, np.array(offsets, np.int64)], 0)
         assert_right_or_nan(name, result, inputs, offsets)
+
+
+@pytest.mark.parametrize("length", [50, 40000])
+def test_bad_offsets_on_a_device_give_each_segment_its_own_result_or_nan(engine, length):
+    if engine.device not in COMPILING:
+        pytest.skip("offsets on the host are checked")
+    x = logits(length, scale=1)
+    for offsets in (np.array(each, np.int64) for each in bad_offsets(length) if len(each) > 1):
+        out, pairs = poisoned(len(offsets) - 1, x.dtype), [*pairwise(offsets.tolist())]
+        engine.call("segment_logsumexp", [x, offsets], out=out)
+        for found, (begin, end) in zip(out, pairs, strict=True):
+            touched = any(low < high and low <= end and begin <= high for high, low in pairs)
+            is_good = 0 <= begin <= end <= length and not (touched and np.isnan(found))
+            expected = np.logaddexp.reduce(x[begin:end], dtype=float) if is_good else nan
+            assert found == pytest.approx(expected, abs=1e-5, nan_ok=True), (begin, end, offsets)
+        dx = engine.call(
+            "segment_logsumexp_backward",
+            [np.ones_like(out), x, offsets],
+            out=poisoned(x.shape, x.dtype),
+        )
+        assert_right_or_nan("softmax", dx, [x], offsets)
+
+
+def test_a_value_for_each_segment_must_fit(device):
+    x = cs.to_device(logits(6), device)
+    with pytest.raises(ValueError, match=r"dy has shape \(6,\), but must have shape \(2,\)"):
+        cs.segment_logsumexp_backward(x, x, [0, 2, 6])
+    with pytest.raises(ValueError, match=r"offsets has shape \(1,\)"):
+        cs.segment_logsumexp_backward(x[:0], x, cs.to_device([0], device))
+    with pytest.raises(ValueError, match="overlap"):
+        cs.segment_logsumexp(x, [0, 2, 6], out=x[:2])
 
 
 @pytest.mark.parametrize(

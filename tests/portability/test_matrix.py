@@ -24,6 +24,7 @@ from checks import (
     some_mask,
     weights_for,
 )
+from coefficients_reference import check_signed_sum, coefficients_for
 from divergence_reference import check_divergence, pairs_for
 from engines import FromTheHost, poisoned
 from logprobs_reference import check_logprobs, check_logprobs_backward, tokens_for
@@ -97,6 +98,10 @@ def _attention(engine, shape, dtype):
     check_attention(engine, "softmax", x, causal=True, window=window, softcap=5.0, sink=1.0)
 
 
+def _coefficients(engine, shape, dtype):
+    check_signed_sum(engine, logits(shape, dtype), coefficients_for(shape, dtype), 1)
+
+
 def _divergence(wrt, engine, shape, dtype):
     check_divergence(engine, *pairs_for(shape, 1, dtype), 1, wrt, temperature=0.7)
 
@@ -116,6 +121,7 @@ ROW_CHECKS = {name: partial(_plain, name) for name in FORWARD + BACKWARD} | {
     "cross_entropy_with_grad": _loss_with_gradient,
     "cross_entropy_backward": _gradient_of_loss,
     "attention": _attention,
+    "coefficients": _coefficients,
     "kl_divergence": partial(_divergence, None),
     "kl_divergence_backward": partial(_divergence, "q"),
     "token_logprobs": partial(_logprobs, check_logprobs),
@@ -123,7 +129,7 @@ ROW_CHECKS = {name: partial(_plain, name) for name in FORWARD + BACKWARD} | {
 }
 # The operations of a family walk memory much alike, so they take the walks in turn.
 FAMILIES = [
-    ["log_softmax", "entropy", "token_logprobs"],
+    ["log_softmax", "entropy", "token_logprobs", "coefficients"],
     ["softmax_backward", "log_softmax_backward"],
     ["logsumexp_backward", "entropy_backward", "token_logprobs_backward"],
     ["kl_divergence", "kl_divergence_backward", "attention"],
@@ -131,7 +137,8 @@ FAMILIES = [
 
 
 def test_every_function_in_the_registry_is_here():
-    elsewhere = {"segment_softmax", "activate", "activate_gated", "sigmoid_cross_entropy"}
+    elsewhere = {"activate", "activate_gated", "sigmoid_cross_entropy"}
+    elsewhere |= {f"segment_{name}" for name in FORWARD}
     for name, function in FUNCTIONS.items():
         checks_both = name == "normalize" or name in elsewhere
         assert name in {*ROW_CHECKS, *elsewhere}
@@ -164,11 +171,15 @@ def test_other_dtypes(walk, dtype):
 
 
 @pytest.mark.parametrize("engine", ENGINES + AT_OTHER_WIDTHS, indirect=True, ids=str)
-@pytest.mark.parametrize("after", [(), (5,)], ids=["along", "across"])
-def test_segments(engine, after):
+@pytest.mark.parametrize(
+    ("name", "after"),
+    [("softmax", ()), ("softmax", (5,)), ("logsumexp", ()), ("log_softmax", (5,))],
+    ids=str,
+)
+def test_segments(engine, name, after):
     offsets = offsets_of([3, 0, 1, 40, *[2] * 20, 4500 // math.prod(after), 0, 7])
     temperature = np.float32([0.5, 1, 2, 4, 0.25]) if after else 1.0
-    check_segments_both_ways(engine, logits((offsets[-1], *after)), offsets, 0, temperature)
+    check_segments_both_ways(engine, logits((offsets[-1], *after)), offsets, 0, temperature, name)
 
 
 @pytest.mark.parametrize("name", VALUES)

@@ -19,7 +19,7 @@ from clsoftmax._core.operation import OPERATIONS, extended, finishing, gathering
 from clsoftmax._kernels.layout import lay_out, lay_out_elements
 from clsoftmax._kernels.plan import plan
 from clsoftmax._kernels.render import Variant, render
-from clsoftmax._ops import loss, normalize, sigmoid_cross_entropy, softmax
+from clsoftmax._ops import logsumexp, loss, normalize, segments, sigmoid_cross_entropy, softmax
 from clsoftmax._ops.activations.operations import operation_for
 
 PLAIN = [op for op in OPERATIONS.values() if op.statistic and not op.parameters]
@@ -207,9 +207,22 @@ def test_traced_gates_and_the_sigmoid_loss_compile(dtype):
 @needs_nvrtc
 @pytest.mark.parametrize("dtype", FLOATS)
 def test_segments_compile(dtype):
-    assert compiles(softmax.SEGMENTS, [dtype, "int32", dtype], (1, 99999, 1))
-    backward = extended(softmax.SEGMENTS_BACKWARD, operands.TEMPERATURE)
+    assert compiles(segments.SEGMENT_SOFTMAX, [dtype, "int32", dtype], (1, 99999, 1))
+    backward = extended(segments.SEGMENT_SOFTMAX_BACKWARD, operands.TEMPERATURE)
     assert compiles(backward, [dtype, dtype, "int32", dtype, dtype], (1, 99999, 8), accumulate=True)
+    for operation in segments.SEGMENT_LOG_SOFTMAX, segments.SEGMENT_LOGSUMEXP:
+        assert compiles(operation, [dtype, "int32", dtype], (1, 99999, 1))
+    assert compiles(
+        segments.SEGMENT_LOGSUMEXP_BACKWARD, [dtype, dtype, "int64", dtype], (1, 99999, 8)
+    )
+
+
+@pytest.mark.extra
+@needs_nvrtc
+@pytest.mark.parametrize("dtype", FLOATS)
+def test_coefficients_compile(dtype):
+    for operation in logsumexp.WITH_SIGN, logsumexp.WEIGHTED_BACKWARD:
+        assert compiles(operation, [dtype] * 4, WALKS["ragged"])
 
 
 @pytest.mark.extra

@@ -6,6 +6,7 @@ from dataclasses import replace
 import numpy as np
 import pytest
 from attention_reference import check_attention
+from checks import check_segments_both_ways
 from divergence_reference import check_divergence, pairs_for
 from engines import COMPILING, DEVICES, SMALL_GPU, Engine, FromTheHost, poisoned
 from leaks import assert_lets_go
@@ -18,7 +19,6 @@ from reference import (
     assert_right,
     assert_within,
     exact,
-    exact_in_segments,
     inputs_for,
     logits,
     with_special_rows,
@@ -151,11 +151,10 @@ def test_a_mean_over_more_labels_than_fit(small):
     assert_loss_right(loss, None, x, labels, ignore_index=2)
 
 
-def test_segments_that_are_many_empty_or_long(small):
-    offsets = np.cumsum([0, *[1] * 5000, *[0] * 3000, 20_000, 0, 300, 700])
-    x = logits(offsets[-1])
-    y = cs.segment_softmax(x, offsets, out=poisoned(x.shape, x.dtype), device=small)
-    assert_within(y, *exact_in_segments("softmax", [x], offsets))
+@pytest.mark.parametrize("name", ["softmax", "logsumexp"])
+def test_segments_that_are_many_empty_or_long(small, name):
+    offsets = np.cumsum([0, *[1] * 5000, *[0] * 9000, 20_000, 0, 300, 700, 20_000, 0])
+    check_segments_both_ways(FromTheHost(small), logits(offsets[-1]), offsets, name=name)
 
 
 def test_memory_maps_in_and_out(small, tmp_path):

@@ -7,7 +7,15 @@ from activation_reference import exact_value
 from engines import poisoned
 from loss_reference import assert_loss_right
 from masked_reference import assert_masked_right, masked_inputs
-from reference import REDUCING, assert_right, assert_within, exact_in_segments, logits, widen
+from reference import (
+    FORWARD,
+    REDUCING,
+    assert_right,
+    assert_within,
+    exact_in_segments,
+    logits,
+    widen,
+)
 from sigmoid_loss_reference import assert_sigmoid_loss_right
 
 import clsoftmax as cs
@@ -42,24 +50,26 @@ def offsets_of(sizes, dtype=np.int64):
 
 
 def check_segments(engine, name, inputs, offsets, axis=-1, temperature=1.0, out=None):
-    arguments = [*inputs, offsets]
-    result = engine.call(f"segment_{name}", arguments, axis, out=out, temperature=temperature)
-    assert_within(result, *exact_in_segments(name, inputs, offsets, axis, temperature))
-    return result
+    expected, allowed = exact_in_segments(name, inputs, offsets, axis, temperature)
+    out = poisoned(expected.shape, inputs[-1].dtype) if out is None else out
+    engine.call(f"segment_{name}", [*inputs, offsets], axis, out=out, temperature=temperature)
+    assert_within(out, expected, allowed)
+    return out
 
 
 def segment_inputs(name, x, offsets, axis=-1, temperature=1.0):
     """What a function takes, when the forward pass was on `x`."""
-    if name == "softmax":
+    if name in FORWARD:
         return [x]
-    y = exact_in_segments("softmax", [x], offsets, axis, temperature)[0].astype(np.float64)
-    return [logits(x.shape, x.dtype, scale=1, seed=1), np.ascontiguousarray(y.astype(x.dtype))]
+    y = exact_in_segments(name.removesuffix("_backward"), [x], offsets, axis, temperature)[0]
+    y = np.ascontiguousarray(y.astype(np.float64).astype(x.dtype))
+    return [logits(y.shape, x.dtype, scale=1, seed=1), x if name == "logsumexp_backward" else y]
 
 
-def check_segments_both_ways(engine, x, offsets, axis=-1, temperature=1.0):
-    y = check_segments(engine, "softmax", [x], offsets, axis, temperature)
-    dy = logits(x.shape, x.dtype, scale=1, seed=1)
-    check_segments(engine, "softmax_backward", [dy, y], offsets, axis, temperature)
+def check_segments_both_ways(engine, x, offsets, axis=-1, temperature=1.0, name="softmax"):
+    y = check_segments(engine, name, [x], offsets, axis, temperature)
+    inputs = [logits(y.shape, x.dtype, scale=1, seed=1), x if name == "logsumexp" else y]
+    check_segments(engine, f"{name}_backward", inputs, offsets, axis, temperature)
 
 
 def run_normalize(engine, x, axis=-1, **options):

@@ -145,14 +145,18 @@ def exact(name, inputs, axis=-1, temperature=1.0):
 def exact_in_segments(name, inputs, offsets, axis=-1, temperature=1.0):
     """Segments of one size are taken together, as the rows of an array."""
     inputs = [np.moveaxis(array, axis, -1) for array in inputs]
-    results = [widen(np.full(inputs[0].shape, np.nan)) for _ in range(2)]
-    sizes = np.diff(offsets.astype(np.int64))
+    sizes, shape = np.diff(offsets.astype(np.int64)), inputs[-1].shape
+    results = [widen(np.full(shape, np.nan)) for _ in range(2)]
+    if name == "logsumexp":
+        results = [widen(np.full((*shape[:-1], len(sizes)), empty)) for empty in (-np.inf, 0)]
     for size in set(sizes) - {0}:
         columns = offsets[:-1][sizes == size, None].astype(np.int64) + np.arange(size)
         own = np.asarray(temperature)[..., None] if np.ndim(temperature) else temperature
-        found = exact(name, [array[..., columns] for array in inputs], -1, own)
-        for result, part in zip(results, found, strict=True):
-            result[..., columns] = part
+        numbers = np.flatnonzero(sizes == size)[:, None]
+        places = [numbers, columns] if name == "logsumexp_backward" else [columns] * len(inputs)
+        tables = [array[..., at] for array, at in zip(inputs, places, strict=True)]
+        for result, part in zip(results, exact(name, tables, -1, own), strict=True):
+            result[..., numbers if name == "logsumexp" else columns] = part
     return [np.moveaxis(result, -1, axis) for result in results]
 
 

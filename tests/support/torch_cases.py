@@ -163,6 +163,15 @@ def learning_cases(where, device):
     tokens = labels.where(labels != 2, 3)
     lists = torch.stack([tokens, tokens.flip(1), tokens], 1)
 
+    def signed(x, b, t, bias, sinks):
+        options = {"b": b, "temperature": t, "bias": bias, "sink": sinks, "mask": in_window}
+        result, sign = ours.logsumexp(x, **options, softcap=1.5, return_sign=True, device=device)
+        return result * sign
+
+    def signed_reference(x, b, t, bias, sinks):
+        total = (b * (capped(x / t, 1.5) + bias).exp() * in_window).sum(-1) + sinks.exp()
+        return total.abs().log() * total.sign()
+
     def normalized(x):
         y, sums = ours.normalize(x, 1, device=device)
         return y + sums[:, None]
@@ -226,6 +235,31 @@ def learning_cases(where, device):
             tempered("segment_softmax", offsets=torch.tensor([0, 2, 6], device=where)),
             lambda x, t: torch.cat([part.softmax(-1) for part in (x / t).split([2, 4], -1)], -1),
             (x, one),
+        ),
+        "segments' log_softmax": (
+            tempered("segment_log_softmax", offsets=[0, 2, 2, 6]),
+            lambda x, t: torch.cat(
+                [part.log_softmax(-1) for part in (x / t).split([2, 4], -1)], -1
+            ),
+            (x, one),
+        ),
+        "segments' logsumexp": (
+            tempered("segment_logsumexp", offsets=[0, 1, 4], dim=1),
+            lambda x, t: torch.stack([part.logsumexp(1) for part in (x / t).split([1, 3], 1)], 1),
+            (x, one),
+        ),
+        "learned coefficients": (
+            lambda x, b: ours.logsumexp(x, b=b, device=device),
+            lambda x, b: (b * x.exp()).sum(-1).log(),
+            (
+                x,
+                torch.tensor([1, 0, 2, 3, 0.5, 1], dtype=x.dtype, device=where, requires_grad=True),
+            ),
+        ),
+        "learned coefficients of any sign": (
+            signed,
+            signed_reference,
+            (x, leaf((4, 6), where, seed=9), one, leaf(6, where, seed=4), sinks),
         ),
         "sigmoid's weights": (
             lambda x, t, w, p: ours.sigmoid_cross_entropy(

@@ -5,6 +5,7 @@
 ##
 ## The host cannot check offsets that are on a device, so kernels do. An offset before the row and one after it
 ## are added, which puts every column in some segment. One that leaves the row, or runs backwards, gives NaN.
+## A segment's own result comes from one chunk, whatever the offsets: the one whose right cut is the first beyond it.
 <%include file="pairwise.cl"/>
 
 // The place between two chunks. `begin` and `end` are those of the segment that is cut, or else both here.
@@ -26,6 +27,7 @@ typedef struct {
     index begin, end;
     index first_chunk, position, count;
     cut through;
+    bool is_last;
 } fragment;
 
 #define SEGMENTS(all) (all.offsets_count + 1)
@@ -50,20 +52,46 @@ FUNCTION statistic nan_statistic(void)
     return s;
 }
 
-// The cut at the start of a chunk. Even among unsorted offsets, a later cut never finds an earlier segment.
-FUNCTION cut find_cut(arrays all, index number)
+// For a segment in which no values have been found.
+FUNCTION statistic empty_or_nan(arrays all, index from, index to)
 {
-    const index column = number * all.chunk_length;
-    index low = 0, high = SEGMENTS(all) - 1;
+    return from == to && from >= 0 && to <= all.length ? empty_statistic(lowest_peak()) : nan_statistic();
+}
+
+FUNCTION bool is_listed(arrays all, index segment)
+{
+    return segment > 0 && segment < all.offsets_count;
+}
+
+// The same arrays, with those that have a value for each segment pointing at this one's.
+FUNCTION arrays at_segment(arrays a, index segment)
+{
+% for name in (operand.name for operand in operands if operand.per_segment):
+    a.${name} += (is_listed(a, segment) ? segment - 1 : 0) * a.${name}_stride;
+% endfor
+    return a;
+}
+
+// The last segment from `low` to `high` that starts at the column or before. Even among unsorted offsets, a later
+// column never finds an earlier segment.
+FUNCTION index find_segment(arrays all, index column, index low, index high)
+{
     while (low < high) {
         const index middle = (low + high + 1) >> 1;
         if (stored_offset(all, middle) <= column) low = middle;
         else high = middle - 1;
     }
+    return low;
+}
+
+// The cut at the start of a chunk.
+FUNCTION cut find_cut(arrays all, index number)
+{
+    const index column = number * all.chunk_length;
     cut k;
-    k.segment = low;
-    k.begin = more(offset_at(all, low), 0);
-    k.end = fewer(offset_at(all, low + 1), all.length);
+    k.segment = find_segment(all, column, 0, SEGMENTS(all) - 1);
+    k.begin = more(offset_at(all, k.segment), 0);
+    k.end = fewer(offset_at(all, k.segment + 1), all.length);
     if (k.begin == column) k.end = column;
     return k;
 }
@@ -104,6 +132,7 @@ FUNCTION fragment open_fragment(arrays all, index number)
     p.through = trailing ? k.right : k.left;
     p.begin = trailing ? k.whole_end : k.start;
     p.end = trailing ? k.stop : k.whole_begin;
+    p.is_last = !trailing && k.left.segment < k.right.segment;
     p.first_chunk = p.through.begin / all.chunk_length;
     p.position = (number >> 1) - p.first_chunk;
     p.count = (p.through.end - 1) / all.chunk_length + 1 - p.first_chunk;

@@ -68,7 +68,7 @@ def _row_operations() -> Iterator[Trial]:
     """Each function in the registry and its gradient, on operands that their names choose."""
     x, (rows, length) = abs(random_logits(_SHAPE)), _SHAPE
     masks: dict[str, Any] = {"mask": x < 3, "lengths": np.arange(rows) * 5, "causal": "end"}
-    given = {"x": x, "logits": x, "offsets": [0, 3, 3, 100, length], "target": np.arange(rows)}
+    given = {"x": x, "logits": x, "offsets": [0, 3, 4, 100, length], "target": np.arange(rows)}
     given |= {"p_logits": x, "q_logits": x[::-1].copy(), "tokens": np.arange(rows)}
 
     def with_grad(x: Any, **where: Any) -> Any:
@@ -85,6 +85,7 @@ def _row_operations() -> Iterator[Trial]:
     yield Trial("softmax with masks", partial(cs.softmax, **masks), [x])
     attention = partial(cs.softmax, causal=True, window=50, softcap=5.0, sink=1.0)
     yield Trial("softmax with a window, a cap and a sink", attention, [x])
+    yield Trial("logsumexp with coefficients", partial(cs.logsumexp, b=x[0]), [x])
     yield Trial("cross_entropy_with_grad", with_grad, [x], cancels=True)
 
 

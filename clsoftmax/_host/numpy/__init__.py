@@ -7,7 +7,7 @@ import numpy as np
 
 from ..._core.call import Call, numbers_along
 from ..._core.dtypes import DType
-from ..._core.operands import Holds, Operand
+from ..._core.operands import Holds, Operand, Span
 from ..._core.operation import Operation
 from ..._core.views import Axes, HostView
 from .caps import capped
@@ -18,7 +18,7 @@ _SHORTCUT_TYPES = np.dtype(np.float32), np.dtype(np.float64)
 
 def run(call: Call) -> None:
     if has_shortcut(call):
-        call.operation.shortcut(call.inputs[0].data, call.axes[0], call.outputs[0].data)
+        call.operation.shortcut(call.inputs[0].data, call.axes, call.outputs[0].data)
         return
     with np.errstate(all="ignore"):
         tables = _Tables(call)
@@ -34,7 +34,7 @@ def has_shortcut(call: Call) -> bool:
 def takes_shortcut(
     operation: Operation, x: HostView, axes: Axes, temperature: float, result: DType
 ) -> bool:
-    offered = operation.shortcut is not None and temperature == 1 and len(axes) == 1
+    offered = operation.shortcut is not None and temperature == 1 and len(axes) > 0
     return offered and x.dtype is result and x.data.dtype in _SHORTCUT_TYPES and x.data.size > 0
 
 
@@ -59,7 +59,7 @@ class _Tables:
         given |= self._numbers
         if "sharer" in self._affine:
             given["sharer"] = self._in_rows(np.asarray(self._affine["sharer"]), 1, np.int64)
-        if operation.outputs[0].is_list:
+        if operation.outputs[0].span is Span.LIST:
             given["k"] = call.outputs[0].shape[call.axes[0]]
         temperature = given.pop("temperature", call.temperature)
         offsets, skipped = given.pop("offsets", None), self._affine.get("skipped", 0)
@@ -69,6 +69,8 @@ class _Tables:
         results = operation.formula(rows, **given)
         if operation.phase == "gathering":
             return tuple([rows.fields[name] for name in operation.statistic.fields])
+        if operation.outputs[0].per_segment:
+            return (rows.one_for_each_segment(results),)
         return results if isinstance(results, tuple) else (results,)
 
     def write(self, results: tuple[Any, ...]) -> None:
@@ -102,6 +104,9 @@ class _Tables:
         dtype = np.int64 if operand.holds is Holds.COLUMNS else np.float64
         if operand.is_table:
             return array.astype(dtype)
+        if operand.per_segment:
+            sizes = np.diff(self._given["offsets"].astype(np.int64))
+            return self._in_rows(array, len(sizes), dtype).repeat(sizes, 1)
         if not operand.per_element:
             return self._in_rows(array, 1 if operand.per_row else array.shape[-1], dtype)
         if self._kept is not None:
@@ -122,6 +127,8 @@ class _Tables:
     def _kept_by(self, mask: Any, lengths: Any) -> Any:
         """It broadcasts to the call's shape. None keeps everything."""
         kept, affine = None if mask is None else mask.astype(bool, copy=False), self._affine
+        if "b" in self._given:
+            kept = (self._given["b"] != 0) & (True if kept is None else kept)
         if "lag" in affine:
             lengths = lengths.astype(np.int64) - affine["lag"]
         for most in lengths, affine.get("limit"):

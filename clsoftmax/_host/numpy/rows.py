@@ -35,7 +35,7 @@ class Rows:
         return self.fields.setdefault(name, self._reduce(np.maximum, x, _LOWEST))
 
     def sum(self, name: str, terms: NDArray[Any]) -> Any:
-        sums = total(terms, 1) if self.offsets is None else self._reduce(np.add, terms, 0)
+        sums = total(terms, (1,)) if self.offsets is None else self._reduce(np.add, terms, 0)
         return self.fields.setdefault(name, sums)
 
     def signed_sum(self, terms: Table) -> Any:
@@ -72,6 +72,14 @@ class Rows:
         half = np.where(temperature > 1, 0.5, 1)  # x - maximum may overflow, and the quotient not.
         return (x * half - maximum * half) / (temperature * half)
 
+    def one_for_each_segment(self, results: Table) -> Table:
+        """From a result that each segment repeats. An empty one has that of a removed position."""
+        assert self.offsets is not None
+        is_filled = np.diff(self.offsets) > 0
+        found = np.full((len(results), len(is_filled)), self.operation.removed, np.float64)
+        found[:, is_filled] = results[:, self.offsets[:-1][is_filled]]
+        return found
+
     def merged(self, chunks: NDArray[Any], axes: Axes) -> NDArray[Any]:
         """Merges the records of chunks' statistics along `axes`, which it keeps."""
         statistic = self.operation.statistic
@@ -96,15 +104,25 @@ class Rows:
         return function(function.reduceat(x, starts, 1, dtype), initial).repeat(sizes[sizes > 0], 1)
 
 
-def total(terms: NDArray[Any], axis: int) -> Any:
-    """A sum whose error does not grow with its length. It keeps the axis."""
+def total(terms: NDArray[Any], axes: Axes) -> Any:
+    """A sum whose error does not grow with its length. It keeps the axes."""
+    if len(axes) == terms.ndim > 1:
+        return _total_along(terms.ravel("K"), 0).reshape([1] * terms.ndim)
+    for axis in axes:
+        terms = _total_along(terms, axis)
+    return terms
+
+
+def _total_along(terms: NDArray[Any], axis: int) -> Any:
     length = terms.shape[axis]
+    # NumPy sums pairwise only along the axis whose values are adjacent.
     if length > _MOST_SUMMED_IN_TURN and terms.strides[axis] > terms.itemsize:
-        # NumPy sums pairwise only along the axis whose values are adjacent.
-        return total(terms.swapaxes(axis, -1).copy(), -1).swapaxes(axis, -1)
+        if terms.dtype == np.float32:
+            return np.add.reduce(terms, axis, np.float64, keepdims=True).astype(np.float32)
+        return _total_along(terms.swapaxes(axis, -1).copy(), terms.ndim - 1).swapaxes(axis, -1)
     if length > _MOST_SUMMED_PAIRWISE:
         starts = np.arange(0, length, _MOST_SUMMED_PAIRWISE)
-        return total(np.add.reduceat(terms, starts, axis), axis)
+        return _total_along(np.add.reduceat(terms, starts, axis), axis)
     return np.add.reduce(terms, axis, keepdims=True)
 
 

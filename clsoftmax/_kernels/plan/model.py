@@ -14,6 +14,8 @@ from .thresholds import PACK_BYTES
 CUT_BYTES = 24
 SEGMENT_BYTES_PER_LANE = 276
 TOTAL_REALS = 4
+STRETCH_STEPS = 128
+SHORT_SEGMENT = 64
 SLOTS_PER_ENTRY = 2
 
 
@@ -200,3 +202,7 @@ def with_total(problem: Problem, elements: Step, adding_up: Geometry) -> Plan:
 
 def ceil_div(a: int, b: int) -> int:
     return -(-a // b)
+
+
+def ceil_power_of_two(n: int) -> int:
+    return 1 << (n - 1).bit_length()

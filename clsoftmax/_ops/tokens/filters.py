@@ -63,7 +63,7 @@ def _counts(log_weights: Table, top_k: Any, top_p: Any, real: Any) -> Any:
     if (top_p == 1).all():
         return top_k
     length, weights = log_weights.shape[1], np.nan_to_num(np.exp(log_weights))
-    whole = total(weights, 1)
+    whole = total(weights, (1,))
     heavy = (weights >= (1 - top_p) * whole / (2 * length)).sum(1, keepdims=True)
     most = int(np.where(top_k < length, top_k, heavy).max())
     sums = np.cumsum(_greatest(weights, most) * (np.arange(most) < top_k), 1)
@@ -87,4 +87,4 @@ def _greatest(table: Any, count: int) -> Any:
 
 def log_of_weight(weights: Table, first: Any) -> Table:
     """The first token's weight of 1 would swamp tiny ones, so it is kept out of the sum."""
-    return np.log1p(total(np.where(np.arange(weights.shape[1]) == first, 0, weights), 1))  # type: ignore[no-any-return]
+    return np.log1p(total(np.where(np.arange(weights.shape[1]) == first, 0, weights), (1,)))  # type: ignore[no-any-return]

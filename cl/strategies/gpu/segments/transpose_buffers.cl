@@ -12,9 +12,14 @@
 
 // What a lane leaves at the head of a segment, for its next sweep.
 typedef union {
-    real maximum;             // Of the segment that starts here,
-    real sums[SUM_COUNT];  // then of the one that ends here,
-    summary summarized;    // and last that one's summary.
+    real maximum;  // Of the segment that starts here,
+    struct {
+        real sums[SUM_COUNT];
+% if operation.summary_needs_maximum:
+        real maximum;
+% endif
+    } ended;             // then the statistic of the one that ends here,
+    summary summarized;  // and last that one's summary.
 } note;
 
 typedef union __attribute__((aligned(16))) {
@@ -80,6 +85,7 @@ FUNCTION void take_inputs(element* at, LOCAL const transpose_buffer* own)
     }
 }
 
+% if not out.per_row:
 FUNCTION void store_scalars(LOCAL const transpose_buffer* buffers, arrays row, uint begin, uint end)
 {
     NO_UNROLL for (uint i = begin + LANE; i < end; i += LANES)
@@ -104,3 +110,4 @@ FUNCTION void store_results(LOCAL const transpose_buffer* buffers, arrays row, u
     store_scalars(buffers, row, begin, end);
 % endif
 }
+% endif

@@ -81,7 +81,10 @@ FUNCTION statistic sweep_for_sums(real* terms, const element* at, real maximum, 
         if (HAS_BIT(heads, i)) {
             const statistic ended = i < RUN_LENGTH ? run : add(run, earlier_runs);
             if (HAS_MAX) maximum = notes[i].maximum;
-            UNROLL for (int j = 0; j < SUM_COUNT; j++) notes[i].sums[j] = ended.sums[j];
+            UNROLL for (int j = 0; j < SUM_COUNT; j++) notes[i].ended.sums[j] = ended.sums[j];
+% if operation.summary_needs_maximum:
+            notes[i].ended.maximum = ended.maximum;
+% endif
             run = earlier_runs = empty_statistic(maximum);
         }
         terms[i] = term_of(at[i], maximum, c);
@@ -93,20 +96,54 @@ FUNCTION statistic sweep_for_sums(real* terms, const element* at, real maximum, 
 FUNCTION statistic noted_statistic(LOCAL const note* n, real maximum)
 {
     statistic s = empty_statistic(maximum);
-    UNROLL for (int j = 0; j < SUM_COUNT; j++) s.sums[j] = n->sums[j];
+    UNROLL for (int j = 0; j < SUM_COUNT; j++) s.sums[j] = n->ended.sums[j];
     return s;
 }
 
-// `first` is the summary of the segment that ends at the first head. Later heads end whole segments.
-FUNCTION void summarize_notes(summary first, uint heads, LOCAL note* notes, constants c)
+// A lane's way through the segments of its stretch, for the inputs that have a value for each.
+typedef struct {
+    arrays row;
+    index start, segment, last;
+} cursor;
+
+// For the segment of the lane's value `i`. As a rule that is the next one, which saves a search.
+FUNCTION constants with_segment_inputs(constants c, cursor* u, int i)
 {
-    notes[LOWEST_BIT(heads)].summarized = first;
+% for name in (operand.name for operand in row_inputs if operand.per_segment):
+    const index column = u->start + i, next = fewer(u->segment + 1, u->last);
+    u->segment = find_segment(u->row, column, u->segment, offset_at(u->row, next + 1) > column ? next : u->last);
+    c.${name} = DECODE_${name}(*at_segment(u->row, u->segment).${name});
+% endfor
+    return c;
+}
+
+// `first` is the statistic of the segment that ends at the first head. Later heads end whole segments.
+FUNCTION void summarize_notes(statistic first, real first_max, uint heads, LOCAL note* notes, cursor* u, constants c)
+{
+    c = with_segment_inputs(c, u, LOWEST_BIT(heads) - 1);
+    notes[LOWEST_BIT(heads)].summarized = summarize(first, term_scale_for(first_max, first, c), c);
     for (uint later = heads & (heads - 1); later; later &= later - 1) {
         LOCAL note* n = notes + LOWEST_BIT(later);
-        n->summarized = summarize(noted_statistic(n, NAN), 1, c);  // Its maximum is gone, and must not matter.
+        c = with_segment_inputs(c, u, LOWEST_BIT(later) - 1);
+        n->summarized = summarize(noted_statistic(n, ${"n->ended.maximum" if operation.summary_needs_maximum else "NAN"}), 1, c);
     }
 }
 
+% if out.per_row:
+// Each whole segment's result is in the note at its end. The chunk's first note stands for the one past its last.
+FUNCTION void store_summaries(LOCAL const transpose_buffer* buffers, arrays row, chunk k, constants c)
+{
+    const index first = more(k.left.segment + (k.whole_begin > k.start), 1);
+    for (index segment = first + LANE; segment < fewer(k.right.segment, row.offsets_count); segment += LANES) {
+        const index from = offset_at(row, segment), to = offset_at(row, segment + 1);
+        const uint end = (uint)(to - k.start) % (LANES * VALUES);
+        summary s = buffers[end / VALUES].notes[end % VALUES].summarized;
+        if (from < k.start || to <= from || to > k.stop) s = summarize(empty_or_nan(row, from, to), 1, c);
+        *at_segment(row, segment).out = ENCODE_out(s.out);
+    }
+}
+
+% else:
 // Turns terms into results. `s` is the summary of the last segment.
 FUNCTION void sweep_for_results(real* terms, const element* at, summary s, uint heads, LOCAL note* notes, constants c)
 {
@@ -116,6 +153,7 @@ FUNCTION void sweep_for_results(real* terms, const element* at, summary s, uint 
     }
 }
 
+% endif
 FUNCTION void walk(arrays all, constants c, LOCAL local_memory* shared)
 {
     const uint row_groups = (uint)((all.rows + ROWS_PER_GROUP - 1) / ROWS_PER_GROUP);
@@ -124,7 +162,8 @@ FUNCTION void walk(arrays all, constants c, LOCAL local_memory* shared)
     const bool exists = row_number < all.rows;
     const index start = number * LANES * VALUES;
     const arrays row = between(at_row(all, row_number), start, exists ? all.length : start);
-    c = with_row_inputs(c, at_row(all, exists ? row_number : 0));
+    const arrays whole_row = at_row(all, exists ? row_number : 0);
+    c = with_row_inputs(c, whole_row);
     LOCAL transpose_buffer* buffers = shared->buffers[ROW_IN_GROUP];
     LOCAL note* notes = buffers[LANE].notes;
 
@@ -151,10 +190,17 @@ FUNCTION void walk(arrays all, constants c, LOCAL local_memory* shared)
         if (LANE == LANES - 1) *slot(all, row_number, number, TRAILING) = last;
     }
 
-    if (heads) summarize_notes(summarize(first, term_scale_for(first_max, first, c), c), heads, notes, c);
-    const summary of_last = summarize(last, term_scale_for(last_max, last, c), c);
+    cursor u = {whole_row, start + LANE * VALUES, k.left.segment, fewer(k.right.segment, all.offsets_count)};
+    if (heads) summarize_notes(first, first_max, heads, notes, &u, c);
+    const summary of_last = summarize(last, term_scale_for(last_max, last, c), with_segment_inputs(c, &u, VALUES - 1));
+% if out.per_row:
+    if (LANE == LANES - 1) buffers[0].notes[0].summarized = of_last;
+    BARRIER();
+    if (exists) store_summaries(buffers, whole_row, k, c);
+% else:
     sweep_for_results(terms, at, of_last, shared->heads[LANE], notes, c);
     UNROLL for (int i = 0; i < VALUES; i++) buffers[LANE].results[i] = terms[i];
     GLOBAL_BARRIER();  // In place, a lane overwrites what another has read.
     if (exists) store_results(buffers, row, (uint)(k.whole_begin - start), (uint)(k.whole_end - start));
+% endif
 }

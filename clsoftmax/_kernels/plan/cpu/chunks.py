@@ -4,7 +4,7 @@ from typing import Any
 
 from ...._backends.base import Target
 from .. import thresholds
-from ..model import Plan, Problem, Step, ceil_div, with_total
+from ..model import Plan, Problem, Step, ceil_div, ceil_power_of_two, with_total
 from .row_tiles import gains_from_streaming, geometry_for, row_tile_count, work_items
 
 
@@ -18,10 +18,12 @@ def plan_elements(problem: Problem, target: Target) -> Plan:
 
 def plan_segments(problem: Problem, target: Target) -> Plan:
     whole = _in_chunks("segments/whole", problem, target)
-    chunks = whole.sizes["chunks"]
+    chunks, width = whole.sizes["chunks"], whole.geometry.width
+    stretches = max(width // ceil_power_of_two(problem.interleaved_rows), 1)
+    whole = _changed(whole, lanes=stretches)
     if chunks == 1:
         return Plan([whole], 1)  # The kernel takes scratch memory, used or not.
-    finish = _changed(whole, strategy="segments/finish", kept_blocks=0)
+    finish = _changed(whole, strategy="segments/finish", kept_blocks=0, lanes=1)
     return Plan([whole, finish], 2 * chunks * problem.layout.rows * _statistic_bytes(problem))
 
 

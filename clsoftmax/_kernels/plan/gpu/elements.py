@@ -2,9 +2,9 @@
 
 from ...._backends.base import Target
 from .. import thresholds
-from ..model import Geometry, Plan, Problem, Step, ceil_div, with_total
+from ..model import Geometry, Plan, Problem, Step, ceil_div, ceil_power_of_two, with_total
 from .packs import Packing, packing_along
-from .tiles import accesses_per_row, ceil_power_of_two, groups_for, largest_group, tiled
+from .tiles import accesses_per_row, groups_for, largest_group, tiled
 
 
 def plan_elements(problem: Problem, target: Target) -> Plan:

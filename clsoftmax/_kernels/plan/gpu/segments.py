@@ -12,16 +12,17 @@ from ..model import (
     Problem,
     Step,
     ceil_div,
+    ceil_power_of_two,
 )
 from .packs import Packing, widths_along
-from .tiles import ceil_power_of_two, floor_power_of_two, groups_for, tiled
+from .tiles import floor_power_of_two, groups_for, tiled
 
 
 def plan_segments(problem: Problem, target: Target) -> Plan:
     """Five launches, or one where a row is one chunk. cl/strategies/parts/chunks.cl explains."""
     whole = _for_whole_segments(problem, target)
     chunk_length = whole.lanes * (whole.packs * whole.width + whole.scalars)
-    rows, chunks = problem.layout.rows, ceil_div(problem.layout.length, chunk_length)
+    rows, chunks = problem.layout.rows, max(ceil_div(problem.layout.length, chunk_length), 1)
     sizes = {"chunks": chunks, "chunk_length": chunk_length}
     within_chunks = Step(whole, groups_for(whole, rows) * chunks, sizes)
     if chunks == 1:
@@ -31,7 +32,10 @@ def plan_segments(problem: Problem, target: Target) -> Plan:
         Geometry(strategy, across=False, contiguous=False, width=1, group_size=whole.group_size)
         for strategy in ("segments/locate", "segments/merge")
     )
-    finish = _for_cut_segments(problem, whole)
+    if problem.work.operation.outputs[0].per_segment:
+        finish = merge._replace(strategy="segments/finish")
+    else:
+        finish = _for_cut_segments(problem, whole)
     fragments, run = 2 * chunks * rows, isqrt(chunks - 1) + 1
     steps = [
         Step(locate, groups_for(locate, chunks), sizes),
@@ -51,6 +55,8 @@ def _for_whole_segments(problem: Problem, target: Target) -> Geometry:
 
     stored_words = ceil_div(problem.work.input_bytes, 4)
     words = ceil_power_of_two(max(problem.work.words_per_value, stored_words))
+    if problem.work.operation.summary_needs_maximum:  # Its notes would not fit local memory.
+        words *= problem.work.real_bytes // 2
     values = thresholds.WORDS_PER_LANE // words  # At most 32: a lane marks them in one word.
     side_by_side = min(thresholds.ROWS_FOR_COALESCING, group_size) if problem.across else 1
     most_lanes = group_size // min(side_by_side, ceil_power_of_two(problem.layout.rows))

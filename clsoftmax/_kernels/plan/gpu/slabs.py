@@ -4,9 +4,9 @@ from math import gcd
 
 from ...._backends.base import Target
 from .. import thresholds
-from ..model import Geometry, Plan, Problem, Step, ceil_div
+from ..model import Geometry, Plan, Problem, Step, ceil_div, ceil_power_of_two
 from .packs import packing_along, width_across
-from .tiles import bucket, bucket_below, ceil_power_of_two, largest_group
+from .tiles import bucket, bucket_below, largest_group
 
 
 def plan_slabs(problem: Problem, target: Target) -> Plan | None:

@@ -4,7 +4,7 @@ from math import gcd
 
 from ...._backends.base import Target
 from .. import thresholds
-from ..model import Geometry, Problem, Step, ceil_div
+from ..model import Geometry, Problem, Step, ceil_div, ceil_power_of_two
 from .packs import Packing
 
 
@@ -110,10 +110,6 @@ def bucket(count: int) -> int:
 
 def bucket_below(count: int) -> int:
     return count * 2 // 3 if count % 3 == 0 else count * 3 // 4
-
-
-def ceil_power_of_two(n: int) -> int:
-    return 1 << (n - 1).bit_length()
 
 
 def floor_power_of_two(n: int) -> int:

@@ -1,0 +1,121 @@
+"""`softmax`, `log_softmax` and `logsumexp` as `scipy.special` has them, for real input.
+
+They keep its signatures, defaults, result types and special values, and also take `device=`.
+"""
+
+from typing import Any
+
+import numpy as np
+from numpy.typing import ArrayLike, NDArray
+
+from ._core.operation import Operation
+from ._ops.logsumexp import logsumexp as _logsumexp
+from ._ops.softmax import LOG_SOFTMAX, SOFTMAX
+from ._runtime.arguments import Axis, checked_axes, options_of
+from ._runtime.devices import DeviceSpec
+from ._runtime.dispatch import dispatch
+
+__all__ = ["log_softmax", "logsumexp", "softmax"]
+
+_COMPUTED = np.dtype(np.float16), np.dtype(np.float32), np.dtype(np.float64)
+
+
+def softmax(x: ArrayLike, axis: Axis = None, *, device: DeviceSpec = None) -> Any:
+    """`exp(x) / sum(exp(x))` along `axis`, which by default is the whole array."""
+    return _normalized(SOFTMAX, _as_floats(x), axis, device)
+
+
+def log_softmax(x: ArrayLike, axis: Axis = None, *, device: DeviceSpec = None) -> Any:
+    """The logarithm of `softmax`. Beside a +inf, a finite logit gives -inf."""
+    logits = _as_floats(x)
+    y = _normalized(LOG_SOFTMAX, logits, axis, device)
+    # Such a row has come back as NaN throughout, so its first value tells.
+    firsts = [slice(None)] * y.ndim
+    for each in checked_axes(axis, y.ndim):
+        firsts[each] = slice(1)
+    if y.ndim and np.count_nonzero(np.isnan(y[tuple(firsts)])):
+        y[(logits < np.inf) & (logits.max(axis, keepdims=True) == np.inf)] = -np.inf
+    return y
+
+
+def logsumexp(
+    a: ArrayLike,
+    axis: Axis = None,
+    b: ArrayLike | None = None,
+    keepdims: bool = False,
+    return_sign: bool = False,
+    *,
+    device: DeviceSpec = None,
+) -> Any:
+    """`log(sum(b * exp(a)))` along `axis`, which by default is the whole array.
+
+    `a` and `b` broadcast to each other. With `return_sign`, it gives the logarithm of the sum's
+    magnitude, and the sign. Without, a negative sum gives NaN.
+    """
+    logits, weights = _promoted(a, b)
+    if logits.dtype in _COMPUTED and logits.size:
+        options: dict[str, Any] = {"keepdims": keepdims, "return_sign": return_sign}
+        found = _logsumexp(logits, axis, b=weights, **options, device=device)
+    else:
+        found = _by_definition(logits, weights, axis, keepdims, return_sign, shifts=True)
+    if weights is None or (is_finite := np.isfinite(found[0] if return_sign else found)).all():
+        return found
+    # SciPy's special values are those of the plain sum, in which 0 times inf is NaN.
+    plain = _by_definition(logits, weights, axis, keepdims, return_sign, shifts=False)
+    patched = np.where(is_finite, found, plain)
+    return (*patched,) if return_sign else patched[()]
+
+
+def _normalized(operation: Operation, x: NDArray[Any], axis: Axis, device: DeviceSpec) -> Any:
+    if x.size and x.dtype in _COMPUTED:
+        return dispatch(operation, [x], None, options_of(axis, device))
+    axes = checked_axes(axis, x.ndim)
+    if any(x.shape[each] == 0 for each in axes):
+        raise ValueError(f"x has shape {x.shape}, so its rows along axis={axis} are empty")
+    return operation.shortcut(np.atleast_1d(x), axes or (0,) * (not x.ndim)).reshape(x.shape)[()]
+
+
+def _as_floats(x: ArrayLike) -> NDArray[Any]:
+    """Integers take the type that `np.exp` would give them."""
+    array = _real_array("x", x)
+    return array if array.dtype in _COMPUTED else array.astype(np.result_type(array, np.float16))
+
+
+def _promoted(a: ArrayLike, b: ArrayLike | None) -> tuple[NDArray[Any], NDArray[Any] | None]:
+    """Python's own numbers have no say in the type, and integers alone give float64."""
+    given = {"a": a} if b is None else {"a": a, "b": b}
+    arrays = [*map(_real_array, given, given.values())]
+    typed = [
+        x for x, own in zip(arrays, given.values(), strict=True) if type(own) not in (float, int)
+    ]
+    has_floats = any(x.dtype.kind == "f" for x in typed)
+    dtype = np.result_type(*[x.dtype for x in typed]) if has_floats else np.float64
+    logits, *weights = (np.atleast_1d(x.astype(dtype, copy=False)) for x in arrays)
+    if not weights:
+        return logits, None
+    return np.broadcast_to(logits, np.broadcast_shapes(logits.shape, weights[0].shape)), weights[0]
+
+
+def _real_array(name: str, given: ArrayLike) -> NDArray[Any]:
+    array = np.asarray(given)
+    if array.dtype.kind not in "fiub":
+        raise TypeError(f"{name} has dtype {array.dtype}, but must hold real numbers")
+    return array
+
+
+def _by_definition(
+    a: NDArray[Any], b: Any, axis: Axis, keepdims: bool, return_sign: bool, shifts: bool
+) -> Any:
+    """It also serves for what kernels do not take: long doubles, and arrays with no values."""
+    b, top = np.ones((), a.dtype) if b is None else b, 0
+    if shifts:
+        a = np.where(b == 0, -np.inf, a)
+        top = np.nan_to_num(a.max(axis, keepdims=True, initial=-np.inf), posinf=0, neginf=0)
+    with np.errstate(all="ignore"):
+        sums = (b * np.exp(a - top)).sum(axis, keepdims=True)
+        both = (
+            np.log(abs(sums) if return_sign else sums) + top,
+            np.sign(sums if a.size else sums - 1),
+        )
+    result, sign = (each if keepdims else each.squeeze(axis)[()] for each in both)
+    return (result, sign) if return_sign else result

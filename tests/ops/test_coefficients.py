@@ -1,0 +1,84 @@
+"""`logsumexp` with `b=` and `return_sign`."""
+
+import numpy as np
+import pytest
+from checks import some_mask
+from coefficients_reference import (
+    assert_signed_sum_right,
+    check_signed_sum,
+    check_signed_sum_backward,
+    coefficients_for,
+)
+from numpy import e, inf, log, nan
+from reference import BFLOAT16, logits
+from thinning import on_cpu_drivers
+
+import clsoftmax as cs
+
+
+@on_cpu_drivers(
+    "shape dtype",
+    cpu=["(37, 203) float32", "(3, 70001) float64", "(2, 50, 70) bfloat16"],
+    gpu=["(37, 203) float32", "(3, 70001) bfloat16", "(99, 7) float32"],
+)
+@pytest.mark.parametrize("dtype", [np.float32, BFLOAT16, np.float64])
+@pytest.mark.parametrize("shape", [(99, 7), (37, 203), (3, 70001), (2, 50, 70)], ids=str)
+def test_coefficients_of_any_sign_and_junk_where_they_are_zero(engine, shape, dtype):
+    x, b = logits(shape, dtype), coefficients_for(shape, dtype)
+    x[b == 0] = np.resize([nan, inf, 6e4], np.count_nonzero(b == 0))
+    check_signed_sum(engine, x, b, 1, temperature=0.7)
+    check_signed_sum_backward(engine, x, b, 1, temperature=0.7)
+
+
+@on_cpu_drivers(cpu=[])
+def test_shared_coefficients_with_a_mask_and_a_sink(engine):
+    x, b, mask = logits((37, 203)), coefficients_for(203), some_mask((37, 203))
+    mask[0] = False
+    check_signed_sum(engine, x, b, mask=mask, sink=9.0)
+    check_signed_sum_backward(engine, x, b, mask=mask, sink=9.0)
+
+
+SPECIAL = [  # Logits, coefficients, the result and its sign.
+    ([1, 1], [1, -1], -inf, 0),
+    ([nan, inf], [0, 0], -inf, 0),
+    ([-inf, -inf], [1, -2], -inf, 0),
+    ([inf, 0], [-1, 5], inf, -1),
+    ([inf, inf], [2, -1], nan, nan),
+    ([nan, 0], [1, 1], nan, nan),
+    ([0, 1], [nan, 1], nan, nan),
+    ([0, 1], [-inf, 1], inf, -1),
+    ([0, -50], [1, -1], -(e**-50), 1),
+    ([0, -50], [-1, -1], e**-50, -1),
+    ([0, 0], [1e-30, 1e-30], log(2e-30), 1),
+]
+
+
+@pytest.mark.parametrize("length", [2, 203])
+def test_special_sums(engine, length):
+    *pairs, expected, signs = (np.float32(each) for each in zip(*SPECIAL, strict=True))
+    x, b = (np.insert(each, [1] * (length - 2), 0, axis=1) for each in pairs)
+    found = cs.logsumexp(x, b=b, return_sign=True, device=engine.device)
+    np.testing.assert_allclose(found, [expected, signs], rtol=1e-5)
+
+
+def test_a_negative_sum_needs_its_sign(device):
+    x, b = logits((37, 203)), coefficients_for((37, 203))
+    result = cs.logsumexp(x, b=b, device=device)
+    assert np.isnan(result).any()
+    assert_signed_sum_right(result, None, x, b)
+
+
+def test_a_sign_needs_no_coefficients(device):
+    x = cs.to_device(np.float32([[0, 0], [-inf, -inf]]), device)
+    found = [*map(cs.to_numpy, cs.logsumexp(x, keepdims=True, return_sign=True))]
+    np.testing.assert_allclose(found, [[[log(2)], [-inf]], [[1], [0]]], rtol=1e-6)
+    assert found[0].dtype == found[1].dtype == np.float32
+
+
+def test_bad_arguments():
+    with pytest.raises(ValueError, match=r"b has shape \(2,\), which does not broadcast"):
+        cs.logsumexp(np.zeros(3), b=[1, 2])
+    with pytest.raises(TypeError, match="return_sign must be True or False"):
+        cs.logsumexp(np.zeros(3), return_sign="no")
+    with pytest.raises(TypeError, match="out must be a pair"):
+        cs.logsumexp(np.zeros(3), return_sign=True, out=np.zeros(()))
