@@ -14,13 +14,14 @@ FUNCTION summary summarize(statistic row, real term_scale, constants c)
 {
     // A NaN or a +inf in either makes the row NaN. Where P has nothing left, all else is 0.
     const real spoilt = 0 * (row.sums[WEIGHTS] + row.sums[Q_WEIGHTS]);
-    const flag is_empty = row.sums[WEIGHTS] == 0, is_infinite = row.sums[UNMATCHED] > 0;
+    const flag is_empty = row.sums[WEIGHTS] == 0, is_infinite = isnan(row.sums[FAR_DRIFT]);
     summary s;
     s.maximum = row.maximum;
     s.to_p = spoilt + (is_empty ? (real)(0) : quick_divide(1, row.sums[WEIGHTS]));
     s.to_q = spoilt + (is_empty ? (real)(0) : quick_divide(1, row.sums[Q_WEIGHTS]));
 
-    const real mean = row.sums[DRIFT] * s.to_p, excess = row.sums[EXCESS] * s.to_p;
+    const real mean = fabs(row.sums[DRIFT]) < INFINITY ? row.sums[DRIFT] * s.to_p : row.sums[FAR_DRIFT] * s.to_p * FAR;
+    const real excess = row.sums[EXCESS] * s.to_p;
     const flag is_near = fabs(mean) + excess < 0.5f;
     s.log_of_sums = is_near ? log1p(mean + excess) : log(row.sums[Q_WEIGHTS] * s.to_p);
     s.mean_ratio = is_infinite ? (real)(NAN) : mean;

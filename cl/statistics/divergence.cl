@@ -4,7 +4,7 @@
 ##   Q_WEIGHTS  v
 ##   DRIFT      w u
 ##   EXCESS     w (e^u - 1 - u), which is never negative, and keeps its digits where P and Q nearly agree
-##   UNMATCHED  1 wherever P has mass and Q has none
+##   FAR_DRIFT  w u, scaled down for when DRIFT overflows, and NaN if P has mass where Q has none
 <%! from math import factorial %>\
 <%namespace file="/activations/parts/polynomial.cl" import="polynomial"/>\
 #define HAS_MAX 1
@@ -12,6 +12,7 @@
 <%include file="statistic.cl"/>
 
 enum { OF_P, OF_Q };
+#define FAR 0x1p32f
 
 // e^u - 1 - u, for u from -1 to 1.
 FUNCTION real excess_of(real u)
@@ -56,7 +57,7 @@ FUNCTION statistic fold(statistic s, element e, real w, constants c)
     s.sums[Q_WEIGHTS] += v;
     s.sums[DRIFT] += w * u;
     s.sums[EXCESS] += fabs(u) < 1 ? near : far;
-    s.sums[UNMATCHED] += (e.q_logits == -INFINITY) & (e.p_logits > -INFINITY) ? (real)(1) : (real)(0);
+    s.sums[FAR_DRIFT] += (e.q_logits == -INFINITY) & (e.p_logits > -INFINITY) ? (real)(NAN) : w * u * (1 / FAR);
     return s;
 }
 
@@ -74,7 +75,9 @@ FUNCTION statistic rebase(statistic s, peak maximum, constants c)
     const real weights = s.sums[WEIGHTS] * for_p, q_weights = s.sums[Q_WEIGHTS] * for_q;
     const real shrunk = s.sums[DRIFT] * for_p, drift = weights > 0 ? shrunk + shift * weights : (real)(0);
     const real near = s.sums[EXCESS] * for_q + (shift + excess) * shrunk + excess * weights, far = (q_weights - weights) - drift;
+    const real far_drift = weights > 0 ? s.sums[FAR_DRIFT] * for_p + shift * (1 / FAR) * weights : (real)(0);
 
+    s.sums[FAR_DRIFT] = isnan(s.sums[FAR_DRIFT]) ? s.sums[FAR_DRIFT] : far_drift;
     s.sums[WEIGHTS] = weights;
     s.sums[Q_WEIGHTS] = q_weights;
     s.sums[DRIFT] = drift;

@@ -19,6 +19,7 @@ from .rows import along_rows
 from .statistics import Fields
 
 _TAYLOR = [1 / factorial(k) for k in range(18, 1, -1)]
+_FAR = 2.0**32
 
 
 def _excess_of(u: Any) -> Any:
@@ -40,12 +41,16 @@ def _kl_divergence(rows: Rows, p_logits: Table, q_logits: Table, dy: Any = None)
     u = np.where(w > 0, u, np.inf)
     drifts = np.where(w > 0, w * u, 0)
     excesses = np.where(np.abs(u) < 1, w * _excess_of(u), (v - w) - drifts)
-    is_infinite = rows.sum("unmatched", (q_logits == -np.inf) & (p_logits > -np.inf)) > 0
+    is_unmatched = (q_logits == -np.inf) & (p_logits > -np.inf)
+    drift = rows.sum("drift", drifts)
+    far_drift = rows.sum("far_drift", np.where(is_unmatched, np.nan, drifts / _FAR))
+    is_infinite = np.isnan(far_drift)
     weights, q_weights = rows.sum("weights", w), rows.sum("q_weights", v)
 
     spoilt = 0 * (weights + q_weights)
     to_p, to_q = (spoilt + np.where(weights == 0, 0, 1 / sums) for sums in (weights, q_weights))
-    mean, excess = rows.sum("drift", drifts) * to_p, rows.sum("excess", excesses) * to_p
+    mean = np.where(np.isfinite(drift), drift * to_p, far_drift * to_p * _FAR)
+    excess = rows.sum("excess", excesses) * to_p
     is_near = np.abs(mean) + excess < 0.5
     log_of_sums = np.where(is_near, np.log1p(mean + excess), np.log(q_weights * to_p))
     if dy is None:
@@ -67,11 +72,13 @@ def _rebase(rows: Rows, chunks: Fields, *maxima: Any) -> Fields:
     drift = np.where(weights > 0, shrunk + shift * weights, 0)
     near = chunks["excess"] * for_q + (shift + excess) * shrunk + excess * weights
     excess = np.where((np.abs(shift) < 1) & (weights > 0), near, (q_weights - weights) - drift)
-    return chunks | {"weights": weights, "q_weights": q_weights, "drift": drift, "excess": excess}
+    far = np.where(weights > 0, chunks["far_drift"] * for_p + shift / _FAR * weights, 0)
+    far = np.where(np.isnan(chunks["far_drift"]), np.nan, far)
+    return dict(zip(_SUMS, (weights, q_weights, drift, excess, far), strict=True))
 
 
 _LOGITS = Operand("p_logits", holds=Holds.LOGITS), Operand("q_logits", holds=Holds.LOGITS)
-_SUMS = "weights", "q_weights", "drift", "excess", "unmatched"
+_SUMS = "weights", "q_weights", "drift", "excess", "far_drift"
 KL_DIVERGENCE = Operation(
     "kl_divergence",
     _LOGITS,

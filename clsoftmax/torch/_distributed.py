@@ -1,5 +1,6 @@
 """`cross_entropy` and `token_logprobs` where a process group shares out the classes."""
 
+import zlib
 from collections.abc import Sequence
 from typing import Any
 
@@ -15,7 +16,7 @@ from .._runtime.arguments import checked_axes, only_axis
 from ._caps import Cap, is_capped
 from ._gradients import temperature_gradient
 from ._primitive import Primitive
-from ._ranks import Ranks
+from ._ranks import Ranks, withdraw
 from ._rows import real_type
 from ._schema import Arguments
 
@@ -25,36 +26,58 @@ _OF_THE_LOSS = "weight", "ignore_index", "label_smoothing", "z_loss", "reduction
 
 @torch._disable_dynamo  # type: ignore[untyped-decorator]
 def over_ranks(primitive: Primitive, arguments: Arguments, group: Any) -> Any:
+    if not isinstance(group, torch.distributed.ProcessGroup):
+        raise TypeError(f"process_group must be a torch.distributed group, not {group!r:.80}")
     name = primitive.plain.__name__
-    given = primitive.with_defaults(primitive.converted(arguments))
+    try:
+        given = _checked(primitive.with_defaults(primitive.converted(arguments)))
+    except Exception:
+        withdraw(group, getattr(arguments["logits"], "device", "cpu"))
+        raise
+    ranks = Ranks(group, given["logits"], given["axis"], _agreed(name, given))
+    return _OverRanks.apply(name, given, ranks, *[given[operand] for operand in _LEARNABLE])
+
+
+def _checked(given: Arguments) -> Arguments:
+    """What may be wrong on one rank alone. Later checks fail on all of them, or on none."""
+    logits = given["logits"]
     for operand, value in given.items():
         learns = isinstance(value, Tensor) and value.requires_grad and torch.is_grad_enabled()
         if learns and operand not in _LEARNABLE:
             raise NotImplementedError(
                 f"with process_group, only logits and temperature have gradients; detach {operand}"
             )
-    logits = given["logits"]
-    given["axis"] = only_axis(checked_axes(given["axis"], logits.ndim), "process_group")
-    ranks = Ranks(group, logits, given["axis"], _agreed(name, given))
-    return _OverRanks.apply(name, given, ranks, *[given[operand] for operand in _LEARNABLE])
+        if _is_shared_out(operand, value, logits):
+            pairs = zip(value.shape[::-1], logits.shape[::-1], strict=False)
+            fits = value.ndim <= logits.ndim and all(own in (1, needed) for own, needed in pairs)
+            if not (fits if operand == "mask" else value.shape == logits.shape):
+                raise ValueError(
+                    f"{operand} has shape {tuple(value.shape)}, which does not fit this rank's "
+                    f"logits of shape {tuple(logits.shape)}"
+                )
+    return given | {"axis": only_axis(checked_axes(given["axis"], logits.ndim), "process_group")}
 
 
-def _agreed(name: str, given: Arguments) -> list[Any]:
-    """What decides the sizes of the ranks' messages, and whether their statistics fit together."""
-    logits, labels = given["logits"], given.get("tokens", given.get("target"))
-    shape = [*getattr(labels, "shape", ())]
-    if "target" in given and len(shape) == logits.ndim:  # Probabilities are shared out too.
-        shape[given["axis"]] = None
-    numbers = [given.get(each) for each in ("temperature", "logit_softcap", *_OF_THE_LOSS[1:])]
-    numbers = [each for each in numbers if not isinstance(each, Tensor)]
-    return [
-        name,
-        real_type(logits),
-        given["dtype"],
-        (*shape,),
-        given.get("weight") is None,
-        *numbers,
-    ]
+def _is_shared_out(operand: str, value: Any, logits: Tensor) -> bool:
+    if not isinstance(value, Tensor):
+        return False
+    return operand == "mask" or (operand == "target" and value.ndim == logits.ndim)
+
+
+def _agreed(name: str, given: Arguments) -> Arguments:
+    """All that must be the same on every rank. A checksum stands for a tensor's values."""
+    agreed: Arguments = {"function": name, "logits": real_type(given["logits"])}
+    for operand, value in given.items():
+        if _is_shared_out(operand, value, given["logits"]):
+            agreed[operand] = value.dtype
+        elif operand not in ("logits", "device"):
+            agreed[operand] = _outline(value) if isinstance(value, Tensor) else value
+    return agreed
+
+
+def _outline(tensor: Tensor) -> str:
+    checksum = zlib.crc32(tensor.detach().cpu().double().numpy().tobytes())
+    return f"shape {tuple(tensor.shape)}, checksum {checksum:x}"
 
 
 def _steps(given: Arguments, ranks: Ranks) -> Any:

@@ -16,7 +16,7 @@ from . import _chunked_head as head
 from ._conversion import with_tensors
 from ._primitive import PRIMITIVES, Needs, Primitive
 from ._rows import label_weights, real_type
-from ._schema import Arguments
+from ._schema import Arguments, as_torch_dtype
 
 
 @with_shared_parameters
@@ -67,6 +67,7 @@ def linear_cross_entropy(
     1.386
     """
     check_reduction(reduction)
+    ignore_index, dtype = checked_int("ignore_index", ignore_index), as_torch_dtype(dtype)
     if chunk is not None and checked_int("chunk", chunk) < 1:
         raise ValueError(f"chunk={chunk} must be at least 1")
     given = _layer(hidden, linear_weight, linear_bias)
@@ -150,6 +151,11 @@ def _in_rows(given: Arguments) -> Arguments:
         if temperature.ndim < len(rows):
             refuse_two_readings("temperature", tuple(temperature.shape), rows)
         shape = rows if temperature.ndim <= len(rows) else (*rows, 1)
+        pairs = zip(temperature.shape[::-1], shape[::-1], strict=False)
+        if temperature.ndim > len(shape) or any([own != 1 and own != n for own, n in pairs]):
+            raise ValueError(
+                f"temperature has shape {tuple(temperature.shape)}, but the rows have {rows}"
+            )
         flat["temperature"] = temperature.expand(shape).reshape(count)
     return {**given, **flat}
 

@@ -5,7 +5,6 @@ finishes its own results. So only a few numbers for each row pass between them.
 """
 
 import zlib
-from collections.abc import Sequence
 from typing import Any
 
 import torch
@@ -19,23 +18,30 @@ from .._runtime.arguments import Options, options_of
 from .._runtime.dispatch import dispatch
 from ._rows import Rows
 
+_WITHDRAWN = -1
+
 
 class Ranks(Share):
     """It serves one call, and keeps the rows' statistics for that call's backward pass."""
 
-    def __init__(self, group: Any, logits: Tensor, axis: int, agreed: Sequence[Any]) -> None:
+    def __init__(self, group: Any, logits: Tensor, axis: int, agreed: Any) -> None:
         """Every rank must give the same rows and the same `agreed`, or all of them raise."""
         self._group, self._axis, self._device = group, axis, logits.device
         self._whole: dict[str, Tensor] = {}
         rows = logits.shape[:axis] + logits.shape[axis + 1 :]
-        digest = zlib.crc32(repr((tuple(rows), axis, *agreed)).encode())
+        digest = zlib.crc32(repr((tuple(rows), agreed)).encode())
         own = torch.tensor([logits.shape[axis], rows.numel(), digest], device=self._device)
-        shares, counts, digests = self._from_all(own).T.tolist()
+        shares, counts, digests = _from_all(self._group, own).T.tolist()
+        if _WITHDRAWN in shares:
+            rank = shares.index(_WITHDRAWN)
+            raise ValueError(
+                f"process_group's rank {rank} has bad arguments; its own error says how"
+            )
         if len({*counts}) > 1:
             raise ValueError(f"process_group's ranks must have the same rows, but have {counts}")
         if len({*digests}) > 1:
             raise ValueError(
-                "process_group's ranks disagree on the function, the shapes or the options; "
+                "process_group's ranks disagree on the function, the labels or the options; "
                 f"this one has rows of shape {tuple(rows)} and {agreed}"
             )
         self.first, self._classes = sum(shares[: distributed.get_rank(group)]), sum(shares)
@@ -58,7 +64,11 @@ class Ranks(Share):
             fields = dispatch(gathering(operation), [*arrays], None, own, *scalars)
             stacked = torch.stack([each.unsqueeze(self._axis) for each in fields])
             chunks = dict(
-                zip(operation.statistic.fields, self._from_all(stacked).unbind(1), strict=True)
+                zip(
+                    operation.statistic.fields,
+                    _from_all(self._group, stacked).unbind(1),
+                    strict=True,
+                )
             )
             rows = Rows(stacked[0], {"axis": self._axis, "temperature": scalars[0]})
             self._whole = _merged(chunks, rows.temperature)
@@ -74,10 +84,16 @@ class Ranks(Share):
             return array.expand(shape).narrow(self._axis, 0, min(shape[self._axis], 1))
         return array[:1] if operand.span is Span.COLUMN else array
 
-    def _from_all(self, own: Tensor) -> Tensor:
-        parts = own.new_empty(distributed.get_world_size(self._group), *own.shape)
-        distributed.all_gather([*parts], own, group=self._group)
-        return parts
+
+def withdraw(group: Any, device: Any) -> None:
+    """In place of making `Ranks`, so that the other ranks raise too and do not wait."""
+    _from_all(group, torch.full((3,), _WITHDRAWN, device=device))
+
+
+def _from_all(group: Any, own: Tensor) -> Tensor:
+    parts = own.new_empty(distributed.get_world_size(group), *own.shape)
+    distributed.all_gather([*parts], own, group=group)
+    return parts
 
 
 def _merged(chunks: dict[str, Tensor], temperature: Any) -> dict[str, Tensor]:

@@ -102,6 +102,10 @@ def _encoded_option(name: str, value: Any) -> Any:
         return [checked_int(name, a) for a in (value if isinstance(value, tuple) else (value,))]
     if name == "device":
         return spec_as_text(value)
-    if isinstance(value, torch.dtype):
-        return value
-    return getattr(torch, checked_dtype(value).name)  # type: ignore[union-attr]
+    return as_torch_dtype(value)
+
+
+def as_torch_dtype(dtype: Any) -> Any:
+    if dtype is None or (isinstance(dtype, torch.dtype) and dtype.is_floating_point):
+        return dtype
+    return getattr(torch, checked_dtype(dtype).name)  # type: ignore[union-attr]

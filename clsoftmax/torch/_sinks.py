@@ -5,27 +5,36 @@ from torch import Tensor
 
 from ._primitive import PRIMITIVES
 from ._rows import Rows, real_type, times
-from ._schema import Arguments
+from ._schema import FOR_EACH_ROW, Arguments
 
 
 def sink_gradient(function: str, given: Arguments) -> Tensor:
-    x, sink = given["x"], given["sink"]
-    rows, real = Rows(x, given), real_type(x, given["dy"])
-    aligned, dy = rows.aligned(sink).to(real), given["dy"].to(real)
+    sink, given = given["sink"], _groups_as_rows(given) if given.get("groups", 1) > 1 else given
+    rows, real = Rows(given["x"], given), real_type(given["x"], given["dy"])
+    aligned, dy = rows.aligned(given["sink"]).to(real), given["dy"].to(real)
     if function == "logsumexp":
         pulls = rows.aligned(dy)
     elif function == "softmax":
-        pulls = -times(given["y"].to(real), dy)
+        pulls = -rows.sum(times(given["y"].to(real), dy))
     else:
-        pulls = -dy.where(where_kept(given["y"], given), 0)
+        pulls = -rows.sum(dy.where(where_kept(given["y"], given), 0))
+    gradients = times(pulls, share_of_sum(aligned, given))
+    return gradients.sum_to_size(aligned.shape).reshape(sink.shape).to(sink.device)
 
-    if given.get("groups", 1) > 1:  # Each group has the sink, and `logsumexp` takes no groups.
-        y = given["y"].to(real)
-        share = 1 - rows.sum(y if function == "softmax" else y.exp())
-    else:
-        share = share_of_sum(aligned, given)
-        pulls = pulls if function == "logsumexp" else rows.sum(pulls)
-    return times(pulls, share).sum_to_size(aligned.shape).reshape(sink.shape).to(sink.device)
+
+def _groups_as_rows(given: Arguments) -> Arguments:
+    """The same call along a new axis, since `logsumexp` takes no groups."""
+    x, rows = given["x"], Rows(given["x"], given)
+    (axis,), given = rows.axes, given | {"mask": where_kept(x, given)}
+    changed = {"axis": axis + 1, "groups": 1, "causal": False, "lengths": None, "window": None}
+    shape = *x.shape[:axis], given["groups"], x.shape[axis] // given["groups"], *x.shape[axis + 1 :]
+    for name in "x", "y", "dy", "bias", "mask":
+        if given[name] is not None:
+            changed[name] = given[name].to(x.device).expand(x.shape).reshape(shape)
+    for name in FOR_EACH_ROW:
+        if isinstance(given[name], Tensor):
+            changed[name] = rows.aligned(given[name]).unsqueeze(axis)
+    return given | changed
 
 
 def share_of_sum(logits: Tensor, given: Arguments) -> Tensor:
@@ -37,7 +46,7 @@ def share_of_sum(logits: Tensor, given: Arguments) -> Tensor:
     else:
         log_sum, sign = PRIMITIVES["logsumexp_and_sign"](arguments)
         sign = sign.detach()
-    return sign * (logits - log_sum.where(logits != -torch.inf, 0)).exp()  # type: ignore[no-any-return]
+    return sign * (logits - log_sum.where(logits != -torch.inf, 0)).exp()
 
 
 def where_kept(y: Tensor, given: Arguments) -> Tensor:

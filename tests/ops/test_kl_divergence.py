@@ -52,6 +52,15 @@ def test_known_values(device):
     np.testing.assert_allclose(cs.kl_divergence(p, q, device=device), expected, rtol=2e-7)
 
 
+@cpu_kernels_only
+@pytest.mark.parametrize("wrt", [None, "p"])
+def test_terms_whose_sum_would_overflow(engine, wrt):
+    p, q = logits(SHAPE, scale=0.1), logits(SHAPE, seed=1)
+    q[:, 100:] = LOWEST
+    options = {"mask": some_mask(SHAPE), "temperature": np.full((37, 1), 2, np.float32)}
+    assert np.isfinite(check_divergence(engine, p, q, wrt=wrt, **options)).all()
+
+
 @pytest.mark.parametrize("offset", [0, -100])
 def test_nearly_equal_rows_keep_their_tiny_divergence(engine, offset):
     p = logits(SHAPE)

@@ -265,3 +265,20 @@ def test_pytorch_and_dask_are_optional():
         "import sys, clsoftmax; clsoftmax.softmax([1]); print({'torch', 'dask'} & {*sys.modules})"
     )
     assert subprocess.check_output([sys.executable, "-c", script], text=True).strip() == "set()"
+
+
+@pytest.mark.parametrize("name", ["softmax", "log_softmax"])
+def test_a_faint_sink_keeps_its_gradient_in_groups(name):
+    x, sink = leaf((3, 8), "cpu", torch.float32), torch.tensor(-20.0, requires_grad=True)
+    dy, masks = (
+        leaf((3, 8), "cpu", seed=1).detach(),
+        {"lengths": [8, 6, 5], "temperature": [1.0] * 3},
+    )
+    found, expected = (
+        torch.autograd.grad(y, sink, dy.to(y))[0]
+        for y in (
+            getattr(ours, name)(each, groups=2, sink=sink, **masks) for each in (x, x.double())
+        )
+    )
+    assert 1e-11 < abs(expected) < 1e-7
+    torch.testing.assert_close(found, expected, rtol=1e-4, atol=0)

@@ -144,6 +144,9 @@ def test_no_labels_that_count_give_nan_and_no_gradient(rows):
         ({"bias": torch.ones(CLASSES)}, TypeError, "linear_bias has dtype"),
         ({"hidden": [[1.0]]}, TypeError, "hidden must be"),
         ({"reduction": "max"}, ValueError, "reduction"),
+        ({"dtype": torch.int32}, TypeError, "dtype must be"),
+        ({"ignore_index": None}, TypeError, "ignore_index must be"),
+        ({"temperature": torch.ones(5)}, ValueError, "temperature has shape"),
     ],
 )
 def test_bad_arguments_are_named(changes, error, message):

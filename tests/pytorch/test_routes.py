@@ -45,8 +45,8 @@ def test_the_routes_agree(case):
         assert_same(y, expected[0])
     with Watcher() as watcher:
         assert_same(with_gradients(function(*inputs), inputs), expected)
-    forward = watcher.seen[0].removesuffix("_and_entropy")
-    assert f"{forward.removesuffix('_and_sign')}_backward" in watcher.seen or forward == "top_k"
+    forward = watcher.seen[0].split("_and_")[0]
+    assert f"{forward}_backward" in watcher.seen or forward == "top_k"
 
     y = function(inputs[0].as_subclass(Marked), *inputs[1:])
     assert type(y) is Marked

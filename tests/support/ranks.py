@@ -94,6 +94,15 @@ def check_refusals(rank, group):
         loss(torch.ones(4, 3), labels[: 4 - rank])
     with pytest.raises(ValueError, match="disagree"):
         loss(torch.ones(4, 3), labels, temperature=1.0 + rank)
+    for differing in {"target": labels + 20 * rank}, {"temperature": torch.tensor(1.0 + rank)}:
+        with pytest.raises(ValueError, match="disagree"):
+            loss(torch.ones(4, 3), **{"target": labels} | differing)
+    with pytest.raises(ValueError, match="does not fit" if rank == 2 else "rank 2 has bad"):
+        ours.token_logprobs(
+            torch.ones(4, 3 + rank // 2), labels, mask=[True] * 3, process_group=group
+        )
+    with pytest.raises(TypeError, match="process_group must be"):
+        loss(torch.ones(4, 3), labels, process_group=True)
     with pytest.raises(ValueError, match="label 9, which is neither one of the 9 classes"):
         loss(torch.ones(4, 3), labels + 9)
     with pytest.raises(NotImplementedError, match="detach weight"):

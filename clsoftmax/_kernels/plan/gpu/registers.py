@@ -2,13 +2,12 @@
 
 from ...._backends.base import Target
 from .. import thresholds
-from ..model import Geometry, Plan, Problem, ceil_div
+from ..model import Geometry, Plan, Problem, ceil_div, ceil_power_of_two
 from .packs import Packing, packing_along, width_across
 from .tiles import (
     accesses_per_row,
     bucket,
     bucket_below,
-    ceil_power_of_two,
     floor_power_of_two,
     in_row_blocks,
     largest_group,
