@@ -29,8 +29,9 @@ class Cell(NamedTuple):
     """One call. `compute` takes the operands, and the keywords `out` and `device`.
 
     The operands are `inputs` arrays of `shape`, and then any `row_input`, `offsets` or `labels`.
-    Rows lie along axis 1, but for `causal` ones. `task` tells the peers what is computed, where
-    they can do the same, and `in_torch` is an elementwise cell's formula for PyTorch.
+    Rows lie along axis 1, but for `causal` ones and segments. `task` tells the peers what is
+    computed, where they can do the same, and `in_torch` is an elementwise cell's formula for
+    PyTorch.
     """
 
     name: str
@@ -38,6 +39,7 @@ class Cell(NamedTuple):
     compute: Callable[..., object]
     inputs: int = 1
     offsets: Any = None
+    first_segment: int | None = None  # Where its results start, if each segment has one.
     task: str | None = None
     row_input: bool = False
     row_output: bool = False  # In place of a value for each element.
@@ -56,6 +58,8 @@ class Cell(NamedTuple):
 
     @property
     def out_shape(self) -> tuple[int, ...]:
+        if self.first_segment is not None:
+            return len(self.offsets) - 1, *self.shape[1:]
         if self.half_output:
             return self._half_shape
         return self._rows_shape if self.row_output else self.shape
@@ -69,6 +73,8 @@ class Cell(NamedTuple):
         return self.shape[:1] + self.shape[2:]
 
     def out_start(self, start: int) -> int:
+        if self.first_segment is not None:
+            return self.first_segment * math.prod(self.shape[1:])
         return start // self.shape[1] if self.row_output else start // (1 + self.half_output)
 
     def operands(self, flat_inputs: list[Any], start: int, part: Callable[..., Any]) -> list[Any]:
@@ -105,7 +111,10 @@ class Cell(NamedTuple):
             first = np.searchsorted(self.offsets, int(column), "right") - 1
             offsets = self.offsets[first : first + 1 + SAMPLE_VALUES // 64]
             start, stop = int(offsets[0]), int(offsets[-1])
-            yield start, self._replace(shape=(stop - start,), offsets=offsets - start)
+            sample = self._replace(shape=(stop - start, *self.shape[1:]), offsets=offsets - start)
+            if self.first_segment is not None:
+                sample = sample._replace(first_segment=int(first))
+            yield start * math.prod(self.shape[1:]), sample
 
     def _row(self, row: int) -> "Cell":
         alone = self._replace(shape=(1, *self.shape[1:]))
@@ -245,21 +254,27 @@ SEGMENT_SIZES: dict[str, Callable[[Any, int], Any]] = {
     "uniform": lambda rng, values: rng.integers(1, 128, values // 60),
     "geometric": lambda rng, values: rng.geometric(1 / 64, values // 60),
     "skewed": _skewed,
+    "short": lambda rng, values: rng.integers(1, 30, values // 14),
 }
 
 
 def segments(values: int, chosen: Sequence[str] | None) -> Iterator[Cell]:
-    """Segment softmax and its gradient. Uniform and geometric sizes average 64."""
+    """Along axis 0. A choice is a mix of sizes, and any number of heads after it, as in shortx8."""
 
     def backward(y: Any, dy: Any, offsets: Any, **where: Any) -> object:
-        return cs.segment_softmax_backward(dy, y, offsets, **where)
+        return cs.segment_softmax_backward(dy, y, offsets, 0, **where)
 
-    for name in chosen or SEGMENT_SIZES:
-        ends = np.cumsum(SEGMENT_SIZES[name](np.random.default_rng(0), values))
-        offsets = np.append(0, ends[ends <= values])
-        shape = (int(offsets[-1]),)
-        yield Cell(name, shape, cs.segment_softmax, offsets=offsets)
-        yield Cell(f"{name}, gradient", shape, backward, inputs=2, offsets=offsets)
+    for name in chosen or [*SEGMENT_SIZES, "shortx8"]:
+        sizes, _, heads = name.partition("x")
+        length = values // int(heads or 1)
+        ends = np.cumsum(SEGMENT_SIZES[sizes](np.random.default_rng(0), length))
+        offsets = np.append(0, ends[ends <= length])
+        cell = partial(Cell, shape=(int(offsets[-1]), int(heads or 1)), offsets=offsets)
+        yield cell(name, compute=partial(cs.segment_softmax, axis=0))
+        yield cell(f"{name}, gradient", compute=backward, inputs=2)
+        yield cell(f"{name}, log_softmax", compute=partial(cs.segment_log_softmax, axis=0))
+        logsumexp = partial(cs.segment_logsumexp, axis=0)
+        yield cell(f"{name}, logsumexp", compute=logsumexp, first_segment=0)
 
 
 def filling(values: int, *inner: int) -> tuple[int, ...]:

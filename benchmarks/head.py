@@ -17,7 +17,8 @@ def measure_head(setup: Setup) -> list[Figures]:
     for shape in SHAPES:
         name, itemsize = "x".join(map(str, shape)), 2 if setup.gpu else 4
         if itemsize * shape[0] * shape[2] < 4 * setup.size and name in (setup.only or [name]):
-            figures.append(each := {"name": name} | _measured(setup, *shape))
+            each = _measured(setup, *shape)
+            figures.append({"name": name, **each})
             print()
             print_row(f"head {name}", "ms", "peak MiB")
             for contender, seconds in each["seconds"].items():

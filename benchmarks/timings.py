@@ -13,6 +13,7 @@ from clsoftmax._runtime.devices import spelling_of
 
 from .calls import calls, new_lengths
 from .cells import Cell, softmax_of
+from .drop_in import scipy
 from .measure import Figures, Run, Setup, allocating, logits, median_seconds, print_row, wrong_runs
 from .peers import as_tensor
 from .programs import programs
@@ -95,5 +96,5 @@ def _through_torch(x: Any, gpu: bool) -> Any:
 
 TIMED_SUITES = {
     suite.__name__: suite
-    for suite in (calls, new_lengths, programs, tokens, token_graphs, host, first)
+    for suite in (calls, new_lengths, programs, tokens, token_graphs, host, scipy, first)
 }

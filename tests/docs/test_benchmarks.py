@@ -41,7 +41,7 @@ def test_a_small_grid(tmp_path, preamble, wrong):
         ("loss attention", "304", 2),
         ("activations", "tanh", 3),
         ("elementwise", "beta channels gated loss", 10),
-        ("segments", "geometric", 2),
+        ("segments", "geometric shortx8", 8),
     ],
 )
 def test_the_other_suites(tmp_path, suite, choice, count):
@@ -68,6 +68,11 @@ def test_tokens(tmp_path, preamble, wrong):
     status, figures = measured(tmp_path, "--suites tokens --only 50", preamble)
     assert status == len(wrong)
     assert [timing["wrong"] for timing in figures["timings"]] == [wrong] * 3
+
+
+def test_scipys_names(tmp_path):
+    status, figures = measured(tmp_path, "--suites scipy --only 3 10x10:0")
+    assert (status, len(figures["timings"])) == (0, 12)
 
 
 def test_programs(tmp_path):

@@ -1,0 +1,40 @@
+"""`clsoftmax.scipy`, with no device named, beside SciPy itself."""
+
+from collections.abc import Iterator
+from functools import partial
+from itertools import product
+from typing import Any
+
+import numpy as np
+
+import clsoftmax.scipy
+
+from .measure import Figures, Setup, allocating, logits, median_seconds
+
+# Each is a shape, and after a colon any axis.
+CASES = [
+    *["3", "1024", "10x10:1", "100x100:0", "256x200", "10000x10:1", "200x1000:1", "500x1000:0"],
+    *["1024x1024:1", "4000000", "1000000x4:1", "4000x1000:1", "4000x1000:0", "20x200000:1"],
+    *["4x1000000:0", "16384x4096:1"],
+]
+
+
+def scipy(setup: Setup) -> Iterator[Figures]:
+    from scipy import special
+
+    types = np.float32, np.float64
+    for name, dtype, case in product(clsoftmax.scipy.__all__, types, setup.only or CASES):
+        shape, _, axis = case.partition(":")
+        arguments = logits((*map(int, shape.split("x")),), dtype), int(axis) if axis else None
+        computes: dict[str, Any] = {
+            "default": partial(getattr(clsoftmax.scipy, name), *arguments),
+            "scipy": partial(getattr(special, name), *arguments),
+        }
+        exact = getattr(special, name)(arguments[0].astype(np.float64), arguments[1])
+        is_right = np.allclose(computes["default"](), exact, 1e-4, 1e-6 * (name != "softmax"))
+        del exact
+        yield {
+            "name": f"{name}, {dtype.__name__}, {case}",
+            "seconds": median_seconds({who: allocating(each) for who, each in computes.items()}),
+            "wrong": [] if is_right else ["default"],
+        }
