@@ -50,7 +50,7 @@ typedef struct {
 FUNCTION summary summarize(statistic row, real term_scale, constants c)
 {
     const real rest = rest_of_weights(row) + (row.maximum - row.maximum);  // A +inf makes the whole row NaN.
-    const real log_sum = log1p(rest);
+    const real log_sum = log_one_plus(rest);
     const real logsumexp = c.z_loss != 0 ? as_logit(row.maximum, c) + log_sum : (real)(0), z_slope = c.z_loss * logsumexp;
     const real weight = ${"c.label_weight" if label_values else 1}, mass = weight * row.sums[MASS];
     const real shortfall = weight != 0 ? as_logit(weight * row.sums[SHORTFALL], c) * 2 : (real)(0);

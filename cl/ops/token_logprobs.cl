@@ -19,7 +19,7 @@ FUNCTION summary summarize(statistic row, real term_scale, constants c)
     const real rest = rest_of_weights(row) + (row.maximum - row.maximum);  // A +inf makes the whole row NaN.
     summary s;
     s.out = s.top = row.maximum;
-    s.log_sum = log1p(rest);
+    s.log_sum = log_one_plus(rest);
 % if has_entropy:
     s.row = depths_of(row);
     s.out = s.row.entropy;

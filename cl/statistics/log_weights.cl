@@ -4,6 +4,7 @@
 ## An operation's statistic may have more sums than these two. Its template then defines `fold_more` and `rebase_more`.
 <% has_more = len(operation.statistic.sums) > 2 %>\
 #define HAS_MAX 1
+<%include file="/common/logarithm.cl"/>
 <%include file="statistic.cl"/>
 
 FUNCTION real max_candidate(element e)
@@ -76,10 +77,10 @@ FUNCTION log_sum_parts log_sum_of(statistic row, constants c)
 % if operation.has("sink"):
     const real height = sink_height(row, rest == -1, c), decay = exp_decay(height);
     const log_sum_parts parts = {
-        height > 0 ? (real)(c.sink) : top, larger(0, height), log1p(height > 0 ? (1 + rest) * decay : rest + decay)
+        height > 0 ? (real)(c.sink) : top, larger(0, height), log_one_plus(height > 0 ? (1 + rest) * decay : rest + decay)
     };
 % else:
-    const log_sum_parts parts = {top, (real)(-0.0f), log1p(rest)};  // Adding -0 takes no instruction.
+    const log_sum_parts parts = {top, (real)(-0.0f), log_one_plus(rest)};  // Adding -0 takes no instruction.
 % endif
     return parts;
 }

@@ -35,7 +35,7 @@ FUNCTION depths depths_of(statistic row)
     d.maximum = row.maximum;
     d.to_probability = quick_divide(1, 1 + rest);
     d.mean_depth = lowered(row.sums[MOMENT]) * d.to_probability;
-    d.entropy = log1p(rest) + d.mean_depth;
+    d.entropy = log_one_plus(rest) + d.mean_depth;
     return d;
 }
 

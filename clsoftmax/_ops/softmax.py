@@ -15,6 +15,8 @@ from .._runtime.devices import DeviceSpec
 from .rows import along_rows
 from .statistics import LOG_WEIGHTS, SUM, WEIGHTS, beside_sink, log_weights, sink_height
 
+_MIN_MASKED_LENGTH = 64  # NumPy's masked copy is quick only where the mask is sparse.
+
 
 def _softmax(rows: Rows, x: Table, sink: Any = None) -> Any:
     weights = rows.below_max(x, maximum := rows.maximum(x))
@@ -36,12 +38,15 @@ def _softmax_in_its_own_type(x: Any, axes: Axes, out: Any = None) -> Any:
 def _log_softmax_in_its_own_type(x: Any, axes: Axes, out: Any = None) -> Any:
     """As in `log_weights`, values at the maximum are counted apart. Few rows have more than one."""
     with np.errstate(all="ignore"):
-        below = x - np.maximum.reduce(x, axes, keepdims=True)
-        weights, is_lower = np.exp(below), below < 0
-        weights *= is_lower
+        below = x - (maxima := np.maximum.reduce(x, axes, keepdims=True))
+        weights, is_top = np.exp(below), below == 0
+        if x.size < _MIN_MASKED_LENGTH * maxima.size:
+            weights -= is_top
+        else:
+            np.copyto(weights, 0, where=is_top)
         rest = total(weights, axes)
-        if x.size - np.count_nonzero(is_lower) > rest.size:
-            rest += x.size // rest.size - 1 - np.add.reduce(is_lower, axes, keepdims=True)
+        if np.count_nonzero(is_top) > np.count_nonzero(rest == rest):  # A NaN row has none.
+            rest += np.add.reduce(is_top, axes, keepdims=True) - 1
         return np.subtract(below, np.log1p(rest, rest), below if out is None else out)
 
 

@@ -13,6 +13,7 @@ Table = NDArray[np.float64]
 
 _LOWEST = np.finfo(np.float64).min
 _MOST_SUMMED_IN_TURN = 16
+_FOLDED_TERMS, _MIN_FOLDED_VALUES = 8, 2**14
 _MOST_SUMMED_PAIRWISE = 8192  # NumPy 2.2 and older add blocks of this size one after another.
 
 
@@ -117,6 +118,8 @@ def _total_along(terms: NDArray[Any], axis: int) -> Any:
     length = terms.shape[axis]
     # NumPy sums pairwise only along the axis whose values are adjacent.
     if length > _MOST_SUMMED_IN_TURN and terms.strides[axis] > terms.itemsize:
+        if terms.size >= _MIN_FOLDED_VALUES:
+            return _total_along(_folded(terms.swapaxes(0, axis)), 0).swapaxes(0, axis)
         if terms.dtype == np.float32:
             return np.add.reduce(terms, axis, np.float64, keepdims=True).astype(np.float32)
         return _total_along(terms.swapaxes(axis, -1).copy(), terms.ndim - 1).swapaxes(axis, -1)
@@ -124,6 +127,15 @@ def _total_along(terms: NDArray[Any], axis: int) -> Any:
         starts = np.arange(0, length, _MOST_SUMMED_PAIRWISE)
         return _total_along(np.add.reduceat(terms, starts, axis), axis)
     return np.add.reduce(terms, axis, keepdims=True)
+
+
+def _folded(terms: NDArray[Any]) -> Any:
+    """A few terms at a time are added along axis 0, which leaves less to be summed with care."""
+    parts, left_over = divmod(len(terms), _FOLDED_TERMS)
+    sums = np.add.reduce(terms[left_over:].reshape(_FOLDED_TERMS, parts, *terms.shape[1:]))
+    if left_over:
+        sums[0] += np.add.reduce(terms[:left_over])
+    return sums
 
 
 def scale_for(maximum: Any) -> Any:

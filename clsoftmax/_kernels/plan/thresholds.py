@@ -131,12 +131,12 @@ BYTES_AHEAD = 4096
 # CPUs, in panels.
 MAX_PANEL_BYTES = 128 * 1024
 PANEL_RUN_STEPS = 32  # What a panel takes from each column.
-MAX_SLAB_ROW_VECTORS = 0.75  # Longer rows need no transposing,
+MAX_SLAB_ROW_VECTORS = 1.5  # Longer rows need no transposing,
 MAX_SLAB_SIDE_VECTORS = 4  # nor do more neighbouring rows.
 SPAN_STEPS = 128
 
 # CPUs, with streaming stores.
 MIN_STREAMED_BYTES = 64 * 2**20  # A smaller result may still be in the cache when it is used.
-MIN_STREAMED_ROW_BYTES = 2048  # The ends of a row cannot be streamed.
+MIN_STREAMED_ROW_BYTES = 1024  # The ends of a row cannot be streamed.
 MAX_STREAMED_ROW_BYTES = 4 * 2**20  # Its terms must stay in the cache.
 ROWS_PER_ITEM = 16

@@ -5,7 +5,14 @@
     inner, rows = row_rank - 1, geometry.width // geometry.lanes
     listed = [each for each in operands if each.per_segment]
     to_flag = f"convert_{'long' if scalar == 'double' else 'int'}{vector}"
+    in_runs = element_operands if geometry.contiguous and not geometry.across and rows == 1 else []
+
+    def value_of(operand):
+        return f"{operand.name}[step]" if operand in in_runs else f"DECODE_{operand.name}({operand.name}[step].whole)"
 %>\
+% if in_runs:
+<%include file="/strategies/cpu/parts/transposition.cl" args="space=''"/>
+% endif
 #define STRETCHES ${geometry.lanes}
 #define ROWS ${rows}
 #define STRETCH_STEPS ${planned.STRETCH_STEPS}
@@ -75,6 +82,23 @@ if (ROWS == 1 || (s.remainder == ROWS && all.${name}_row_stride${inner} == 1)) $
     for (int i = 0; i < b->count; i++) {
         ${move(operand, f"at_segment(all, b->segments[i].number).{operand.name}", "b->segments[i].stretch", "b->segments[i].step", inward)}
     }
+% elif operand in in_runs:
+% if not inward:
+    columns_to_runs((scalar*)runs, out, STRETCH_STEPS, steps);
+% endif
+    for (int i = 0; i < STRETCHES; i++) {
+        for (int step = 0; step < ${"steps" if inward else "b->lengths[i]"}; step += WIDTH) {
+            const int count = min(b->lengths[i] - step, WIDTH);
+% if inward:
+            runs[i][step / WIDTH] = load_adjacent_${operand.name}(all.${operand.name} + b->begins[i] + step, count);
+% else:
+            store_adjacent_out(all.out + b->begins[i] + step, count, runs[i][step / WIDTH]);
+% endif
+        }
+    }
+% if inward:
+    runs_to_columns(${operand.name}, (scalar*)runs, STRETCH_STEPS, steps);
+% endif
 % else:
     for (int i = 0; i < STRETCHES; i++) {
         const arrays own = between(all, b->begins[i], all.length);
@@ -96,7 +120,7 @@ FUNCTION statistic either(flag first, statistic a, statistic b)
 }
 
 #define ENDS_AT(step) ${to_flag}(b->ends[step].whole)
-#define ELEMENT_AT(step) {${", ".join(f"DECODE_{each.name}({each.name}[step].whole)" for each in element_inputs)}}
+#define ELEMENT_AT(step) {${", ".join(map(value_of, element_inputs))}}
 
 FUNCTION void run_bundle(bundle* b, row_tile s, constants c)
 {
@@ -111,10 +135,15 @@ FUNCTION void run_bundle(bundle* b, row_tile s, constants c)
     c.temperature = c.temperature.s${"".join(f"{i % rows:x}" for i in range(geometry.width))};
     c = with_temperature(c);
 % endif
+% if in_runs:
+    real runs[STRETCHES][STRETCH_STEPS / WIDTH];
+% endif
 % for operand in element_operands + listed:
-    components_${operand.name} ${operand.name}[STRETCH_STEPS];
-% if not operand.written or accumulate:
+    ${"real" if operand in in_runs else f"components_{operand.name}"} ${operand.name}[STRETCH_STEPS];
+% if not operand.written or accumulate and operand not in in_runs:
+% if operand not in in_runs:
     for (int step = 0; step < steps; step++) ${operand.name}[step].whole = 0;  // What was left there might be slow to compute with.
+% endif
 ${transpose(operand, True)}\
 % endif
 % endfor
@@ -159,7 +188,12 @@ ${transpose(operand, True)}\
         out[step].whole = ENCODE_out(summarize(whole, 1, c).out);
 % else:
         const element e = ELEMENT_AT(step);
-        out[step].whole = ENCODE_out(result(e, terms[step], summarize(whole, 1, c), c)${" + DECODE_out(out[step].whole)" * accumulate});
+        const real value = result(e, terms[step], summarize(whole, 1, c), c);
+% if in_runs:
+        out[step] = value;
+% else:
+        out[step].whole = ENCODE_out(value${f" + {value_of(out)}" * accumulate});
+% endif
 % endif
     }
 ${transpose(out, False)}\
