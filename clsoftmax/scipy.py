@@ -53,15 +53,16 @@ def logsumexp(
     magnitude, and the sign. Without, a negative sum gives NaN.
     """
     logits, weights = _promoted(a, b)
+    keepdims, return_sign = bool(keepdims), bool(return_sign)
     if logits.dtype in _COMPUTED and logits.size:
         options: dict[str, Any] = {"keepdims": keepdims, "return_sign": return_sign}
         found = _logsumexp(logits, axis, b=weights, **options, device=device)
     else:
-        found = _by_definition(logits, weights, axis, keepdims, return_sign, shifts=True)
+        found = _as_asked(_on_numpy(logits, weights, axis), axis, keepdims, return_sign)
     if weights is None or (is_finite := np.isfinite(found[0] if return_sign else found)).all():
         return found
     # SciPy's special values are those of the plain sum, in which 0 times inf is NaN.
-    plain = _by_definition(logits, weights, axis, keepdims, return_sign, shifts=False)
+    plain = _as_asked(_plainly(logits, weights, axis), axis, keepdims, return_sign)
     patched = np.where(is_finite, found, plain)
     return (*patched,) if return_sign else patched[()]
 
@@ -72,7 +73,7 @@ def _normalized(operation: Operation, x: NDArray[Any], axis: Axis, device: Devic
     axes = checked_axes(axis, x.ndim)
     if any(x.shape[each] == 0 for each in axes):
         raise ValueError(f"x has shape {x.shape}, so its rows along axis={axis} are empty")
-    return operation.shortcut(np.atleast_1d(x), axes or (0,) * (not x.ndim)).reshape(x.shape)[()]
+    return operation.shortcut(x, axes) if x.ndim else operation.shortcut(x[None], (0,))[0]
 
 
 def _as_floats(x: ArrayLike) -> NDArray[Any]:
@@ -99,23 +100,35 @@ def _promoted(a: ArrayLike, b: ArrayLike | None) -> tuple[NDArray[Any], NDArray[
 def _real_array(name: str, given: ArrayLike) -> NDArray[Any]:
     array = np.asarray(given)
     if array.dtype.kind not in "fiub":
-        raise TypeError(f"{name} has dtype {array.dtype}, but must hold real numbers")
+        advice = "; clsoftmax's main functions take bfloat16 and arrays on a device"
+        problem = f"{name} has dtype {array.dtype}, but must hold real numbers of NumPy's own types"
+        raise TypeError(problem + (advice if array.dtype.kind in "OV" else ""))
     return array
 
 
-def _by_definition(
-    a: NDArray[Any], b: Any, axis: Axis, keepdims: bool, return_sign: bool, shifts: bool
-) -> Any:
-    """It also serves for what kernels do not take: long doubles, and arrays with no values."""
-    b, top = np.ones((), a.dtype) if b is None else b, 0
-    if shifts:
-        a = np.where(b == 0, -np.inf, a)
-        top = np.nan_to_num(a.max(axis, keepdims=True, initial=-np.inf), posinf=0, neginf=0)
+def _on_numpy(a: NDArray[Any], b: Any, axis: Axis) -> tuple[Any, Any]:
+    """For what kernels do not take: long doubles, and arrays with no values."""
+    b = np.ones((), a.dtype) if b is None else b
+    a = np.where(b == 0, -np.inf, a)
+    top = np.nan_to_num(a.max(axis, keepdims=True, initial=-np.inf), posinf=0, neginf=0)
     with np.errstate(all="ignore"):
-        sums = (b * np.exp(a - top)).sum(axis, keepdims=True)
-        both = (
-            np.log(abs(sums) if return_sign else sums) + top,
-            np.sign(sums if a.size else sums - 1),
-        )
-    result, sign = (each if keepdims else each.squeeze(axis)[()] for each in both)
-    return (result, sign) if return_sign else result
+        terms = b * np.exp(a - top)
+        at_top, rest = (terms.sum(axis, keepdims=True, where=w) for w in (a == top, a != top))
+        sign, size = np.sign(at_top + rest), np.abs(at_top + rest)
+        log_size = np.where(size < 0.5, np.log(size), np.log1p((sign * at_top - 1) + sign * rest))
+    return top + log_size, sign if a.size else sign - 1  # SciPy's sign for an empty sum is -1.
+
+
+def _plainly(a: NDArray[Any], b: NDArray[Any], axis: Axis) -> tuple[Any, Any]:
+    with np.errstate(all="ignore"):
+        sums = (b * np.exp(a)).sum(axis, keepdims=True)
+        return np.log(np.abs(sums)), np.sign(sums)
+
+
+def _as_asked(found: tuple[Any, Any], axis: Axis, keepdims: bool, return_sign: bool) -> Any:
+    result, sign = (each if keepdims else each.squeeze(axis)[()] for each in found)
+    return (
+        (result, sign)
+        if return_sign
+        else np.where((sign < 0) & (result != -np.inf), np.nan, result)[()]
+    )

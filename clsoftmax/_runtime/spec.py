@@ -57,6 +57,8 @@ class CallSpec:
         self.apart = [*combinations(self.outs, 2)]  # Other operands may be one array.
         lists = [i for i in self.outs if operation.operands[i].is_list]
         self.apart += product(range(self.first_output), lists)
+        of_segments = [i for i, each in enumerate(operation.inputs) if each.per_segment]
+        self.apart += product(of_segments, self.outs)
         if options.accumulate and not self.outs:
             raise ValueError("accumulate=True adds to out, but out is None")
         for i in self.outs:
@@ -113,7 +115,8 @@ class CallSpec:
             natural = FLOAT32 if natural is FLOAT64 else natural
         real = FLOAT64 if FLOAT64 in (natural, self.options.dtype) else FLOAT32
         fixed = {Holds.REALS: real, Holds.COLUMNS: INT64}
-        first, *others = [fixed.get(each.holds, natural) for each in self.operation.outputs]
+        usual = self.options.dtype or natural
+        first, *others = [fixed.get(each.holds, usual) for each in self.operation.outputs]
         results = [self.options.dtype or first, *others]
 
         for i, result in zip(self.outs, results, strict=False):

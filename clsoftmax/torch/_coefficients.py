@@ -11,7 +11,7 @@ from .._ops.logsumexp import logsumexp
 from ._primitive import PRIMITIVES, Needs, Primitive
 from ._rows import Rows, real_type, times
 from ._schema import Arguments
-from ._sinks import share_of_sum, where_kept
+from ._shares import share_of_sum, where_kept
 
 
 @wraps(logsumexp, assigned=())
@@ -27,7 +27,7 @@ class _WithSign(Primitive):
 
     def blank(self, arguments: Arguments) -> Any:
         result = PRIMITIVES["logsumexp"].blank(arguments)
-        return result, torch.empty_like(result, dtype=arguments["x"].dtype)
+        return result, torch.empty_like(result)
 
     def kept(self, arguments: Arguments, results: Any, needs: Collection[str]) -> Arguments:
         return PRIMITIVES["logsumexp"].kept(arguments, results[0], needs)

@@ -15,7 +15,7 @@ from ._losses import CrossEntropy
 from ._primitive import PRIMITIVES, Needs, Primitive
 from ._rows import Rows, real_type, times
 from ._schema import Arguments
-from ._sinks import where_kept
+from ._shares import where_kept
 
 
 class Backward(Primitive):

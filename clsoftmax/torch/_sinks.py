@@ -1,11 +1,10 @@
 """The gradient for a sink, which is its probability times what pulls on the row's sum."""
 
-import torch
 from torch import Tensor
 
-from ._primitive import PRIMITIVES
 from ._rows import Rows, real_type, times
 from ._schema import FOR_EACH_ROW, Arguments
+from ._shares import share_of_sum, where_kept
 
 
 def sink_gradient(function: str, given: Arguments) -> Tensor:
@@ -35,24 +34,3 @@ def _groups_as_rows(given: Arguments) -> Arguments:
         if isinstance(given[name], Tensor):
             changed[name] = rows.aligned(given[name]).unsqueeze(axis)
     return given | changed
-
-
-def share_of_sum(logits: Tensor, given: Arguments) -> Tensor:
-    """`exp(logits)` over the call's sum for each row."""
-    primitive = PRIMITIVES["logsumexp"]
-    arguments = primitive.taken_from(given) | {"keepdims": True, "dtype": logits.dtype}
-    if given.get("b") is None:
-        log_sum, sign = primitive(arguments), 1
-    else:
-        log_sum, sign = PRIMITIVES["logsumexp_and_sign"](arguments)
-        sign = sign.detach()
-    return sign * (logits - log_sum.where(logits != -torch.inf, 0)).exp()
-
-
-def where_kept(y: Tensor, given: Arguments) -> Tensor:
-    """The positions that the masks leave. A -inf in `y` does not tell."""
-    names = "axis", "mask", "causal", "lengths", "window", "device"
-    return (
-        PRIMITIVES["softmax"]({"x": torch.zeros_like(y), **{name: given[name] for name in names}})
-        != 0
-    )

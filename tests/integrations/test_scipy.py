@@ -106,5 +106,9 @@ def test_complex_numbers_are_refused(name):
         getattr(ours, name)([1j, 2])
 
 
+def test_a_long_double_keeps_a_tiny_logarithm():
+    np.testing.assert_allclose(ours.logsumexp(np.longdouble([0, -60])), np.exp(-60), rtol=1e-15)
+
+
 def test_scipy_is_not_imported():
     python("import sys, clsoftmax.scipy as s; s.logsumexp([1]); assert 'scipy' not in sys.modules")

@@ -75,6 +75,18 @@ def test_a_sign_needs_no_coefficients(device):
     assert found[0].dtype == found[1].dtype == np.float32
 
 
+def test_the_sign_has_the_results_type():
+    found = cs.logsumexp(np.float16([[0, 1]]), return_sign=True, dtype="float32")
+    assert found[0].dtype == found[1].dtype == np.float32
+
+
+@pytest.mark.parametrize(("dy", "b"), [(1e10, 1e-30), (1e-10, 1e34)])
+def test_a_gradient_does_not_depend_on_the_coefficients_scale(device, dy, b):
+    x = np.zeros((37, 200), np.float32)
+    dx = cs.logsumexp_backward(np.full(37, dy, "f"), x, b=np.full_like(x, b), device=device)
+    np.testing.assert_allclose(dx, dy / 200, rtol=2e-6)
+
+
 def test_bad_arguments():
     with pytest.raises(ValueError, match=r"b has shape \(2,\), which does not broadcast"):
         cs.logsumexp(np.zeros(3), b=[1, 2])

@@ -244,6 +244,8 @@ def test_a_value_for_each_segment_must_fit(device):
         cs.segment_logsumexp_backward(x[:0], x, cs.to_device([0], device))
     with pytest.raises(ValueError, match="overlap"):
         cs.segment_logsumexp(x, [0, 2, 6], out=x[:2])
+    with pytest.raises(ValueError, match="dy and out overlap"):
+        cs.segment_logsumexp_backward(x, x, [0, 3, 3, 3, 4, 5, 6], out=x)
 
 
 @pytest.mark.parametrize(

@@ -282,3 +282,10 @@ def test_a_faint_sink_keeps_its_gradient_in_groups(name):
     )
     assert 1e-11 < abs(expected) < 1e-7
     torch.testing.assert_close(found, expected, rtol=1e-4, atol=0)
+
+
+@pytest.mark.parametrize("level", [-1e4, -1e8])
+def test_coefficients_and_a_sink_keep_their_gradients_beside_large_logits(level):
+    b, sink = torch.tensor([1.0, 2.0], requires_grad=True), torch.tensor(level, requires_grad=True)
+    ours.logsumexp(torch.full((2,), level), b=b, sink=sink).backward()
+    torch.testing.assert_close([*b.grad, sink.grad], [torch.tensor(0.25)] * 3, rtol=1e-6, atol=0)

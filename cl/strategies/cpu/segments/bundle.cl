@@ -38,7 +38,10 @@ FUNCTION void clear(bundle* b, int steps)
 {
     for (int step = 0; step < steps; step++) b->ends[step].whole = 0;
     for (int i = 0; i < STRETCHES; i++) b->begins[i] = b->lengths[i] = 0;
-    b->stretch = ${"b->count = " * bool(listed)}0;
+    b->stretch = 0;
+% if listed:
+    b->count = 0;
+% endif
 }
 
 // A stretch that has its `share` takes no more, so that those of a short chunk are short too.

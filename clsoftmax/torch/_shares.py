@@ -1,0 +1,36 @@
+"""What counts in a row's sum, and for how much."""
+
+import torch
+from torch import Tensor
+
+from ._primitive import PRIMITIVES
+from ._rows import Rows
+from ._schema import Arguments
+
+
+def share_of_sum(logits: Tensor, given: Arguments) -> Tensor:
+    """`exp(logits)` over the call's sum for each row."""
+    # A large logarithm has lost its last digits, so it is found again from logits lowered by it.
+    level = _signed_log_sum(given, logits.dtype)[0].detach().nan_to_num(0, 0, 0)
+    lowered = {"bias": -level if given["bias"] is None else given["bias"] - level}
+    if given["sink"] is not None:
+        lowered["sink"] = Rows(given["x"], given).aligned(given["sink"]) - level
+    log_sum, sign = _signed_log_sum(given | lowered, logits.dtype)
+    return sign.detach() * ((logits - level) - log_sum.where(logits != -torch.inf, 0)).exp()
+
+
+def _signed_log_sum(given: Arguments, real: torch.dtype) -> tuple[Tensor, Tensor]:
+    arguments = PRIMITIVES["logsumexp"].taken_from(given) | {"keepdims": True, "dtype": real}
+    if given.get("b") is None:
+        log_sum = PRIMITIVES["logsumexp"](arguments)
+        return log_sum, torch.ones_like(log_sum)
+    return (*PRIMITIVES["logsumexp_and_sign"](arguments),)
+
+
+def where_kept(y: Tensor, given: Arguments) -> Tensor:
+    """The positions that the masks leave. A -inf in `y` does not tell."""
+    names = "axis", "mask", "causal", "lengths", "window", "device"
+    return (
+        PRIMITIVES["softmax"]({"x": torch.zeros_like(y), **{name: given[name] for name in names}})
+        != 0
+    )
