@@ -38,7 +38,7 @@ def _softmax_in_its_own_type(x: Any, axes: Axes, out: Any = None) -> Any:
 def _log_softmax_in_its_own_type(x: Any, axes: Axes, out: Any = None) -> Any:
     """As in `log_weights`, values at the maximum are counted apart. Few rows have more than one."""
     with np.errstate(all="ignore"):
-        below = x - (maxima := np.maximum.reduce(x, axes, keepdims=True))
+        below = np.subtract(x, maxima := np.maximum.reduce(x, axes, keepdims=True), out)
         weights, is_top = np.exp(below), below == 0
         if x.size < _MIN_MASKED_LENGTH * maxima.size:
             weights -= is_top
@@ -47,7 +47,7 @@ def _log_softmax_in_its_own_type(x: Any, axes: Axes, out: Any = None) -> Any:
         rest = total(weights, axes)
         if np.count_nonzero(is_top) > np.count_nonzero(rest == rest):  # A NaN row has none.
             rest += np.add.reduce(is_top, axes, keepdims=True) - 1
-        return np.subtract(below, np.log1p(rest, rest), below if out is None else out)
+        return np.subtract(below, np.log1p(rest, rest), below)
 
 
 def _log_softmax(rows: Rows, x: Table, sink: Any = -np.inf) -> Any:

@@ -104,7 +104,7 @@ def test_a_missing_device_lists_the_others(spec):
 
 @pytest.mark.parametrize(
     ("name", "least"),
-    [("log_softmax", MIN_DEVICE_VALUES), ("softmax", MIN_DEVICE_VALUES_WITH_SHORTCUT)],
+    [("logsumexp", MIN_DEVICE_VALUES), ("softmax", MIN_DEVICE_VALUES_WITH_SHORTCUT)],
 )
 def test_only_large_inputs_go_to_a_device_unasked(name, least, ran, monkeypatch):
     def ran_a_kernel(size):

@@ -16,7 +16,7 @@ from clsoftmax._host import pipeline
 from clsoftmax._kernels import program
 from clsoftmax._runtime import placement
 
-SHAPE = (370, 203)  # Large enough to go to a device unasked.
+SHAPE = (370, 203)
 
 
 @pytest.fixture(params=COMPILING, ids=lambda d: f"{d.backend}{d.index}")
@@ -44,7 +44,7 @@ def test_a_failed_build_on_a_named_device_gives_the_compilers_words(engine):
 
 def test_with_no_device_named_numpy_takes_over_unless_the_input_is_at_stake(monkeypatch):
     monkeypatch.setattr(placement, "_warned", set())
-    x = logits(SHAPE)
+    x = logits((256, 1024))  # Large enough to go to a device unasked.
     with Engine(cs.get_device()).disguised() as engine:
         break_builds(monkeypatch, engine.device)
         with pytest.warns(cs.FallbackWarning, match="failed on"):

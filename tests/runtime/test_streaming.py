@@ -176,7 +176,7 @@ def test_numpy_takes_rows_a_few_at_a_time(monkeypatch):
 @pytest.mark.parametrize("name", ["softmax", "log_softmax", "logsumexp", "normalize"])
 def test_numpy_takes_a_long_axis_in_little_memory(name, shape, monkeypatch):
     monkeypatch.setattr(routing, "NUMPY_BATCH_BYTES", 2**14)
-    if name == "softmax":  # It needs only one copy, so longer rows go whole.
+    if name.endswith("softmax"):  # They need only one copy, so longer rows go whole.
         monkeypatch.setattr(routing, "WORKING_BYTES", 2**14)
     x = logits(shape)
     out = poisoned(shape[1] if name == "logsumexp" else x.shape, x.dtype)

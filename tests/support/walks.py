@@ -30,7 +30,7 @@ CPU_WALKS = {
     "short": ((1001, 10), "slabs", "slabs"),
     "few interleaved": ((70, 7, 9), "slabs", "slabs"),
     "many interleaved": ((2, 21, 700), "panels", "panels"),
-    "few vectors": ((301, 203), "batches", "batches"),
+    "few vectors": ((301, 59), "batches", "batches"),
     "one block": ((37, 1001), "rows", "streamed_rows"),
     "kept": ((37, 9001), "rows", "streamed_rows"),
     "too long to keep": ((9, KEPT_BYTES // 4 + 1), "rows", "streamed_rows"),

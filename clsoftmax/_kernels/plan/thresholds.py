@@ -125,7 +125,7 @@ MAX_KEPT_BYTES = 512 * 1024
 ITEMS_PER_CORE = 8
 MIN_CHUNK_STEPS = 1024
 MIN_SWEPT_CHUNKS = 8  # Fewer would not repay a second launch.
-MAX_BATCHED_STEPS = 16  # A row's vectors are summed one by one.
+MAX_BATCHED_STEPS = 8  # A batch of longer rows would crowd the first-level cache.
 BYTES_AHEAD = 4096
 
 # CPUs, in panels.
@@ -137,6 +137,6 @@ SPAN_STEPS = 128
 
 # CPUs, with streaming stores.
 MIN_STREAMED_BYTES = 64 * 2**20  # A smaller result may still be in the cache when it is used.
-MIN_STREAMED_ROW_BYTES = 1024  # The ends of a row cannot be streamed.
+MIN_STREAMED_ROW_BYTES = 2048  # The ends of a row cannot be streamed.
 MAX_STREAMED_ROW_BYTES = 4 * 2**20  # Its terms must stay in the cache.
 ROWS_PER_ITEM = 16
