@@ -47,6 +47,16 @@ def test_a_student_learns_as_with_pytorch(opencl_device):
     assert last < 0.7 * first
 
 
+def test_the_mixture_is_scipys(opencl_device, monkeypatch, capsys):
+    monkeypatch.setenv("CLSOFTMAX_DEVICE", str(opencl_device.index))
+    monkeypatch.setattr(sys, "argv", ["mixture.py", "--points=20000"])
+    with cs.record() as launches:
+        assert runpy.run_path(str(EXAMPLES / "mixture.py"))["main"]() == 0
+    theirs, ours = re.findall(r"log-likelihood (\S+),", capsys.readouterr().out)
+    assert theirs == ours
+    assert {each.operation for each in launches} == {"softmax", "weighted_logsumexp"}
+
+
 def test_dask_rows_sum_to_one(opencl_device):
     printed = printed_by("dask_rows.py", opencl_device, "--columns=1500000")
     sums = re.search(r"sum to \[(.*)\]", printed)[1].split()
