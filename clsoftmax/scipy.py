@@ -127,8 +127,6 @@ def _plainly(a: NDArray[Any], b: NDArray[Any], axis: Axis) -> tuple[Any, Any]:
 
 def _as_asked(found: tuple[Any, Any], axis: Axis, keepdims: bool, return_sign: bool) -> Any:
     result, sign = (each if keepdims else each.squeeze(axis)[()] for each in found)
-    return (
-        (result, sign)
-        if return_sign
-        else np.where((sign < 0) & (result != -np.inf), np.nan, result)[()]
-    )
+    if return_sign:
+        return result, sign
+    return np.where((sign < 0) & (result != -np.inf), np.nan, result)[()]

@@ -22,7 +22,7 @@ def test_a_launch_is_described(device):
         y = cs.softmax(x)
     (launch,) = launches
     assert (launch.operation, launch.device) == ("softmax", device)
-    assert launch.strategy == ("batches" if device.kind == "cpu" else "slabs")
+    assert launch.strategy == ("rows" if device.kind == "cpu" else "slabs")
     assert f"KERNEL({launch.local_size[0]}) softmax_kernel" in launch.source
     assert launch.global_size[0] % launch.local_size[0] == 0
     if device.backend == "opencl":
