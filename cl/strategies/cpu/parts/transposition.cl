@@ -4,10 +4,11 @@
 <%
     piece = geometry.width // 4
     starts = range(0, geometry.width, piece)
-
-    def within_pieces(parity):
-        return ", ".join(f"{side}.s{start + i:x}" for start in starts for side in "ab" for i in range(parity, piece, 2))
-
+    evens, odds = [], []
+    for start in starts:
+        for side in "ab":
+            for k in range(start, start + piece):
+                (odds if k % 2 else evens).append(f"{side}.s{k:x}")
     quarters = ["lo.lo", "lo.hi", "hi.lo", "hi.hi"]
 %>\
 #define PIECE ${piece}
@@ -21,8 +22,8 @@ FUNCTION void transpose_pieces(real* squares)
         real dealt[PIECE];
         UNROLL for (int i = 0; i < PIECE / 2; i++) {
             const real a = squares[2 * i], b = squares[2 * i + 1];
-            dealt[i] = (real)(${within_pieces(0)});
-            dealt[PIECE / 2 + i] = (real)(${within_pieces(1)});
+            dealt[i] = (real)(${", ".join(evens)});
+            dealt[PIECE / 2 + i] = (real)(${", ".join(odds)});
         }
         UNROLL for (int i = 0; i < PIECE; i++) squares[i] = dealt[i];
     }

@@ -57,7 +57,7 @@ def _plan_streamed_rows(problem: Problem, target: Target) -> Plan | None:
     if row_bytes > kept_blocks * thresholds.BLOCK_BYTES:
         # A work-item's last row is not streamed, so each must have several.
         each_core = max(rows // (thresholds.ROWS_PER_ITEM * target.compute_units), 1)
-        geometry = _with_terms_in_out(geometry, target)
+        geometry = _with_terms_in_out(geometry, problem, target)
         items = min(items, each_core * target.compute_units)
     return Plan([Step(geometry, min(rows, items))])
 
@@ -66,11 +66,12 @@ def _plan_row_tiles(problem: Problem, target: Target) -> Plan:
     geometry = geometry_for("rows", problem, target)
     long = problem.layout.length * problem.work.real_bytes > thresholds.BLOCK_BYTES
     if long and geometry.kept_blocks and out_holds_reals(problem) and not problem.across:
-        geometry = _with_terms_in_out(geometry, target)
+        geometry = _with_terms_in_out(geometry, problem, target)
     return Plan([Step(geometry, min(row_tile_count(problem, geometry), work_items(target)))])
 
 
-def _with_terms_in_out(geometry: Geometry, target: Target) -> Geometry:
-    """Local memory then holds only a vector for each block."""
-    blocks = kept_bytes(target) // thresholds.VECTOR_BYTES
+def _with_terms_in_out(geometry: Geometry, problem: Problem, target: Target) -> Geometry:
+    """Local memory then holds only the maxima of each block."""
+    maxima = len(problem.work.operation.statistic.maxima)
+    blocks = kept_bytes(target) // (maxima * thresholds.VECTOR_BYTES)
     return geometry._replace(terms_in_out=True, kept_blocks=blocks)
