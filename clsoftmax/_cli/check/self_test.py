@@ -57,7 +57,9 @@ def failure_of(trial: Trial, device: cs.Device) -> str | None:
 def disagreement(result: Any, expected: Any, cancels: bool) -> str | None:
     info = np.finfo(result.dtype)
     size = np.abs(expected).max() if cancels else np.abs(expected) + info.tiny
-    wrong = ~(np.abs(result - expected) <= _TOLERANCE[result.dtype.name] * info.eps * size)
+    with np.errstate(invalid="ignore"):
+        close = np.abs(result - expected) <= _TOLERANCE[result.dtype.name] * info.eps * size
+    wrong = np.where(np.isinf(expected), result != expected, ~close)
     if not wrong.any():
         return None
     first = f"{result[wrong][0]:.7g} in place of {expected[wrong][0]:.7g}"
@@ -68,7 +70,7 @@ def _row_operations() -> Iterator[Trial]:
     """Each function in the registry and its gradient, on operands that their names choose."""
     x, (rows, length) = abs(random_logits(_SHAPE)), _SHAPE
     masks: dict[str, Any] = {"mask": x < 3, "lengths": np.arange(rows) * 5, "causal": "end"}
-    given = {"x": x, "logits": x, "offsets": [0, 3, 4, 100, length], "target": np.arange(rows)}
+    given = {"x": x, "logits": x, "offsets": [0, 3, 3, 100, length], "target": np.arange(rows)}
     given |= {"p_logits": x, "q_logits": x[::-1].copy(), "tokens": np.arange(rows)}
 
     def with_grad(x: Any, **where: Any) -> Any:
