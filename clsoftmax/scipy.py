@@ -11,6 +11,7 @@ from numpy.typing import ArrayLike, NDArray
 from ._core.operation import Operation
 from ._ops.logsumexp import logsumexp as _logsumexp
 from ._ops.softmax import LOG_SOFTMAX, SOFTMAX
+from ._ops.statistics import signed_log
 from ._runtime.arguments import Axis, checked_axes, options_of
 from ._runtime.devices import DeviceSpec
 from ._runtime.dispatch import dispatch
@@ -114,8 +115,7 @@ def _on_numpy(a: NDArray[Any], b: Any, axis: Axis) -> tuple[Any, Any]:
     with np.errstate(all="ignore"):
         terms = b * np.exp(a - top)
         at_top, rest = (terms.sum(axis, keepdims=True, where=w) for w in (a == top, a != top))
-        sign, size = np.sign(at_top + rest), np.abs(at_top + rest)
-        log_size = np.where(size < 0.5, np.log(size), np.log1p((sign * at_top - 1) + sign * rest))
+        log_size, sign = signed_log(at_top, rest)
     return top + log_size, sign if a.size else sign - 1  # SciPy's sign for an empty sum is -1.
 
 

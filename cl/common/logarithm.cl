@@ -1,4 +1,4 @@
-## log(1 + v) for a finite v from -1 up, or NaN. A CPU's driver takes several times as long over its own.
+## log(1 + v) for a finite v from -1 up, or NaN. PoCL's own is slower.
 % if vector:
 <% bits, signed, terms = (23, "int", 4) if scalar == "float" else (52, "long", 10) %>\
 FUNCTION real log_one_plus(real v)

@@ -14,7 +14,15 @@ from .._runtime.arguments import Axis, Causal, checked_flag, options_of
 from .._runtime.devices import DeviceSpec
 from .rows import along_rows
 from .softmax import SOFTMAX
-from .statistics import LOG_WEIGHTS, SIGNED_WEIGHTS, WEIGHTS, beside_sink, log_weights, sink_height
+from .statistics import (
+    LOG_WEIGHTS,
+    SIGNED_WEIGHTS,
+    WEIGHTS,
+    beside_sink,
+    log_weights,
+    signed_log,
+    sink_height,
+)
 
 
 def _logsumexp(rows: Rows, x: Table, sink: Any = -np.inf) -> Any:
@@ -44,9 +52,8 @@ def _signed_sum(rows: Rows, x: Table, b: Table, sink: Any) -> tuple[Any, Any, An
 
 def _with_sign(rows: Rows, x: Table, b: Table, sink: Any = None) -> tuple[Any, Any]:
     top, _, at_top, rest = _signed_sum(rows, x, b, sink)
-    sign, size = np.sign(at_top + rest), np.abs(at_top + rest)
-    near_one = np.log1p((sign * at_top - 1) + sign * rest)
-    return np.where(size == 0, -np.inf, top + np.where(size < 0.5, np.log(size), near_one)), sign
+    log_size, sign = signed_log(at_top, rest)
+    return np.where(sign == 0, -np.inf, top + log_size), sign
 
 
 def _weighted(rows: Rows, x: Table, b: Table, sink: Any = None) -> Any:

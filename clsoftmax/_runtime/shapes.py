@@ -110,7 +110,7 @@ def _with_every_axis(
     for axis, extent, stride in zip(axes[::-1], own[::-1], strides[::-1], strict=False):
         if extent != 1:
             extents[axis], steps[axis] = extent, stride
-    if len(own) > len(axes) or not _broadcasts(tuple(extents), wanted):
+    if len(own) > len(axes) or not broadcasts_to(tuple(extents), wanted):
         whole = reduced_shape(shape, spec.axes, False) if operand.per_row else shape
         raise ValueError(f"{name} has shape {own}, which does not broadcast to {whole}")
     if operand.broadcasts and i < spec.first_output:  # A copy must not repeat what the caller has.
@@ -153,7 +153,7 @@ def _of_lists(spec: CallSpec, i: int, shapes: list[Shape], strides: Strides) -> 
         raise ValueError(f"{name} needs the last axis, not axis {spec.axes[0]} of shape {shape}")
     missing = len(shape) - len(own)
     shapes[i] = (1,) * missing + own
-    if not own or missing < 0 or not _broadcasts(shapes[i][:-1], shape[:-1]):
+    if not own or missing < 0 or not broadcasts_to(shapes[i][:-1], shape[:-1]):
         raise ValueError(
             f"{name} has shape {own}, but must have a list along its last axis for the rows "
             f"{shape[:-1]}"
@@ -166,15 +166,16 @@ def refuse_two_readings(name: str, shape: Shape, rows: Shape, rest: Shape = ()) 
     """A value for each sequence must not pass as one for each query, where they are as many."""
     missing = (1,) * (len(rows) - len(shape))
     left, right = shape + missing, missing + shape
-    if left != right and _broadcasts(left, rows) and _broadcasts(right, rows):
+    if left != right and broadcasts_to(left, rows) and broadcasts_to(right, rows):
         raise ValueError(
             f"{name} has shape {shape + rest}, which fits the rows {rows} from either end; "
             f"reshape it to {left + rest} or {right + rest}"
         )
 
 
-def _broadcasts(shape: Shape, whole: Shape) -> bool:
-    return all(extent in (1, needed) for extent, needed in zip(shape, whole, strict=True))
+def broadcasts_to(shape: Shape, whole: Shape) -> bool:
+    pairs = zip(shape[::-1], whole[::-1], strict=False)
+    return len(shape) <= len(whole) and all([own == 1 or own == needed for own, needed in pairs])
 
 
 def _check_order_of_mask(

@@ -11,7 +11,7 @@ from .._ops.logsumexp import logsumexp
 from ._primitive import PRIMITIVES, Needs, Primitive
 from ._rows import Rows, real_type, times
 from ._schema import Arguments
-from ._shares import share_of_sum, where_kept
+from ._shares import shares_of_sum, where_kept
 
 
 @wraps(logsumexp, assigned=())
@@ -52,6 +52,7 @@ def coefficients_gradient(given: Arguments) -> Tensor:
         tempered = x.to(real).where(wanted, 0) / rows.temperature
         return (tempered if bias is None else tempered + bias).where(wanted, -torch.inf)
 
-    is_finite = share_of_sum(logits(is_kept), given).isfinite()
-    shares = share_of_sum(logits(is_kept & (is_weighed | is_finite)), given)
+    share_of = shares_of_sum(given, real if bias is None else torch.promote_types(real, bias.dtype))
+    is_finite = share_of(logits(is_kept)).isfinite()
+    shares = share_of(logits(is_kept & (is_weighed | is_finite)))
     return times(rows.aligned(given["dy"]), shares)

@@ -13,6 +13,7 @@ from .._ops import loss
 from .._ops.cross_entropy import LossSteps
 from .._ops.token_logprobs import TokenSteps
 from .._runtime.arguments import checked_axes, only_axis
+from .._runtime.shapes import broadcasts_to
 from ._caps import Cap, is_capped
 from ._gradients import temperature_gradient
 from ._primitive import Primitive
@@ -48,8 +49,7 @@ def _checked(given: Arguments) -> Arguments:
                 f"with process_group, only logits and temperature have gradients; detach {operand}"
             )
         if _is_shared_out(operand, value, logits):
-            pairs = zip(value.shape[::-1], logits.shape[::-1], strict=False)
-            fits = value.ndim <= logits.ndim and all(own in (1, needed) for own, needed in pairs)
+            fits = broadcasts_to(value.shape, logits.shape)
             if not (fits if operand == "mask" else value.shape == logits.shape):
                 raise ValueError(
                     f"{operand} has shape {tuple(value.shape)}, which does not fit this rank's "

@@ -11,7 +11,7 @@ from torch.nn.functional import linear
 from .._core.docstrings import with_shared_parameters
 from .._runtime.arguments import check_reduction, checked_int
 from .._runtime.devices import DeviceSpec
-from .._runtime.shapes import refuse_two_readings
+from .._runtime.shapes import broadcasts_to, refuse_two_readings
 from . import _chunked_head as head
 from ._conversion import with_tensors
 from ._primitive import PRIMITIVES, Needs, Primitive
@@ -151,8 +151,7 @@ def _in_rows(given: Arguments) -> Arguments:
         if temperature.ndim < len(rows):
             refuse_two_readings("temperature", tuple(temperature.shape), rows)
         shape = rows if temperature.ndim <= len(rows) else (*rows, 1)
-        pairs = zip(temperature.shape[::-1], shape[::-1], strict=False)
-        if temperature.ndim > len(shape) or any([own != 1 and own != n for own, n in pairs]):
+        if not broadcasts_to(tuple(temperature.shape), shape):
             raise ValueError(
                 f"temperature has shape {tuple(temperature.shape)}, but the rows have {rows}"
             )

@@ -1,5 +1,7 @@
 """What counts in a row's sum, and for how much."""
 
+from collections.abc import Callable
+
 import torch
 from torch import Tensor
 
@@ -8,15 +10,19 @@ from ._rows import Rows
 from ._schema import Arguments
 
 
-def share_of_sum(logits: Tensor, given: Arguments) -> Tensor:
-    """`exp(logits)` over the call's sum for each row."""
+def shares_of_sum(given: Arguments, real: torch.dtype) -> Callable[[Tensor], Tensor]:
+    """A function that gives `exp(logits)` over the call's sum for each row."""
     # A large logarithm has lost its last digits, so it is found again from logits lowered by it.
-    level = _signed_log_sum(given, logits.dtype)[0].detach().nan_to_num(0, 0, 0)
+    level = _signed_log_sum(given, real)[0].detach().nan_to_num(0, 0, 0)
     lowered = {"bias": -level if given["bias"] is None else given["bias"] - level}
     if given["sink"] is not None:
         lowered["sink"] = Rows(given["x"], given).aligned(given["sink"]) - level
-    log_sum, sign = _signed_log_sum(given | lowered, logits.dtype)
-    return sign.detach() * ((logits - level) - log_sum.where(logits != -torch.inf, 0)).exp()
+    log_sum, sign = _signed_log_sum(given | lowered, real)
+
+    def share_of(logits: Tensor) -> Tensor:
+        return sign.detach() * ((logits - level) - log_sum.where(logits != -torch.inf, 0)).exp()
+
+    return share_of
 
 
 def _signed_log_sum(given: Arguments, real: torch.dtype) -> tuple[Tensor, Tensor]:

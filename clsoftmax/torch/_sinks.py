@@ -4,7 +4,7 @@ from torch import Tensor
 
 from ._rows import Rows, real_type, times
 from ._schema import FOR_EACH_ROW, Arguments
-from ._shares import share_of_sum, where_kept
+from ._shares import shares_of_sum, where_kept
 
 
 def sink_gradient(function: str, given: Arguments) -> Tensor:
@@ -17,7 +17,7 @@ def sink_gradient(function: str, given: Arguments) -> Tensor:
         pulls = -rows.sum(times(given["y"].to(real), dy))
     else:
         pulls = -rows.sum(dy.where(where_kept(given["y"], given), 0))
-    gradients = times(pulls, share_of_sum(aligned, given))
+    gradients = times(pulls, shares_of_sum(given, real)(aligned))
     return gradients.sum_to_size(aligned.shape).reshape(sink.shape).to(sink.device)
 
 

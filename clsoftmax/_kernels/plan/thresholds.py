@@ -125,7 +125,7 @@ MAX_KEPT_BYTES = 512 * 1024
 ITEMS_PER_CORE = 8
 MIN_CHUNK_STEPS = 1024
 MIN_SWEPT_CHUNKS = 8  # Fewer would not repay a second launch.
-MAX_BATCHED_STEPS = 8  # A batch of longer rows would crowd the first-level cache.
+MAX_BATCHED_STEPS = 8  # Longer rows are about as fast one by one, or faster.
 BYTES_AHEAD = 4096
 
 # CPUs, in panels.
