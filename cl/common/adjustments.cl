@@ -6,6 +6,9 @@
 % if operation.cap:
 <%include file="cap.cl"/>
 % endif
+% if "b" in named:
+<%include file="coefficients.cl"/>
+% endif
 #define REMOVED ((real)(${{"nan": "NAN", "-inf": "-INFINITY"}.get(str(operation.removed), 0)}))
 
 % if "mask" in named:
@@ -31,6 +34,9 @@ FUNCTION element adjusted(element e, constants c)
     e.x = ${"e.x + e.bias" if operation.cap else "biased(e.x, e.bias, c)"};
 % elif "logit_bias" in named:
     e.x += e.logit_bias;
+% endif
+% if "b" in named:
+    e = balanced(e, c);
 % endif
 % for name in (operand.name for operand in element_inputs if operand.sets_type or operand.name == "b"):
     e.${name} = IF_KEPT(e, e.${name}, PADDING_${name});

@@ -35,8 +35,23 @@ def _logsumexp_backward(rows: Rows, dy: Table, x: Table, sink: Any = None) -> An
     return np.where(dy == 0, 0, dy * SOFTMAX.formula(rows, x, sink) / rows.temperature)
 
 
+def _balanced(rows: Rows, x: Table, b: Table) -> tuple[Any, Any]:
+    """As in cl/common/coefficients.cl."""
+    usual, handed_over = (2.0**42, 54) if rows.real == np.float32 else (2.0**340, 470)
+    sizes = np.abs(b)
+    is_large, is_small = sizes > usual, (sizes < 1 / usual) & (sizes != 0)
+    if not (is_large.any() or is_small.any()):
+        return x, b
+    step = handed_over / rows.as_logit(np.ones(()))
+    moved = (x + np.select([is_large, is_small], [step, -step])).astype(rows.real).astype(x.dtype)
+    taken = rows.below_max(moved, x)
+    moves = np.abs(taken) < 1.5 * handed_over
+    return np.where(moves, moved, x), np.where(moves, b * np.exp(-taken), b)
+
+
 def _signed_sum(rows: Rows, x: Table, b: Table, sink: Any) -> tuple[Any, Any, Any, Any]:
     """The greatest logit, and measured against it: the terms, and their sum in two parts."""
+    x, b = _balanced(rows, x, b)
     maximum = rows.maximum(x)
     terms, is_max = b * np.exp(rows.below_max(x, maximum)), x == maximum
     at_max = rows.sum("at_max", np.where(is_max, b * np.where(x == np.inf, x, 1), 0))

@@ -9,9 +9,11 @@ from .._core.dtypes import DType
 from .._core.operands import Operand
 from .._core.views import Axes, HostView, Shape
 
+_CHECKED = "b", "lengths", "offsets", "temperature", "tokens"
+
 
 def is_checked(operand: Operand) -> bool:
-    return bool(operand.domain) or operand.name in ("lengths", "offsets", "temperature", "tokens")
+    return bool(operand.domain) or operand.name in _CHECKED
 
 
 def check_values(operand: Operand, view: HostView, shape: Shape, axes: Axes, real: DType) -> None:
@@ -25,6 +27,8 @@ def check_values(operand: Operand, view: HostView, shape: Shape, axes: Axes, rea
         raise ValueError(
             f"tokens holds {token}, but must be under {length}, the length of the axis"
         )
+    elif name == "b" and view.dtype.is_float and view.dtype.itemsize > real.itemsize:
+        _check_coefficients(view.data, real)
     elif name == "lengths":
         check_lengths(view.data, length)
     elif name == "offsets" and (fault := _fault_in_offsets(view.data, length)):
@@ -36,6 +40,17 @@ def check_values(operand: Operand, view: HostView, shape: Shape, axes: Axes, rea
                 raise ValueError(
                     f"temperature holds {value}, but must be positive and finite in {real.name}"
                 )
+
+
+def _check_coefficients(b: NDArray[Any], real: DType) -> None:
+    """Python's numbers take the logits' type, in which they must not become 0 or infinite."""
+    info, sizes = np.finfo(real.storage), np.abs(b)
+    is_lost = ((sizes > 0) & (sizes < info.tiny)) | ((sizes > info.max) & (sizes < np.inf))
+    if is_lost.any():
+        raise ValueError(
+            f"b holds {b[is_lost][0]}, which is beyond the range of {real.name}; "
+            'pass dtype="float64", or take its logarithm as bias='
+        )
 
 
 def check_lengths(lengths: NDArray[Any], longest: int) -> None:

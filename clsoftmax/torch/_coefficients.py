@@ -42,7 +42,7 @@ WITH_SIGN = _WithSign(logsumexp_and_sign, "x", 2)
 
 
 def coefficients_gradient(given: Arguments) -> Tensor:
-    """For each element. A coefficient of 0 has one too, wherever that is finite."""
+    """For each element. A coefficient of 0 has one too, unless its logit is NaN."""
     x, bias = given["x"], given["bias"]
     rows, real = Rows(x, given), real_type(x, given["dy"])
     is_kept = where_kept(x, given) & (x != -torch.inf)
@@ -53,6 +53,8 @@ def coefficients_gradient(given: Arguments) -> Tensor:
         return (tempered if bias is None else tempered + bias).where(wanted, -torch.inf)
 
     share_of = shares_of_sum(given, real if bias is None else torch.promote_types(real, bias.dtype))
-    is_finite = share_of(logits(is_kept)).isfinite()
-    shares = share_of(logits(is_kept & (is_weighed | is_finite)))
+    # An infinite one stays out of the graph, where it would make the row's second derivatives NaN.
+    constant = share_of(logits(is_kept)).detach()
+    shares = share_of(logits(is_kept & (is_weighed | constant.isfinite())))
+    shares = constant.where(constant.isinf() & ~is_weighed, shares)
     return times(rows.aligned(given["dy"]), shares)

@@ -50,6 +50,11 @@ SPECIAL = [  # Logits, coefficients, the result and its sign.
     ([0, -50], [1, -1], -(e**-50), 1),
     ([0, -50], [-1, -1], e**-50, -1),
     ([0, 0], [1e-30, 1e-30], log(2e-30), 1),
+    ([0, -110], [1e-30, 1e30], log(1e30) - 110, 1),
+    ([0, -170], [2e-38, -3e38], log(3e38 * e**-170 - 2e-38), -1),
+    ([0, 0], [2e38, 2e38], log(4e38), 1),
+    ([7, 7], [2e38, -2e38], -inf, 0),
+    ([3e38, -3e38], [1e30, 1e-30], 3e38, 1),
 ]
 
 
@@ -59,6 +64,33 @@ def test_special_sums(engine, length):
     x, b = (np.insert(each, [1] * (length - 2), 0, axis=1) for each in pairs)
     found = cs.logsumexp(x, b=b, return_sign=True, device=engine.device)
     np.testing.assert_allclose(found, [expected, signs], rtol=1e-5)
+
+
+@on_cpu_drivers(
+    "shape dtype",
+    cpu=["(37, 203) float32", "(3, 70001) float64"],
+    gpu=["(37, 203) float32", "(3, 70001) bfloat16"],
+)
+@pytest.mark.parametrize("dtype", [np.float32, BFLOAT16, np.float64])
+@pytest.mark.parametrize("shape", [(37, 203), (3, 70001)], ids=str)
+def test_coefficients_of_any_size_whose_logits_make_up_for_it(engine, shape, dtype):
+    most = 706 if dtype == np.float64 else 86
+    sizes = np.random.default_rng(0).uniform(-most, most, shape)
+    sizes[0], sizes[1] = most, -most
+    x = ((logits(shape) - sizes) * 0.7).astype(dtype)
+    b = (coefficients_for(shape, np.float64) * np.exp(sizes)).astype(dtype)
+    check_signed_sum(engine, x, b, 1, temperature=0.7)
+    check_signed_sum_backward(engine, x, b, 1, temperature=0.7)
+
+
+@pytest.mark.parametrize("b", [1e60, -1e-60, [1, 1e39]])
+def test_a_number_that_the_logits_type_cannot_hold_is_refused(device, b):
+    x = np.zeros((37, 2), np.float32)
+    for logits_there in x, cs.to_device(x, device):
+        with pytest.raises(ValueError, match=r"b holds .*beyond the range of float32"):
+            cs.logsumexp(logits_there, b=b, device=device)
+    found = cs.logsumexp(x, b=b, return_sign=True, dtype="float64")[0]
+    np.testing.assert_allclose(found, log(abs(np.broadcast_to(b, 2).sum())))
 
 
 def test_a_negative_sum_needs_its_sign(device):

@@ -289,3 +289,9 @@ def test_coefficients_and_a_sink_keep_their_gradients_beside_large_logits(level)
     b, sink = torch.tensor([1.0, 2.0], requires_grad=True), torch.tensor(level, requires_grad=True)
     ours.logsumexp(torch.full((2,), level), b=b, sink=sink).backward()
     torch.testing.assert_close([*b.grad, sink.grad], [torch.tensor(0.25)] * 3, rtol=1e-6, atol=0)
+
+
+def test_a_coefficient_of_0_has_a_gradient_even_if_that_is_infinite():
+    b = torch.tensor([-1.0, 0, 0, 0], requires_grad=True)
+    ours.logsumexp(torch.tensor([0, 1, 200, torch.nan]), b=b, return_sign=True)[0].backward()
+    torch.testing.assert_close(b.grad, torch.tensor([-1, -torch.e, -torch.inf, 0]))

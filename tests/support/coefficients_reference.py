@@ -19,6 +19,8 @@ def _terms(x, b, axis, temperature=1.0, mask=True, sink=-np.inf):
     top = np.maximum(z.max(axis, keepdims=True), sink)
     depths = np.where(kept, top - z, 0)
     terms, own = np.where(kept, widen(b) * np.exp(-depths), 0), np.exp(sink - top)
+    usual, moved = (2.0**340, 1024) if x.itemsize == 8 else (2.0**42, 128)
+    depths = depths + np.where((abs(widen(b)) > usual) | (abs(widen(b)) < 1 / usual), moved / 2, 0)
     errors = ((16 + 2 * depths) * np.abs(terms)).sum(axis, keepdims=True) + 16 * own
     return top, terms, terms.sum(axis, keepdims=True) + own, errors, depths
 
