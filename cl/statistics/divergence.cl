@@ -1,24 +1,33 @@
 ## Two rows' weights, and how they differ. With w and v the weights of P and Q, each against its own maximum, and the
-## log-ratio u = log(v / w), it sums:
+## log-ratio u = log(v / w), it sums those of these that its operation declares:
 ##   WEIGHTS    w
 ##   Q_WEIGHTS  v
 ##   DRIFT      w u
-##   EXCESS     w (e^u - 1 - u), which is never negative, and keeps its digits where P and Q nearly agree
 ##   FAR_DRIFT  w u, scaled down for when DRIFT overflows, and NaN if P has mass where Q has none
+##   GROWTH     w (e^u - 1), which keeps its digits where P and Q nearly agree
+##   EXCESS     w (e^u - 1 - u), which does so too, and is never negative
 <%! from math import factorial %>\
 <%namespace file="/activations/parts/polynomial.cl" import="polynomial"/>\
+<%
+    sums = operation.statistic.sums
+    is_rough = rounds_to_16_bits and "growth" in sums
+%>\
 #define HAS_MAX 1
+% if "excess" in sums:
 #define RUN_LENGTH 8  // A divergence is float32, whatever the logits are.
+% endif
 <%include file="statistic.cl"/>
 
 enum { OF_P, OF_Q };
+#define NEAR ${"0.25f" if is_rough else 1}
 #define FAR 0x1p32f
 
-// e^u - 1 - u, for u from -1 to 1.
-FUNCTION real excess_of(real u)
+// (e^u - 1 - u) / u^2, for u from -NEAR to NEAR. In float32 it is a minimax fit.
+FUNCTION real curvature_of(real u)
 {
-% if scalar == "float":
-    // A minimax fit.
+% if is_rough:
+${polynomial("u", [0.5, 0.166666418, 0.0417390764, 0.00834884867])}\
+% elif scalar == "float":
 ${polynomial("u", [0.5, 0.166666955, 0.0416665152, 0.00833093002, 0.00138913351, 0.000203254836, 2.49608165e-05])}\
 % else:
     real sum = 0;
@@ -26,15 +35,34 @@ ${polynomial("u", [0.5, 0.166666955, 0.0416665152, 0.00833093002, 0.00138913351,
     sum = sum * u + 1.0 / ${factorial(k)};
 % endfor
 % endif
-    return sum * (u * u);
+    return sum;
 }
 
-// Either order of the subtractions gives it. The one whose first differences are smaller rounds less.
-FUNCTION real log_ratio(real p, real q, peak maximum, constants c)
+FUNCTION real excess_of(real u) { return curvature_of(u) * (u * u); }
+FUNCTION real growth_of(real u) { return (curvature_of(u) * u + 1) * u; }
+
+// The log-ratio, less its factor `gap_scale`.
+FUNCTION real ratio_gap(real p, real q, peak maximum, constants c)
 {
-    const real offset = gap(maximum.of[OF_Q], maximum.of[OF_P], c), of_p = gap(p, maximum.of[OF_P], c);
-    const real by_offset = gap(q, p, c) - offset, by_depths = gap(q, maximum.of[OF_Q], c) - of_p;
-    return (fabs(offset) < -of_p ? by_offset : by_depths) * gap_scale(c);
+    const real of_p = gap(p, maximum.of[OF_P], c), by_depths = gap(q, maximum.of[OF_Q], c) - of_p;
+% if named["p_logits"].dtype.is_16_bit_float and named["q_logits"].dtype.is_16_bit_float:
+    return by_depths;  // Differences of such short numbers are seldom rounded.
+% else:
+    // Either order of the subtractions gives it. The one whose first differences are smaller rounds less.
+    const real offset = gap(maximum.of[OF_Q], maximum.of[OF_P], c);
+    return fabs(offset) < -of_p ? gap(q, p, c) - offset : by_depths;
+% endif
+}
+
+// The same, but finite, so that a weight of 0 adds 0. It is -inf only where P has mass and Q has none.
+FUNCTION real bounded_ratio_gap(element e, peak maximum, constants c)
+{
+    const real ratio = smaller(-LOWEST, ratio_gap(e.p_logits, e.q_logits, maximum, c));
+% if operation.extreme_temperature or "temperature" in named:
+    return (e.q_logits == -INFINITY) & (e.p_logits > -INFINITY) ? (real)(-INFINITY) : larger(LOWEST, ratio);
+% else:
+    return ratio;
+% endif
 }
 
 FUNCTION peak max_candidate(element e)
@@ -51,13 +79,20 @@ FUNCTION real term_of(element e, peak maximum, constants c)
 FUNCTION statistic fold(statistic s, element e, real w, constants c)
 {
     const real v = weight(e.q_logits, s.maximum.of[OF_Q], c);
-    const real ratio = log_ratio(e.p_logits, e.q_logits, s.maximum, c), u = w > 0 ? ratio : (real)(1);
-    const real near = w * excess_of(u), far = (v - w) - w * u;
     s.sums[WEIGHTS] += w;
     s.sums[Q_WEIGHTS] += v;
-    s.sums[DRIFT] += w * u;
-    s.sums[EXCESS] += fabs(u) < 1 ? near : far;
-    s.sums[FAR_DRIFT] += (e.q_logits == -INFINITY) & (e.p_logits > -INFINITY) ? (real)(NAN) : w * u * (1 / FAR);
+% if "growth" in sums:
+    const real u = ratio_gap(e.p_logits, e.q_logits, s.maximum, c) * gap_scale(c), near = w * growth_of(u);
+    s.sums[GROWTH] += fabs(u) < NEAR ? near : v - w;
+% else:
+    const real ratio = bounded_ratio_gap(e, s.maximum, c), drift = w * ratio * gap_scale(c);
+    s.sums[DRIFT] += drift;
+    s.sums[FAR_DRIFT] = s.sums[FAR_DRIFT] + drift * (1 / FAR) + 0 * ratio;
+% endif
+% if "excess" in sums:
+    const real u = ratio * gap_scale(c), near = drift * u * curvature_of(u);
+    s.sums[EXCESS] += fabs(u) < NEAR ? near : (v - w) - drift;
+% endif
     return s;
 }
 
@@ -71,17 +106,47 @@ FUNCTION statistic add(statistic a, statistic b)
 FUNCTION statistic rebase(statistic s, peak maximum, constants c)
 {
     const real for_p = weight(s.maximum.of[OF_P], maximum.of[OF_P], c), for_q = weight(s.maximum.of[OF_Q], maximum.of[OF_Q], c);
-    const real shift = log_ratio(s.maximum.of[OF_P], s.maximum.of[OF_Q], maximum, c), excess = excess_of(shift);
+    const real shift = ratio_gap(s.maximum.of[OF_P], s.maximum.of[OF_Q], maximum, c) * gap_scale(c);
     const real weights = s.sums[WEIGHTS] * for_p, q_weights = s.sums[Q_WEIGHTS] * for_q;
+    const flag is_near = (fabs(shift) < NEAR) & (weights > 0);
+% if "growth" in sums:
+    s.sums[GROWTH] = is_near ? s.sums[GROWTH] * for_q + growth_of(shift) * weights : q_weights - weights;
+% else:
     const real shrunk = s.sums[DRIFT] * for_p, drift = weights > 0 ? shrunk + shift * weights : (real)(0);
-    const real near = s.sums[EXCESS] * for_q + (shift + excess) * shrunk + excess * weights, far = (q_weights - weights) - drift;
     const real far_drift = weights > 0 ? s.sums[FAR_DRIFT] * for_p + shift * (1 / FAR) * weights : (real)(0);
-
+    s.sums[DRIFT] = drift;
     s.sums[FAR_DRIFT] = isnan(s.sums[FAR_DRIFT]) ? s.sums[FAR_DRIFT] : far_drift;
+% endif
+% if "excess" in sums:
+    const real excess = excess_of(shift), near = s.sums[EXCESS] * for_q + (shift + excess) * shrunk + excess * weights;
+    s.sums[EXCESS] = is_near ? near : (q_weights - weights) - drift;
+% endif
     s.sums[WEIGHTS] = weights;
     s.sums[Q_WEIGHTS] = q_weights;
-    s.sums[DRIFT] = drift;
-    s.sums[EXCESS] = (fabs(shift) < 1) & (weights > 0) ? near : far;
     s.maximum = maximum;
     return s;
 }
+
+// What turns the weights of P or of Q into probabilities. A NaN or a +inf in either makes it NaN, and where P has
+// nothing left it is 0.
+FUNCTION real normalizer(statistic row, const int weights)
+{
+    const real spoilt = 0 * (row.sums[WEIGHTS] + row.sums[Q_WEIGHTS]);
+    return spoilt + (row.sums[WEIGHTS] == 0 ? (real)(0) : quick_divide(1, row.sums[weights]));
+}
+
+// log(sum(v) / sum(w)). `growth` is that quotient less 1.
+FUNCTION real log_of_sums(statistic row, real growth, flag is_near)
+{
+    return is_near ? log1p(growth) : log(row.sums[Q_WEIGHTS] * normalizer(row, WEIGHTS));
+}
+% if "drift" in sums:
+
+// The mean of u under P.
+FUNCTION real mean_ratio(statistic row)
+{
+    const real to_p = normalizer(row, WEIGHTS);
+    const flag is_usual = (fabs(row.sums[DRIFT]) < INFINITY) & !isnan(row.sums[FAR_DRIFT]);
+    return is_usual ? row.sums[DRIFT] * to_p : row.sums[FAR_DRIFT] * to_p * FAR;
+}
+% endif

@@ -1,16 +1,15 @@
 """The KL divergence of two softmaxes, and its gradients.
 
-cl/statistics/divergence.cl and cl/ops/kl_divergence.cl give the formulas.
+cl/statistics/divergence.cl and their templates in cl/ops/ give the formulas.
 """
 
-from dataclasses import replace
 from math import factorial
 from typing import Any, Literal
 
 import numpy as np
 
 from .._core.docstrings import with_shared_parameters
-from .._core.operands import OUT, Holds, Operand, Span
+from .._core.operands import Holds, Operand, Span
 from .._core.operation import Operation, Statistic, register
 from .._host.numpy.rows import Rows, Table
 from .._runtime.arguments import Axis, options_of
@@ -35,67 +34,105 @@ def _log_ratios(rows: Rows, p: Any, q: Any, p_maximum: Any, q_maximum: Any) -> t
     return ratios, np.exp(of_p), np.exp(of_q)
 
 
-def _kl_divergence(rows: Rows, p_logits: Table, q_logits: Table, dy: Any = None) -> Any:
-    maxima = rows.maximum(p_logits), rows.maximum(q_logits, "q_maximum")
-    u, w, v = _log_ratios(rows, p_logits, q_logits, *maxima)
-    u = np.where(w > 0, u, np.inf)
-    drifts = np.where(w > 0, w * u, 0)
-    excesses = np.where(np.abs(u) < 1, w * _excess_of(u), (v - w) - drifts)
-    is_unmatched = (q_logits == -np.inf) & (p_logits > -np.inf)
-    drift = rows.sum("drift", drifts)
-    far_drift = rows.sum("far_drift", np.where(is_unmatched, np.nan, drifts / _FAR))
-    is_infinite = np.isnan(far_drift)
-    weights, q_weights = rows.sum("weights", w), rows.sum("q_weights", v)
+class _Pair:
+    """The weights `w` and `v` of P and Q, their log-ratios `u`, and the sums of those."""
 
-    spoilt = 0 * (weights + q_weights)
-    to_p, to_q = (spoilt + np.where(weights == 0, 0, 1 / sums) for sums in (weights, q_weights))
-    mean = np.where(np.isfinite(drift), drift * to_p, far_drift * to_p * _FAR)
-    excess = rows.sum("excess", excesses) * to_p
+    def __init__(self, rows: Rows, p_logits: Table, q_logits: Table) -> None:
+        self._rows, self._logits = rows, (p_logits, q_logits)
+        maxima = rows.maximum(p_logits), rows.maximum(q_logits, "q_maximum")
+        u, self.w, self.v = _log_ratios(rows, p_logits, q_logits, *maxima)
+        self.u = np.where(self.w > 0, u, np.inf)
+        weights, self._q_weights = sums = rows.sum("weights", self.w), rows.sum("q_weights", self.v)
+        spoilt = 0 * (weights + self._q_weights)
+        self.to_p, self.to_q = (spoilt + np.where(weights == 0, 0, 1 / each) for each in sums)
+
+    def mean_ratio(self) -> tuple[Any, Any]:
+        """The mean of `u` under P, and whether P has mass where Q has none."""
+        (p_logits, q_logits), drifts = self._logits, self._drifts()
+        is_unmatched = (q_logits == -np.inf) & (p_logits > -np.inf)
+        drift = self._rows.sum("drift", drifts)
+        far_drift = self._rows.sum("far_drift", np.where(is_unmatched, np.nan, drifts / _FAR))
+        is_usual = np.isfinite(drift) & ~np.isnan(far_drift)
+        mean = np.where(is_usual, drift * self.to_p, far_drift * self.to_p * _FAR)
+        return mean, np.isnan(far_drift)
+
+    def growth(self) -> Any:
+        terms = np.where(np.abs(self.u) < 1, self.w * np.expm1(self.u), self.v - self.w)
+        return self._rows.sum("growth", terms) * self.to_p
+
+    def excess(self) -> Any:
+        near, far = self.w * _excess_of(self.u), (self.v - self.w) - self._drifts()
+        return self._rows.sum("excess", np.where(np.abs(self.u) < 1, near, far)) * self.to_p
+
+    def log_of_sums(self, growth: Any, is_near: Any) -> Any:
+        return np.where(is_near, np.log1p(growth), np.log(self._q_weights * self.to_p))
+
+    def _drifts(self) -> Any:
+        return np.where(self.w > 0, self.w * self.u, 0)
+
+
+def _kl_divergence(rows: Rows, p_logits: Table, q_logits: Table) -> Any:
+    pair = _Pair(rows, p_logits, q_logits)
+    (mean, is_infinite), excess = pair.mean_ratio(), pair.excess()
     is_near = np.abs(mean) + excess < 0.5
-    log_of_sums = np.where(is_near, np.log1p(mean + excess), np.log(q_weights * to_p))
-    if dy is None:
-        divergence = np.where(is_near, excess - _excess_of(log_of_sums), log_of_sums - mean)
-        return spoilt + np.where(is_infinite, np.inf, np.maximum(divergence, 0))
+    log_of_sums = pair.log_of_sums(mean + excess, is_near)
+    divergence = np.where(is_near, excess - _excess_of(log_of_sums), log_of_sums - mean)
+    return 0 * pair.to_p + np.where(is_infinite, np.inf, np.maximum(divergence, 0))
 
-    p, logs = w * to_p, u - log_of_sums
-    if rows.operation.name == _GRADIENTS["p"].name:
-        dx = np.where(p == 0, 0, p * (np.where(is_infinite, np.nan, mean) - u))
-    else:
-        dx = np.where(np.abs(logs) < 1, p * np.expm1(logs), v * to_q - p)
+
+def _gradient_for_p(rows: Rows, dy: Table, p_logits: Table, q_logits: Table) -> Any:
+    pair = _Pair(rows, p_logits, q_logits)
+    p = pair.w * pair.to_p
+    dx = p * (pair.mean_ratio()[0] - pair.u)
+    return np.where((p == 0) | (dy == 0), 0, dx * dy / rows.temperature)
+
+
+def _gradient_for_q(rows: Rows, dy: Table, p_logits: Table, q_logits: Table) -> Any:
+    pair = _Pair(rows, p_logits, q_logits)
+    p, growth = pair.w * pair.to_p, pair.growth()
+    logs = pair.u - pair.log_of_sums(growth, np.abs(growth) < 0.5)
+    dx = np.where(np.abs(logs) < 1, p * np.expm1(logs), pair.v * pair.to_q - p)
     return np.where(dy == 0, 0, dx * dy / rows.temperature)
 
 
 def _rebase(rows: Rows, chunks: Fields, *maxima: Any) -> Fields:
     shift, for_p, for_q = _log_ratios(rows, chunks["maximum"], chunks["q_maximum"], *maxima)
     weights, q_weights = chunks["weights"] * for_p, chunks["q_weights"] * for_q
+    sums, is_near = {"weights": weights, "q_weights": q_weights}, (abs(shift) < 1) & (weights > 0)
+    if "growth" in chunks:
+        near = chunks["growth"] * for_q + np.expm1(shift) * weights
+        return sums | {"growth": np.where(is_near, near, q_weights - weights)}
     shrunk, excess = chunks["drift"] * for_p, _excess_of(shift)
-    drift = np.where(weights > 0, shrunk + shift * weights, 0)
-    near = chunks["excess"] * for_q + (shift + excess) * shrunk + excess * weights
-    excess = np.where((np.abs(shift) < 1) & (weights > 0), near, (q_weights - weights) - drift)
+    sums["drift"] = np.where(weights > 0, shrunk + shift * weights, 0)
     far = np.where(weights > 0, chunks["far_drift"] * for_p + shift / _FAR * weights, 0)
-    far = np.where(np.isnan(chunks["far_drift"]), np.nan, far)
-    return dict(zip(_SUMS, (weights, q_weights, drift, excess, far), strict=True))
+    sums["far_drift"] = np.where(np.isnan(chunks["far_drift"]), np.nan, far)
+    if "excess" in chunks:
+        near = chunks["excess"] * for_q + (shift + excess) * shrunk + excess * weights
+        sums["excess"] = np.where(is_near, near, (q_weights - weights) - sums["drift"])
+    return sums
+
+
+def _statistic(*more: str) -> Statistic:
+    return Statistic(("weights", "q_weights", *more), _rebase, maxima=("maximum", "q_maximum"))
+
+
+def _gradient(wrt: str, formula: Any, *sums: str) -> Operation:
+    name, inputs = f"kl_divergence_backward_{wrt}", (Operand("dy", Span.ROW, Holds.REALS), *_LOGITS)
+    return Operation(name, inputs, formula, _statistic(*sums), allows_coarse_exp=True)
 
 
 _LOGITS = Operand("p_logits", holds=Holds.LOGITS), Operand("q_logits", holds=Holds.LOGITS)
-_SUMS = "weights", "q_weights", "drift", "excess", "far_drift"
 KL_DIVERGENCE = Operation(
     "kl_divergence",
     _LOGITS,
     _kl_divergence,
-    Statistic(_SUMS, _rebase, maxima=("maximum", "q_maximum")),
+    _statistic("drift", "far_drift", "excess"),
     (Operand("out", Span.ROW, Holds.REALS),),
-    shares_template="kl_divergence",
     allows_coarse_exp=True,
 )
 _GRADIENTS = {
-    wrt: replace(
-        KL_DIVERGENCE,
-        name=f"kl_divergence_backward_{wrt}",
-        inputs=(Operand("dy", Span.ROW, Holds.REALS), *_LOGITS),
-        outputs=(OUT,),
-    )
-    for wrt in ("p", "q")
+    "p": _gradient("p", _gradient_for_p, "drift", "far_drift"),
+    "q": _gradient("q", _gradient_for_q, "growth"),
 }
 
 
