@@ -35,12 +35,12 @@ FUNCTION element adjusted(element e, constants c)
 % elif "logit_bias" in named:
     e.x += e.logit_bias;
 % endif
-% if "b" in named:
-    e = balanced(e, c);
-% endif
-% for name in (operand.name for operand in element_inputs if operand.sets_type or operand.name == "b"):
+% for name in (operand.name for operand in element_inputs if operand.sets_type or (operand.name == "b" and len(tests) > 1)):
     e.${name} = IF_KEPT(e, e.${name}, PADDING_${name});
 % endfor
+% if "b" in named and vector:
+    if (!all_of(is_usual(e.b))) return balanced(e, c);  // A GPU asks that once for a whole tile.
+% endif
     return e;
 % endif
 }

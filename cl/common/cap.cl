@@ -31,7 +31,7 @@ FUNCTION capped_logit capped(real x, real scaled, scalar cap)
 {
     const real inverse = quotient(1, cap), u = scaled * inverse;
     const real decay = ${"exp_rough(-fabs(scaled), 2 * inverse)" if is_single else "exp_weight(-fabs(u), 2)"};
-    const real reciprocal = quick_divide(1, 1 + decay), share = decay * reciprocal;
+    const real share = smaller(1, larger(0, decay * quick_divide(1, 1 + decay)));  // That makes a NaN 0, at no cost on a GPU.
 
     // Logits far past the cap round to a few values. Found by their distance from it, they tie alike on every device.
     real value = copysign(FUSED(-2 * cap, share, cap), x);
@@ -39,8 +39,7 @@ FUNCTION capped_logit capped(real x, real scaled, scalar cap)
     const real near = capped_near_0(scaled, u, cap);
     value = fabs(u) < 0.625f ? near : value;
 % endif
-    const flag is_finite = fabs(x) < INFINITY;
-    const capped_logit found = {is_finite ? value : x, is_finite ? 4 * share * reciprocal : (real)(0)};
+    const capped_logit found = {fabs(x) < INFINITY ? value : x, 4 * (share - share * share)};
     return found;
 }
 

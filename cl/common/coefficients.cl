@@ -4,14 +4,15 @@
 #define USUAL_COEFFICIENT REAL(0x1p${exponent})
 #define HANDED_OVER ${handed}
 
+FUNCTION flag is_usual(real b)
+{
+    return (fabs(b) <= USUAL_COEFFICIENT) & ((fabs(b) >= 1 / USUAL_COEFFICIENT) | (b == 0));
+}
+
 FUNCTION element balanced(element e, constants c)
 {
-    const flag is_large = fabs(e.b) > USUAL_COEFFICIENT, is_small = (fabs(e.b) < 1 / USUAL_COEFFICIENT) & (e.b != 0);
-% if vector:
-    if (all_of(!(is_large | is_small))) return e;
-% endif
     const real step = quotient(HANDED_OVER, below_max(1, 0, c));
-    const real x = e.x + (is_large ? step : is_small ? -step : (real)(0));
+    const real x = e.x + (fabs(e.b) > USUAL_COEFFICIENT ? step : fabs(e.b) < 1 / USUAL_COEFFICIENT ? -step : (real)(0));
 
     // The sum is rounded, so the coefficient makes up for the step that was taken. A huge logit takes none.
     const real taken = below_max(x, e.x, c);

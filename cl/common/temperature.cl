@@ -26,6 +26,10 @@ FUNCTION real over_temperature(real value, constants c)
     return value * c.inverse_temperature;
 }
 
+// A gradient is divided by the temperature once for its row where that cannot overflow, and else at each element.
+FUNCTION real row_over_temperature(real factor, constants c) { return ${"factor" if per_row or extreme else "over_temperature(factor, c)"}; }
+FUNCTION real element_over_temperature(real dx, constants c) { return ${"over_temperature(dx, c)" if per_row or extreme else "dx"}; }
+
 % if "bias" in named:
 // Fused wherever the device could fuse it, so that every sweep finds the same bits.
 FUNCTION real biased(real x, real bias, constants c)

@@ -3,10 +3,7 @@
 ##   loss = sum(q (L - x / T)) + z L^2
 ##   dx   = (softmax(x / T) (sum(q) + 2 z L) - q) / T
 ## The statistic also sums q, as the MASS, and q (maximum - x) / 2, as the SHORTFALL. No term of either cancels.
-<%
-    loss = "out" if out.per_row else "losses"
-    may_overflow = operation.extreme_temperature or "temperature" in named  # Then T must wait for each element.
-%>\
+<% loss = "out" if out.per_row else "losses" %>\
 #define RUN_LENGTH 8  // A loss is float32, whatever the logits are.
 <%include file="/statistics/log_weights.cl"/>
 
@@ -60,8 +57,8 @@ FUNCTION summary summarize(statistic row, real term_scale, constants c)
 % if label_values:
     s.${loss} = c.counted != 0 ? s.${loss} : (real)(0);
 % endif
-    const real scale = c.loss_scale${" * c.dloss" * ("dloss" in named)}${" / finite_or_nan(c.total_weight)" * operation.has("total_weight")}
-                     ${"" if may_overflow else "* c.inverse_temperature "}/ (1 + rest);
+    const real pull = c.loss_scale${" * c.dloss" * ("dloss" in named)}${" / finite_or_nan(c.total_weight)" * operation.has("total_weight")};
+    const real scale = row_over_temperature(pull, c) / (1 + rest);
     s.for_term = term_scale * (mass + 2 * z_slope) * scale;
     s.for_target = weight * scale;
     s.for_rest = s.for_target * rest;
@@ -83,9 +80,7 @@ FUNCTION real result(element e, real term, summary s, constants c)
 % if "target" in named or operation.smoothed:
     dx = less_target(dx, e.target, s);
 % endif
-% if may_overflow:
-    dx = over_temperature(dx, c);
-% endif
+    dx = element_over_temperature(dx, c);
 % if "dloss" in named:
     dx = c.dloss == 0 ? (real)(0) : dx;  // Even in a row whose softmax is NaN.
 % endif

@@ -19,7 +19,9 @@ FUNCTION summary summarize(statistic row, real term_scale, constants c)
 
 FUNCTION real result(element e, real term, summary s, constants c)
 {
-    const real dx = slope_of_entropy(e.x, s.row, c) * (s.row.to_probability * c.dy);
+    // The weight is found again, since keeping it would double a GPU's registers.
+    const real slope = lowered(raised_weight(e.x, s.row.maximum, c) * (depth_of(e.x, s.row.maximum, c) - s.row.mean_depth));
+    const real dx = slope * (s.row.to_probability * c.dy);
     return if_kept(e, c.dy == 0 ? (real)(0) : over_temperature(dx, c));
 }
 % endif

@@ -9,8 +9,7 @@
 typedef struct {
     real out, top, log_sum, for_weight;
 % if has_entropy:
-    real mean_depth;
-    depths row;
+    real mean_depth, for_depth;
 % endif
 } summary;
 
@@ -21,11 +20,12 @@ FUNCTION summary summarize(statistic row, real term_scale, constants c)
     s.out = s.top = row.maximum;
     s.log_sum = log_one_plus(rest);
 % if has_entropy:
-    s.row = depths_of(row);
-    s.out = s.row.entropy;
-    s.mean_depth = s.row.mean_depth;
+    const depths d = depths_of(row);
+    s.out = d.entropy;
+    s.mean_depth = d.mean_depth;
+    s.for_depth = ${"row_over_temperature(d.to_probability * c.dentropy, c)" if operation.is_gradient else 0};
 % endif
-    s.for_weight = ${"c.total == 0 ? (real)(0) : quick_divide(-c.total, 1 + rest)" if operation.is_gradient else 0};
+    s.for_weight = ${"c.total == 0 ? (real)(0) : row_over_temperature(quick_divide(-c.total, 1 + rest), c)" if operation.is_gradient else 0};
 % if operation.reuses_terms:
     s.for_weight *= term_scale;
 % endif
@@ -36,13 +36,13 @@ FUNCTION summary summarize(statistic row, real term_scale, constants c)
 FUNCTION real result(element e, real term, summary s, constants c)
 {
 % if has_entropy:
-    const real dx = lowered(raised_weight(e.x, s.top, c)) * s.for_weight
-                  + slope_of_entropy(e.x, s.row, c) * (s.row.to_probability * c.dentropy);
+    const real pull = (depth_of(e.x, s.top, c) - s.mean_depth) * s.for_depth + s.for_weight;
+    const real dx = lowered(raised_weight(e.x, s.top, c)) * pull;
     const flag is_pulled = (c.total != 0) | ((real)(c.dentropy) != 0);
 % else:
     const real dx = lowered(term) * s.for_weight;
     const flag is_pulled = c.total != 0;
 % endif
-    return if_kept(e, is_pulled ? over_temperature(dx, c) : (real)(0));
+    return if_kept(e, is_pulled ? element_over_temperature(dx, c) : (real)(0));
 }
 % endif

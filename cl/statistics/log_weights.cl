@@ -55,6 +55,20 @@ FUNCTION statistic rebase(statistic s, real maximum, constants c)
     return s;
 }
 
+% if operation.statistic.is_abridged:
+// Both sums in one, which loses nothing: it takes only one value to be at the maximum.
+FUNCTION real abridged(statistic s)
+{
+    return (s.sums[AT_MAX] - 1) * RAISED_BY + s.sums[REST];
+}
+
+FUNCTION statistic unabridged(real maximum, real sum)
+{
+    const statistic s = {maximum, {(real)(1), sum}};
+    return s;
+}
+
+% endif
 // The sum less 1. NaN if the row holds a NaN, -1 if it holds only -inf, and finite otherwise: with a +inf too.
 FUNCTION real rest_of_weights(statistic row)
 {

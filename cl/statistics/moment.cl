@@ -1,10 +1,11 @@
 ## The weights' logarithm, and also the MOMENT: the sum of d e^-d, with the depths d = (maximum - x) / temperature.
 <%include file="log_weights.cl"/>
 
-// It is finite, so that a weight of 0 adds 0.
+#define DEEPEST 1024  // Every weight below this is 0, and so must be its product with a depth.
+
 FUNCTION real depth_of(real x, real maximum, constants c)
 {
-    return -larger(below_max(x, maximum, c), LOWEST);
+    return -larger(below_max(x, maximum, c), (real)(-DEEPEST));
 }
 
 FUNCTION statistic fold_more(statistic s, element e, real term, constants c)
@@ -37,10 +38,4 @@ FUNCTION depths depths_of(statistic row)
     d.mean_depth = lowered(row.sums[MOMENT]) * d.to_probability;
     d.entropy = log_one_plus(rest) + d.mean_depth;
     return d;
-}
-
-// Less its factor `to_probability`. The weight is found again, since keeping it would double a GPU's registers.
-FUNCTION real slope_of_entropy(real x, depths d, constants c)
-{
-    return lowered(raised_weight(x, d.maximum, c) * (depth_of(x, d.maximum, c) - d.mean_depth));
 }

@@ -21,6 +21,7 @@ class Statistic(NamedTuple):
     rebase: Callable[..., dict[str, Any]]
     raised: tuple[str, ...] = ()  # The sums that kernels hold RAISED_BY times too large.
     is_compensated: bool = False  # Adding two of them is more than adding each sum.
+    is_abridged: bool = False  # Segments note its maximum and one sum, which its template gives.
     maxima: tuple[str, ...] = ("maximum",)  # With several, `rebase` is given each.
 
     @property
@@ -75,11 +76,6 @@ class Operation:
     def statistic_reals(self) -> int:
         """What plans leave room for. Kernels assert that theirs fits."""
         return max(len(self.statistic.fields), 3) if self.statistic else 0
-
-    @property
-    def summary_needs_maximum(self) -> bool:
-        """A logarithm's does. Other results come from the terms, or from a plain sum."""
-        return not (self.reuses_terms or self.statistic.is_compensated)
 
     @cached_property
     def has_total(self) -> bool:

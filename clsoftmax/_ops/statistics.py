@@ -55,8 +55,8 @@ def rebase_log_weights(rows: Rows, chunks: Fields, maximum: Any) -> Fields:
     return {"at_max": np.where(has_max, chunks["at_max"], 0), "rest": rest}
 
 
-LOG_WEIGHTS = Statistic(("at_max", "rest"), rebase_log_weights, raised=("rest",))
-SIGNED_WEIGHTS = LOG_WEIGHTS._replace(raised=())
+LOG_WEIGHTS = Statistic(("at_max", "rest"), rebase_log_weights, raised=("rest",), is_abridged=True)
+SIGNED_WEIGHTS = Statistic(LOG_WEIGHTS.sums, rebase_log_weights)
 
 
 def depths_of(rows: Rows, maximum: Table, below: Table, rest: Table) -> tuple[Any, Any, Any]:

@@ -237,13 +237,13 @@ def test_bad_offsets_on_a_device_give_each_segment_its_own_result_or_nan(engine,
 
 
 def test_a_value_for_each_segment_must_fit(device):
-    x = cs.to_device(logits(6), device)
+    x, none, two = (cs.to_device(logits(count), device) for count in (6, 0, 2))
     with pytest.raises(ValueError, match=r"dy has shape \(6,\), but must have shape \(2,\)"):
         cs.segment_logsumexp_backward(x, x, [0, 2, 6])
     with pytest.raises(ValueError, match=r"offsets has shape \(1,\)"):
-        cs.segment_logsumexp_backward(x[:0], x, cs.to_device([0], device))
+        cs.segment_logsumexp_backward(none, x, cs.to_device([0], device))
     with pytest.raises(ValueError, match="overlap"):
-        cs.segment_logsumexp(x, [0, 2, 6], out=x[:2])
+        cs.segment_logsumexp(two, [0, 0, 2], out=two)
     with pytest.raises(ValueError, match="dy and out overlap"):
         cs.segment_logsumexp_backward(x, x, [0, 3, 3, 3, 4, 5, 6], out=x)
 

@@ -47,7 +47,7 @@ FUNCTION void walk(arrays all, constants c, LOCAL local_memory* shared)
 
     // Lane n is to have the statistics of chunk n.
     statistic of_chunk[DEPTH], merged[DEPTH];
-    EACH_ROW(r) of_chunk[r] = empty_statistic(lowest_peak());
+    EACH_ROW(r) of_chunk[r] = merged[r] = empty_statistic(lowest_peak());
     bool has_them = LANE >= chunks || row_number >= all.rows;
 
     tile t;
@@ -57,10 +57,7 @@ FUNCTION void walk(arrays all, constants c, LOCAL local_memory* shared)
         tiles = min((int)tile_count(all.length) - number * HELD_TILES, HELD_TILES);
         NO_UNROLL for (int i = 0; i < tiles; i++) {
             take_tile(t.at, shared->held + i, row, number * HELD_TILES + i);
-            EACH_ROW(r) {
-                const statistic s = fold_tile(&t, r, label_in_tile(row, number * HELD_TILES + i, r), row.c[r]);
-                merged[r] = i ? merge(merged[r], s, row.c[r]) : s;
-            }
+            EACH_ROW(r) merged[r] = gather_tile(merged[r], i == 0, &t, r, label_in_tile(row, number * HELD_TILES + i, r), row.c[r]);
         }
         merge_lanes(merged, merged, row.c, &shared->merging);
 
@@ -79,9 +76,10 @@ FUNCTION void walk(arrays all, constants c, LOCAL local_memory* shared)
     }
 
     merge_lanes(merged, of_chunk, row.c, &shared->merging);
+    const whole_rows whole = summarize_rows(row, merged);
     NO_UNROLL for (int i = 0; i < tiles; i++) {
         take_tile(t.at, shared->held + i, row, own * HELD_TILES + i);
-        write_tile(&t, row, own * HELD_TILES + i, merged);
+        write_tile(&t, row, own * HELD_TILES + i, &whole);
     }
     if (LANE == 0 && own == 0 && row_number < all.rows) write_summaries(row, merged);
 }

@@ -15,7 +15,7 @@ FUNCTION void walk(arrays all, constants c, LOCAL local_memory* shared)
     tile t;
     load_tile(t.at, row, 0);
     statistic own[DEPTH], whole[DEPTH];
-    EACH_ROW(r) own[r] = fold_tile(&t, r, label_in_tile(row, 0, r), row.c[r]);
+    EACH_ROW(r) own[r] = fold_tile(&t, r, label_in_tile(row, 0, r), lowest_peak(), row.c[r]);
 % if geometry.groups_ahead:
     UNROLL for (int i = 0; i < SUM_COUNT; i++) COMPUTE_BY_NOW_${scalar}(own[0].sums[i]);
     prefetch_chunk(all, row_number + ${geometry.groups_ahead}, 0, 1);

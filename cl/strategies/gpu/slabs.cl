@@ -8,6 +8,7 @@
 
 #define VALUES ${geometry.scalars}
 <%include file="parts/tile.cl"/>
+<%include file="parts/balanced_tile.cl"/>
 
 typedef struct {
     span_memory span;
@@ -73,7 +74,8 @@ FUNCTION void take_turn(slab_row row, span s, int length, int slab_rows, LOCAL m
 % endif
         t.at[i] = adjusted(t.at[i], row.c);
     }
-    const statistic own = fold_tile(&t, 0, label, row.c);
+    balance_tile(t.at, &row.c);
+    const statistic own = fold_tile(&t, 0, label, lowest_peak(), row.c);
     statistic whole;
     merge_lanes(&whole, &own, &row.c, merging);
     if (SUBGROUPS > 1) BARRIER();

@@ -12,7 +12,7 @@ from .thresholds import PACK_BYTES
 
 # What kernels keep in scratch and in local memory. They assert that it fits.
 CUT_BYTES = 24
-SEGMENT_BYTES_PER_LANE = 288
+SEGMENT_BYTES_PER_LANE = 376
 TOTAL_REALS = 4
 STRETCH_STEPS = 128
 SHORT_SEGMENT = 64

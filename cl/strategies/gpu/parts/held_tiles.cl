@@ -16,11 +16,11 @@ typedef struct {
 % endfor
 } held_tile;
 
-FUNCTION void hold_tiles(LOCAL held_tile* held, row_span row, index first)
+FUNCTION void fetch_and_hold(LOCAL held_tile* held, row_span row, row_index first, const bool are_full)
 {
     stored_tile stored[HELD_TILES];
     <%unrolled:each variable="n" count="${geometry.held_tiles}">
-        fetch_tile(stored + n, row, first + n);
+        fetch_tile(stored + n, row, first + n, are_full);
     </%unrolled:each>
     <%unrolled:each variable="n" count="${geometry.held_tiles}">
 % for field, whole, _, count in accesses:
@@ -29,7 +29,13 @@ FUNCTION void hold_tiles(LOCAL held_tile* held, row_span row, index first)
     </%unrolled:each>
 }
 
-FUNCTION void take_tile(element* at, LOCAL const held_tile* held, row_span row, index number)
+FUNCTION void hold_tiles(LOCAL held_tile* held, row_span row, row_index first)
+{
+    if (is_known_full(row, first + HELD_TILES - 1)) fetch_and_hold(held, row, first, true);
+    else fetch_and_hold(held, row, first, false);
+}
+
+FUNCTION void take_tile(element* at, LOCAL const held_tile* held, row_span row, row_index number)
 {
     stored_tile stored;
 % for field, whole, _, count in accesses:

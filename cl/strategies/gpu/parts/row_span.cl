@@ -5,25 +5,28 @@
 // How many columns a pack spans.
 #define PACK_COLUMNS (WIDTH / DEPTH)
 
+// For columns, packs and tiles of one row. Where rows are short, 32 bits save a GPU half of the instructions.
+typedef ${"int" if geometry.strategy in ("registers", "exchange") and not operation.windowed else "index"} row_index;
+
 // Columns [0, head) come before the first aligned address, and whole packs follow.
 typedef struct {
     arrays start;
-    index length;
-    index head;
-    index packs;
+    row_index length;
+    row_index head;
+    row_index packs;
     constants c[DEPTH];
 % if bounded:
     row_bounds bounds[DEPTH];
 % endif
 % if geometry.cuts_rows:
-    index cut_off;  // The span ends at its row's valid length, and so many columns follow.
+    row_index cut_off;  // The span ends at its row's valid length, and so many columns follow.
 % if operation.windowed:
-    index cut_before;
+    row_index cut_before;
 % endif
 % endif
 } row_span;
 
-FUNCTION row_span span_of(arrays start, index length)
+FUNCTION row_span span_of(arrays start, row_index length)
 {
     row_span row;
     row.start = start;
@@ -32,8 +35,8 @@ FUNCTION row_span span_of(arrays start, index length)
 <% anchor = "row.start." + [each.name for each in element_operands if each.name not in geometry.repeating][-1] %>\
     // A skewed input is read from the aligned packs on either side, and those too must lie within the row.
     const int margin = ${"WIDTH" if geometry.skewed else 0};
-    row.head = fewer(row.length, (WIDTH - (size_t)${anchor} / sizeof(*${anchor}) % WIDTH) % WIDTH + margin);
-    row.packs = (u64)more(row.length - row.head - margin, 0) / WIDTH;
+    row.head = min(row.length, (row_index)((WIDTH - (size_t)${anchor} / sizeof(*${anchor}) % WIDTH) % WIDTH + margin));
+    row.packs = (u64)max(row.length - row.head - margin, (row_index)0) / WIDTH;
 % else:
     row.head = 0;
     row.packs = PACKS ? (u64)row.length / PACK_COLUMNS : 0;
@@ -74,24 +77,29 @@ FUNCTION index tile_count(index length)
 }
 
 // Of `total` accesses, dealt `each` to a lane and tile, does this lane get its access `i` of tile `number`?
-FUNCTION bool is_among(int i, const int each, index total, index number)
+FUNCTION bool is_among(int i, const int each, row_index total, row_index number)
 {
-    const index left = fewer(total - number * each * LANES, each * LANES);
-    return i * LANES < (left < 0 ? 0 : (int)left) - LANE;
+    const row_index left = total - number * each * LANES;
+    return i * LANES < (int)(sizeof(left) == sizeof(int) ? left : more(fewer(left, each * LANES), 0)) - LANE;
 }
 
 // So many of a lane's first accesses lie within any row that this kernel is planned for.
 #define SURE_ACCESSES ${geometry.sure_accesses}
 STATIC_ASSERT(only_a_whole_row_in_one_tile_is_sure, !SURE_ACCESSES || ${int(geometry.strategy == "registers" and geometry.across)});
 
-FUNCTION bool has_pack(row_span row, index number, int p)
+FUNCTION bool has_pack(row_span row, row_index number, int p)
 {
     return p < SURE_ACCESSES ? row.length > 0 : is_among(p, PACKS, row.packs, number);
 }
 
-FUNCTION bool has_scalar(row_span row, index number, int i)
+FUNCTION bool has_scalar(row_span row, row_index number, int i)
 {
-    return i < SURE_ACCESSES ? row.length > 0 : is_among(i, SCALARS, row.length - row.packs * PACK_COLUMNS, number);
+% if geometry.packs:
+    // A row's ragged ends all go with its first tile.
+    return number == 0 && i * LANES < (int)(row.length - row.packs * PACK_COLUMNS) - LANE;
+% else:
+    return i < SURE_ACCESSES ? row.length > 0 : is_among(i, SCALARS, row.length, number);
+% endif
 }
 
 % for operand in element_operands:
@@ -112,14 +120,14 @@ FUNCTION ${operand.pointer} ${name}_beyond(row_span row, index column, int furth
 % endif
 }
 
-FUNCTION ${operand.pointer} ${name}_pack_place(row_span row, index number, int p)
+FUNCTION ${operand.pointer} ${name}_pack_place(row_span row, row_index number, int p)
 {
     return ${name}_beyond(row, row.head + (number * PACKS * LANES + LANE) * PACK_COLUMNS, p * LANES * PACK_COLUMNS);
 }
 
-FUNCTION ${operand.pointer} ${name}_scalar_place(row_span row, index number, int i)
+FUNCTION ${operand.pointer} ${name}_scalar_place(row_span row, row_index number, int i)
 {
-    const index first = number * SCALARS * LANES + LANE;
+    const row_index first = PACKS ? LANE : number * SCALARS * LANES + LANE;
     return ${name}_beyond(row, PACKS && first + i * LANES >= row.head ? first + row.packs * WIDTH : first, i * LANES);
 }
 

@@ -52,10 +52,9 @@ FUNCTION void pick_label(tile* t, const int r, int label, peak maximum, constant
 % endif
 }
 
-// The statistic of the tile's row `r`, against that row's own maximum. Leaves the terms in the tile.
-FUNCTION statistic fold_tile(tile* t, const int r, int label, constants c)
+// The statistic of the tile's row `r`, against that row's own maximum or a higher one. Leaves the terms in the tile.
+FUNCTION statistic fold_tile(tile* t, const int r, int label, peak maximum, constants c)
 {
-    peak maximum = lowest_peak();
     UNROLL for (int i = r; i < VALUES; i += DEPTH) maximum = higher(maximum, max_candidate(t->at[i]));
 
     statistic total = empty_statistic(maximum), run = total;
@@ -72,6 +71,13 @@ FUNCTION statistic fold_tile(tile* t, const int r, int label, constants c)
         }
     </%self:each_value>
     return total;
+}
+
+// The same, with what has been gathered so far, if anything.
+FUNCTION statistic gather_tile(statistic so_far, bool is_first, tile* t, const int r, int label, constants c)
+{
+    const statistic s = fold_tile(t, r, label, is_first ? lowest_peak() : so_far.maximum, c);
+    return is_first ? s : add(rebase(so_far, s.maximum, c), s);
 }
 % if not out.per_row:
 

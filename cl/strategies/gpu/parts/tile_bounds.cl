@@ -1,6 +1,6 @@
 ## Where a lane's values lie beside their rows' bounds. Where the span ends at the valid length, there is little to do.
 % if operation.shortens_rows and geometry.across:
-FUNCTION bool is_within(row_span row, index number, const int access, const int r)
+FUNCTION bool is_within(row_span row, row_index number, const int access, const int r)
 {
 % if operation.windowed:
     if (is_among(access, VALUES / DEPTH, row.bounds[r].valid_begin, number)) return false;
@@ -8,7 +8,7 @@ FUNCTION bool is_within(row_span row, index number, const int access, const int 
     return is_among(access, VALUES / DEPTH, row.bounds[r].valid_length, number);
 }
 
-FUNCTION bool reads_pack(row_span row, index number, const int p)
+FUNCTION bool reads_pack(row_span row, row_index number, const int p)
 {
     bool wanted = false;
     EACH_ROW(r) wanted |= is_within(row, number, p, r);
@@ -22,7 +22,7 @@ FUNCTION bool reads_pack(row_span row, index number, const int p)
 % endif
 % if bounded:
 
-FUNCTION void position_tile(element* at, row_span row, index number)
+FUNCTION void position_tile(element* at, row_span row, row_index number)
 {
     UNROLL for (int i = 0; i < VALUES; i++) {
 % if operation.shortens_rows and geometry.across:
@@ -40,7 +40,7 @@ FUNCTION void position_tile(element* at, row_span row, index number)
 % endif
 
 // Which of the lane's values in a tile is the label of its row `r`, or else -1.
-FUNCTION int label_in_tile(row_span row, index number, const int r)
+FUNCTION int label_in_tile(row_span row, row_index number, const int r)
 {
 % if label_values:
     const index label = row.bounds[r].label_index, in_packs = row.packs * PACK_COLUMNS;

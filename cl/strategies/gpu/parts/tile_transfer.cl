@@ -3,6 +3,7 @@
 <%namespace name="unrolled" file="unrolled.cl"/>\
 <%include file="row_span.cl"/>
 <%include file="tile_bounds.cl"/>
+<%include file="balanced_tile.cl"/>
 
 // A tile's inputs as they are stored, which for the 16-bit types is in half the registers.
 typedef struct {
@@ -28,10 +29,10 @@ FUNCTION uint ${name}_skew(row_span row)
 }
 
 // The aligned pack in which pack `p` starts, or the `next` one.
-FUNCTION ${name}_carrier fetch_${name}_pack(row_span row, index number, const int p, const int next)
+FUNCTION ${name}_carrier fetch_${name}_pack(row_span row, row_index number, const int p, const int next, const bool is_full)
 {
 % if name in geometry.repeating:
-    const ${operand.dtype.c_name} value = reads_pack(row, number, p) ? *${name}_pack_place(row, number, p) : 0;
+    const ${operand.dtype.c_name} value = is_full || reads_pack(row, number, p) ? *${name}_pack_place(row, number, p) : 0;
     ${name}_pack repeated;
     UNROLL for (int i = 0; i < WIDTH; i++) APPEND_${name}(repeated, i, value);
     return repeated.whole;
@@ -41,20 +42,27 @@ FUNCTION ${name}_carrier fetch_${name}_pack(row_span row, index number, const in
     ${name}_pack padding;
     UNROLL for (int i = 0; i < WIDTH; i++) APPEND_${name}(padding, i, STORED_PADDING_${name});
     ${name}_carrier loaded = padding.whole;
-    if (reads_pack(row, number, p)) loaded = place[next];
+    if (is_full || reads_pack(row, number, p)) loaded = place[next];
     return loaded;
 % endif
 }
 % endif
 
 % endfor
+// A full tile needs no padding, which costs 16-bit types about an instruction for each value.
+FUNCTION bool is_known_full(row_span row, row_index number)
+{
+<% repays = arrays[operation.lead].dtype.itemsize == 2 and geometry.packs and not geometry.across %>\
+    return ${"(number + 1) * PACKS * LANES <= row.packs" if repays else "false"};
+}
+
 // Nothing here waits for a load before the next is issued, so all are in flight together.
-FUNCTION void fetch_tile(stored_tile* t, row_span row, index number)
+FUNCTION void fetch_tile(stored_tile* t, row_span row, row_index number, const bool is_full)
 {
 % for operand in element_inputs:
 <% name = operand.name %>\
     <%unrolled:each variable="p" count="${geometry.packs}">
-        t->${name}_packs[p].whole = fetch_${name}_pack(row, number, p, 0);
+        t->${name}_packs[p].whole = fetch_${name}_pack(row, number, p, 0, is_full);
     </%unrolled:each>
     <%unrolled:each variable="i" count="${geometry.scalars}">
         GLOBAL const ${operand.dtype.c_name}* place = ${name}_scalar_place(row, number, i);
@@ -76,19 +84,35 @@ FUNCTION void join_packs(uint* joined, uint4 low, uint4 high, uint skew)
 
 % endif
 // The rest of a skewed pack is in the next aligned one, which another lane has just brought into the cache.
-FUNCTION void complete_tile(stored_tile* t, row_span row, index number)
+FUNCTION void complete_tile(stored_tile* t, row_span row, row_index number)
 {
 % for name in (operand.name for operand in element_inputs if geometry.skewed):
     if (${name}_skew(row)) {
     <%unrolled:each variable="p" count="${geometry.packs}">
         ${name}_pack* pack = t->${name}_packs + p;
-        join_packs(pack->words, pack->whole, fetch_${name}_pack(row, number, p, 1), ${name}_skew(row));
+        join_packs(pack->words, pack->whole, fetch_${name}_pack(row, number, p, 1, false), ${name}_skew(row));
     </%unrolled:each>
     }
 % endfor
 }
 
-FUNCTION void decode_tile(element* at, const stored_tile* t, row_span row, index number)
+FUNCTION void adjust_tile(element* at, row_span row, row_index number)
+{
+% if operation.cap and operation.shortens_rows and geometry.cuts_rows and geometry.packs:
+    // Much of such a tile is padding, which a cap would leave as it is.
+% if operation.has_slopes:
+    UNROLL for (int i = 0; i < VALUES; i++) at[i].slope = 0;
+% endif
+    <%unrolled:each variable="p" count="${geometry.packs}">
+        if (has_pack(row, number, p)) UNROLL for (int i = p * WIDTH; i < (p + 1) * WIDTH; i++) at[i] = adjusted(at[i], row.c[0]);
+    </%unrolled:each>
+    UNROLL for (int i = PACKS * WIDTH; i < VALUES; i++) at[i] = adjusted(at[i], row.c[0]);
+% else:
+    UNROLL for (int i = 0; i < VALUES; i++) at[i] = adjusted(at[i], row.c[i % DEPTH]);
+% endif
+}
+
+FUNCTION void decode_tile(element* at, const stored_tile* t, row_span row, row_index number)
 {
 % for operand in element_inputs:
 <% name = operand.name %>\
@@ -107,20 +131,26 @@ FUNCTION void decode_tile(element* at, const stored_tile* t, row_span row, index
 % if bounded:
     position_tile(at, row, number);
 % endif
-    UNROLL for (int i = 0; i < VALUES; i++) at[i] = adjusted(at[i], row.c[i % DEPTH]);
+    adjust_tile(at, row, number);
+    balance_tile(at, row.c);
 }
 
-FUNCTION void load_tile(element* at, row_span row, index number)
+FUNCTION void load_tile(element* at, row_span row, row_index number)
 {
     stored_tile stored;
-    fetch_tile(&stored, row, number);
+% if geometry.strategy == "sweeps/gather":
+    if (is_known_full(row, number)) fetch_tile(&stored, row, number, true);
+    else fetch_tile(&stored, row, number, false);
+% else:
+    fetch_tile(&stored, row, number, false);
+% endif
     complete_tile(&stored, row, number);
     decode_tile(at, &stored, row, number);
 }
 
 % for output in element_outputs:
 <% name = output.name %>\
-FUNCTION void store_${name}_values(real* results, row_span row, index number)
+FUNCTION void store_${name}_values(real* results, row_span row, row_index number)
 {
     <%unrolled:each variable="p" count="${geometry.packs}">
         ${output.pointer} place = ${name}_pack_place(row, number, p);
@@ -135,7 +165,7 @@ FUNCTION void store_${name}_values(real* results, row_span row, index number)
 % endfor
 % if not out.per_row:
 // What is cut off a row is cut into tiles of its own, and there are no more of those than of the whole row.
-FUNCTION void fill_removed(arrays start, index begin, index count, index number)
+FUNCTION void fill_removed(arrays start, row_index begin, row_index count, row_index number)
 {
     if (!count) return;
     real removed[VALUES];
@@ -149,7 +179,7 @@ FUNCTION void fill_removed(arrays start, index begin, index count, index number)
 % endif
 }
 
-FUNCTION void store_tile(real* results, row_span row, index number)
+FUNCTION void store_tile(real* results, row_span row, row_index number)
 {
     store_out_values(results, row, number);
 % if geometry.cuts_rows and not (accumulate and operation.removed == 0):

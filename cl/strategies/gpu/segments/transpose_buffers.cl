@@ -14,9 +14,10 @@
 typedef union {
     real maximum;  // Of the segment that starts here,
     struct {
+% if operation.statistic.is_abridged:
+        real maximum, sum;
+% else:
         real sums[SUM_COUNT];
-% if operation.summary_needs_maximum:
-        real maximum;
 % endif
     } ended;             // then the statistic of the one that ends here,
     summary summarized;  // and last that one's summary.

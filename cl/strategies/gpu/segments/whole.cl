@@ -69,6 +69,29 @@ FUNCTION real sweep_for_maxima(const element* at, uint heads, LOCAL note* notes)
     return maximum;
 }
 
+// Only an abridged statistic's summary needs its maximum, so another's is given again where it is known.
+% if operation.statistic.is_abridged:
+FUNCTION void note_statistic(LOCAL note* n, statistic s)
+{
+    n->ended.maximum = s.maximum;
+    n->ended.sum = abridged(s);
+}
+
+#define noted_statistic(n, known_maximum) unabridged((n)->ended.maximum, (n)->ended.sum)
+% else:
+FUNCTION void note_statistic(LOCAL note* n, statistic s)
+{
+    UNROLL for (int j = 0; j < SUM_COUNT; j++) n->ended.sums[j] = s.sums[j];
+}
+
+FUNCTION statistic noted_statistic(LOCAL const note* n, real known_maximum)
+{
+    statistic s = empty_statistic(known_maximum);
+    UNROLL for (int j = 0; j < SUM_COUNT; j++) s.sums[j] = n->ended.sums[j];
+    return s;
+}
+% endif
+
 // Returns the statistic of the values from the last head on.
 FUNCTION statistic sweep_for_sums(real* terms, const element* at, real maximum, uint heads, LOCAL note* notes, constants c)
 {
@@ -81,23 +104,13 @@ FUNCTION statistic sweep_for_sums(real* terms, const element* at, real maximum, 
         if (HAS_BIT(heads, i)) {
             const statistic ended = i < RUN_LENGTH ? run : add(run, earlier_runs);
             if (HAS_MAX) maximum = notes[i].maximum;
-            UNROLL for (int j = 0; j < SUM_COUNT; j++) notes[i].ended.sums[j] = ended.sums[j];
-% if operation.summary_needs_maximum:
-            notes[i].ended.maximum = ended.maximum;
-% endif
+            note_statistic(notes + i, ended);
             run = earlier_runs = empty_statistic(maximum);
         }
         terms[i] = term_of(at[i], maximum, c);
         run = fold(run, at[i], terms[i], c);
     }
     return VALUES <= RUN_LENGTH ? run : add(run, earlier_runs);
-}
-
-FUNCTION statistic noted_statistic(LOCAL const note* n, real maximum)
-{
-    statistic s = empty_statistic(maximum);
-    UNROLL for (int j = 0; j < SUM_COUNT; j++) s.sums[j] = n->ended.sums[j];
-    return s;
 }
 
 // A lane's way through the segments of its stretch, for the inputs that have a value for each.
@@ -125,7 +138,7 @@ FUNCTION void summarize_notes(statistic first, real first_max, uint heads, LOCAL
     for (uint later = heads & (heads - 1); later; later &= later - 1) {
         LOCAL note* n = notes + LOWEST_BIT(later);
         c = with_segment_inputs(c, u, LOWEST_BIT(later) - 1);
-        n->summarized = summarize(noted_statistic(n, ${"n->ended.maximum" if operation.summary_needs_maximum else "NAN"}), 1, c);
+        n->summarized = summarize(noted_statistic(n, NAN), 1, c);
     }
 }
 

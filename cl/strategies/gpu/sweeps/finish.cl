@@ -15,7 +15,8 @@ FUNCTION void walk(arrays all, constants c, LOCAL local_memory* shared)
 
     tile t;
     load_tile(t.at, row, own.part);
-    statistic whole[DEPTH];
-    EACH_ROW(r) whole[r] = *stored_statistic(all, row_number + r, 0);
-    write_tile(&t, row, own.part, whole);
+    statistic merged[DEPTH];
+    EACH_ROW(r) merged[r] = *stored_statistic(all, row_number + r, 0);
+    const whole_rows whole = summarize_rows(row, merged);
+    write_tile(&t, row, own.part, &whole);
 }

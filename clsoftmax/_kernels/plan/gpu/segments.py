@@ -55,8 +55,6 @@ def _for_whole_segments(problem: Problem, target: Target) -> Geometry:
 
     stored_words = ceil_div(problem.work.input_bytes, 4)
     words = ceil_power_of_two(max(problem.work.words_per_value, stored_words))
-    if problem.work.operation.summary_needs_maximum:  # Its notes would not fit local memory.
-        words *= problem.work.real_bytes // 2
     values = thresholds.WORDS_PER_LANE // words  # At most 32: a lane marks them in one word.
     side_by_side = min(thresholds.ROWS_FOR_COALESCING, group_size) if problem.across else 1
     most_lanes = group_size // min(side_by_side, ceil_power_of_two(problem.layout.rows))
