@@ -182,6 +182,20 @@ def family(values: int, chosen: Sequence[str] | None) -> Iterator[Cell]:
             yield Cell(name, cell.shape, partial(function, axis=1), **form)
 
 
+def coefficients(values: int, chosen: Sequence[str] | None) -> Iterator[Cell]:
+    """`logsumexp` and its gradient, with a coefficient of either sign for each logit."""
+
+    def forward(x: Any, b: Any, **where: Any) -> object:
+        return cs.logsumexp(x, 1, b=b, **where)
+
+    def backward(x: Any, b: Any, dy: Any, **where: Any) -> object:
+        return cs.logsumexp_backward(dy, x, 1, b=b, **where)
+
+    for cell in softmax(values, chosen):
+        yield Cell(cell.name, cell.shape, forward, inputs=2, row_output=True)
+        yield Cell(f"{cell.name}, gradient", cell.shape, backward, inputs=2, row_input=True)
+
+
 def entropy(values: int, chosen: Sequence[str] | None) -> Iterator[Cell]:
     for cell in softmax(values, chosen):
         yield Cell(cell.name, cell.shape, partial(cs.entropy, axis=1), row_output=True, real=True)

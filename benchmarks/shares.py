@@ -20,6 +20,7 @@ SUITES = {
     for suite in (
         *(cells.softmax, cells.lengths, cells.axes, cells.family, cells.entropy, cells.relatives),
         *(cells.loss, cells.attention, cells.activations, cells.segments, elementwise),
+        cells.coefficients,
     )
 }
 

@@ -1,9 +1,6 @@
 ## A soft cap, cap * tanh(x / cap), and its slope. Every sweep must find the same bits for a logit, so no product is
 ## left for a compiler to fuse or not.
-<%
-    is_single = scalar == "float"
-    is_quick = operation.low_cap and is_single and not vector and named["x"].dtype.is_16_bit_float
-%>\
+<% is_single, is_quick = scalar == "float", computation.has_quick_cap and not vector %>\
 #define FUSED(a, b, c) ${"fma((real)(a), (real)(b), (real)(c))" if target.fma else "((a) * (b) + (c))"}
 
 typedef struct {
@@ -26,26 +23,52 @@ FUNCTION real capped_near_0(real x, real u, scalar cap)
 % endif
 }
 
-// `scaled` is `x` or a multiple of it. An infinity stays as it is, and so has no slope.
-FUNCTION capped_logit capped(real x, real scaled, scalar cap)
+// The share 1 / (1 + e^(2 |u|)), twice which tanh(|u|) falls short of 1.
+FUNCTION real share_of_cap(real scaled, scalar cap)
 {
-    const real inverse = quotient(1, cap), u = scaled * inverse;
-    const real decay = ${"exp_rough(-fabs(scaled), 2 * inverse)" if is_single else "exp_weight(-fabs(u), 2)"};
-    const real share = smaller(1, larger(0, decay * quick_divide(1, 1 + decay)));  // That makes a NaN 0, at no cost on a GPU.
+    const real inverse = quotient(1, cap);
+    const real decay = ${"exp_rough(-fabs(scaled), 2 * inverse)" if is_single else "exp_weight(-fabs(scaled * inverse), 2)"};
+    return decay * quick_divide(1, 1 + decay);
+}
 
-    // Logits far past the cap round to a few values. Found by their distance from it, they tie alike on every device.
-    real value = copysign(FUSED(-2 * cap, share, cap), x);
-% if not is_quick:
-    const real near = capped_near_0(scaled, u, cap);
-    value = fabs(u) < 0.625f ? near : value;
-% endif
-    const capped_logit found = {fabs(x) < INFINITY ? value : x, 4 * (share - share * share)};
+// Logits far past the cap round to a few values. Found by their distance from it, they tie alike on every device.
+FUNCTION capped_logit capped_by_share(real share, real sign, scalar cap)
+{
+    const real quarter = smaller(1, larger(0, share - share * share));  // That makes a NaN 0, at no cost on a GPU.
+    const capped_logit found = {copysign(FUSED(-2 * cap, share, cap), sign), 4 * quarter};
     return found;
 }
 
+// `scaled` is `x` or a multiple of it. An infinity stays as it is, and has no slope.
+FUNCTION capped_logit capped(real x, real scaled, scalar cap)
+{
+    capped_logit found = capped_by_share(share_of_cap(scaled, cap), x, cap);
+% if not is_quick:
+    const real u = scaled * quotient(1, cap), near = capped_near_0(scaled, u, cap);
+    found.value = fabs(u) < 0.625f ? near : found.value;
+% endif
+    found.value = fabs(x) < INFINITY ? found.value : x;
+    return found;
+}
+
+#define SCALED_FOR_CAP(x, c) ${"over_temperature(x, c)" if operation.tempers_first else "(x)"}
+
+% if geometry.holds_shares:
+// What a strategy holds in place of a logit. One that is not finite comes through `capped_by_share` as it is.
+FUNCTION real signed_share(real x, constants c)
+{
+    const real share = copysign(share_of_cap(SCALED_FOR_CAP(x, c), c.${operation.cap}), x);
+    return fabs(x) < INFINITY ? share : x;
+}
+
+% endif
 FUNCTION element with_cap(element e, constants c)
 {
-    const capped_logit found = capped(e.x, ${"over_temperature(e.x, c)" if operation.tempers_first else "e.x"}, c.${operation.cap});
+% if geometry.holds_shares:
+    const capped_logit found = capped_by_share(fabs(e.x), e.x, c.${operation.cap});
+% else:
+    const capped_logit found = capped(e.x, SCALED_FOR_CAP(e.x, c), c.${operation.cap});
+% endif
     e.x = found.value;
 % if operation.has_slopes:
     e.slope = found.slope;

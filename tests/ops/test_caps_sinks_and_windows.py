@@ -5,10 +5,11 @@ import pytest
 from attention_reference import check_attention
 from cap_reference import exact_cap
 from checks import labels_for, some_lengths
-from engines import SMALL_GPU, Engine, poisoned
+from engines import COMPILING, SMALL_GPU, Engine, poisoned
 from loss_reference import exact_loss
 from reference import BACKWARD, BFLOAT16, FORWARD, assert_within, logits, with_special_rows
 from thinning import on_cpu_drivers
+from walks import EXCHANGING
 
 import clsoftmax as cs
 
@@ -93,11 +94,8 @@ def test_a_bad_sink_on_a_device_spoils_only_its_own_row(opencl_device):
     np.testing.assert_allclose(y[2:], 1 / 204, rtol=1e-6)
 
 
-@on_cpu_drivers("dtype smoothing", cpu=["float32 0.1"], gpu=["bfloat16 0.0"])
-@pytest.mark.parametrize("smoothing", [0.0, 0.1])
-@pytest.mark.parametrize("dtype", [np.float32, BFLOAT16])
-def test_a_capped_loss(engine, dtype, smoothing):
-    x, labels, losses = logits(SHAPE, dtype, scale=10), labels_for(SHAPE), []
+def check_capped_loss(engine, shape, dtype, smoothing):
+    x, labels, losses = logits(shape, dtype, scale=10), labels_for(shape), []
     options = {"label_smoothing": smoothing, "temperature": 0.5, "reduction": "none"}
     x[5, 100:] = -np.inf
 
@@ -106,11 +104,29 @@ def test_a_capped_loss(engine, dtype, smoothing):
         losses.append(cs.to_numpy(loss))
         return gradient
 
-    out = engine.run_with(fused, [x, labels], poisoned(SHAPE, dtype), logit_softcap=9, **options)
+    out = engine.run_with(fused, [x, labels], poisoned(shape, dtype), logit_softcap=9, **options)
     z, slopes, rounding = exact_cap(x, 9, x.dtype)
     (loss, allowed), (gradient, slack) = exact_loss(z.astype(float), labels, **options)
     assert_within(losses[0], loss, allowed + 4 * rounding)
     assert_within(out, gradient * slopes, slack * slopes * (1 + rounding / 4))
+
+
+@on_cpu_drivers("dtype smoothing", cpu=["float32 0.1"], gpu=["bfloat16 0.0"])
+@pytest.mark.parametrize("smoothing", [0.0, 0.1])
+@pytest.mark.parametrize("dtype", [np.float32, BFLOAT16])
+def test_a_capped_loss(engine, dtype, smoothing):
+    check_capped_loss(engine, SHAPE, dtype, smoothing)
+
+
+@pytest.mark.parametrize("device", COMPILING, ids=str)
+def test_an_exchange_caps_16_bit_logits_once(device, ran):
+    shape = 9, 40001
+    with Engine(device, "gpu", EXCHANGING).disguised() as engine:
+        check_capped_loss(engine, shape, BFLOAT16, 0.0)
+        x, lengths = with_special_rows(shape, 1, np.float16), np.arange(9) * 5000
+        masks = {"causal": "lengths", "lengths": np.roll(lengths, -4), "window": 30000}
+        check_attention(engine, "softmax", x, softcap=5.0, temperature=0.7, **masks)
+    assert {launch.strategy for launch in ran()} == {"exchange"}
 
 
 @pytest.mark.parametrize(

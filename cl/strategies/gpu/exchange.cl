@@ -8,7 +8,7 @@
 <%include file="parts/merge_lanes.cl"/>
 <%include file="parts/tile_results.cl"/>
 <%include file="parts/posted_partials.cl"/>
-<%include file="parts/held_tiles.cl"/>
+<%include file="parts/held_${'shares' if geometry.holds_shares else 'tiles'}.cl"/>
 % if geometry.groups_ahead:
 <%include file="parts/prefetch.cl"/>
 % endif
@@ -47,17 +47,18 @@ FUNCTION void walk(arrays all, constants c, LOCAL local_memory* shared)
 
     // Lane n is to have the statistics of chunk n.
     statistic of_chunk[DEPTH], merged[DEPTH];
-    EACH_ROW(r) of_chunk[r] = merged[r] = empty_statistic(lowest_peak());
+    EACH_ROW(r) of_chunk[r] = empty_statistic(lowest_peak());
     bool has_them = LANE >= chunks || row_number >= all.rows;
 
     tile t;
     int tiles;
     for (int number = own, looks = PATIENCE;; looks = 1) {
-        hold_tiles(shared->held, row, number * HELD_TILES);
         tiles = min((int)tile_count(all.length) - number * HELD_TILES, HELD_TILES);
+        hold_tiles(shared->held, row, number * HELD_TILES, tiles);
+        EACH_ROW(r) merged[r] = empty_statistic(lowest_peak());
         NO_UNROLL for (int i = 0; i < tiles; i++) {
             take_tile(t.at, shared->held + i, row, number * HELD_TILES + i);
-            EACH_ROW(r) merged[r] = gather_tile(merged[r], i == 0, &t, r, label_in_tile(row, number * HELD_TILES + i, r), row.c[r]);
+            EACH_ROW(r) merged[r] = gather_tile(merged[r], &t, r, label_in_tile(row, number * HELD_TILES + i, r), row.c[r]);
         }
         merge_lanes(merged, merged, row.c, &shared->merging);
 

@@ -3,7 +3,7 @@
 from functools import cache
 from typing import Any, NamedTuple
 
-from ..._core.dtypes import DType
+from ..._core.dtypes import FLOAT32, DType
 from ..._core.operands import BIAS, MASK, OFFSETS, Holds
 from ..._core.operation import Operation
 from ..layout import Layout
@@ -26,6 +26,13 @@ class Computation(NamedTuple):
     dtypes: tuple[DType, ...]  # One for each operand.
     real: DType  # The type of the arithmetic.
     accumulate: bool = False
+
+    @property
+    def has_quick_cap(self) -> bool:
+        """Whether a GPU may leave out the cap's formula for logits near 0."""
+        if not (self.operation.low_cap and self.real is FLOAT32):
+            return False
+        return self.dtypes[[each.name for each in self.operation.inputs].index("x")].is_16_bit_float
 
 
 class Workload:
@@ -148,6 +155,7 @@ class Geometry(NamedTuple):
     sure_accesses: int = 0
     far_columns: bool = False  # The bytes between neighbouring columns may not fit an int.
     held_tiles: int = 0
+    holds_shares: bool = False
     groups_ahead: int = 0
     block_steps: int = 0
     kept_blocks: int = 0

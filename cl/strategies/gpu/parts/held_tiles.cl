@@ -29,7 +29,7 @@ FUNCTION void fetch_and_hold(LOCAL held_tile* held, row_span row, row_index firs
     </%unrolled:each>
 }
 
-FUNCTION void hold_tiles(LOCAL held_tile* held, row_span row, row_index first)
+FUNCTION void hold_tiles(LOCAL held_tile* held, row_span row, row_index first, int tiles)
 {
     if (is_known_full(row, first + HELD_TILES - 1)) fetch_and_hold(held, row, first, true);
     else fetch_and_hold(held, row, first, false);
@@ -41,5 +41,6 @@ FUNCTION void take_tile(element* at, LOCAL const held_tile* held, row_span row, 
 % for field, whole, _, count in accesses:
     UNROLL for (int i = 0; i < ${count}; i++) stored.${field}[i]${whole} = held->${field}[i][LOCAL_ID];
 % endfor
-    decode_tile(at, &stored, row, number);
+    unpack_tile(at, &stored, row, number);
+    adjust_tile(at, row, number);
 }

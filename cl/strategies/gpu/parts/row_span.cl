@@ -5,8 +5,9 @@
 // How many columns a pack spans.
 #define PACK_COLUMNS (WIDTH / DEPTH)
 
-// For columns, packs and tiles of one row. Where rows are short, 32 bits save a GPU half of the instructions.
-typedef ${"int" if geometry.strategy in ("registers", "exchange") and not operation.windowed else "index"} row_index;
+// For one row's columns, packs and tiles. Along a row whose length has a bound, 32 bits save many instructions.
+<% is_narrow = geometry.strategy in ("registers", "exchange") and not (geometry.across or operation.windowed) %>\
+typedef ${"int" if is_narrow else "index"} row_index;
 
 // Columns [0, head) come before the first aligned address, and whole packs follow.
 typedef struct {

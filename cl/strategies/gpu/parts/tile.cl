@@ -73,11 +73,11 @@ FUNCTION statistic fold_tile(tile* t, const int r, int label, peak maximum, cons
     return total;
 }
 
-// The same, with what has been gathered so far, if anything.
-FUNCTION statistic gather_tile(statistic so_far, bool is_first, tile* t, const int r, int label, constants c)
+// The same, merged with what has been gathered so far. Only that needs a new maximum.
+FUNCTION statistic gather_tile(statistic so_far, tile* t, const int r, int label, constants c)
 {
-    const statistic s = fold_tile(t, r, label, is_first ? lowest_peak() : so_far.maximum, c);
-    return is_first ? s : add(rebase(so_far, s.maximum, c), s);
+    const statistic s = fold_tile(t, r, label, so_far.maximum, c);
+    return add(rebase(so_far, s.maximum, c), s);
 }
 % if not out.per_row:
 

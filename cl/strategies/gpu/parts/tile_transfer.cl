@@ -98,6 +98,9 @@ FUNCTION void complete_tile(stored_tile* t, row_span row, row_index number)
 
 FUNCTION void adjust_tile(element* at, row_span row, row_index number)
 {
+% if bounded:
+    position_tile(at, row, number);
+% endif
 % if operation.cap and operation.shortens_rows and geometry.cuts_rows and geometry.packs:
     // Much of such a tile is padding, which a cap would leave as it is.
 % if operation.has_slopes:
@@ -110,9 +113,10 @@ FUNCTION void adjust_tile(element* at, row_span row, row_index number)
 % else:
     UNROLL for (int i = 0; i < VALUES; i++) at[i] = adjusted(at[i], row.c[i % DEPTH]);
 % endif
+    balance_tile(at, row.c);
 }
 
-FUNCTION void decode_tile(element* at, const stored_tile* t, row_span row, row_index number)
+FUNCTION void unpack_tile(element* at, const stored_tile* t, row_span row, row_index number)
 {
 % for operand in element_inputs:
 <% name = operand.name %>\
@@ -128,11 +132,6 @@ FUNCTION void decode_tile(element* at, const stored_tile* t, row_span row, row_i
     }
 % endif
 % endfor
-% if bounded:
-    position_tile(at, row, number);
-% endif
-    adjust_tile(at, row, number);
-    balance_tile(at, row.c);
 }
 
 FUNCTION void load_tile(element* at, row_span row, row_index number)
@@ -145,7 +144,8 @@ FUNCTION void load_tile(element* at, row_span row, row_index number)
     fetch_tile(&stored, row, number, false);
 % endif
     complete_tile(&stored, row, number);
-    decode_tile(at, &stored, row, number);
+    unpack_tile(at, &stored, row, number);
+    adjust_tile(at, row, number);
 }
 
 % for output in element_outputs:

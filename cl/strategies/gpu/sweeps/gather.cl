@@ -21,10 +21,13 @@ FUNCTION void walk(arrays all, constants c, LOCAL local_memory* shared)
     statistic levels[DEPTH][PAIRWISE_LEVELS], total[DEPTH];
     EACH_ROW(r) total[r] = empty_statistic(lowest_peak());
     for (index i = 0; i < tiles; i++) {
-        if (i > 0 && i % TILES_PER_RUN == 0) EACH_ROW(r) pairwise_push(levels[r], i / TILES_PER_RUN - 1, total[r], row.c[r]);
+        if (i > 0 && i % TILES_PER_RUN == 0) EACH_ROW(r) {
+            pairwise_push(levels[r], i / TILES_PER_RUN - 1, total[r], row.c[r]);
+            total[r] = empty_statistic(lowest_peak());
+        }
         tile t;
         load_tile(t.at, row, first + i);
-        EACH_ROW(r) total[r] = gather_tile(total[r], i % TILES_PER_RUN == 0, &t, r, label_in_tile(row, first + i, r), row.c[r]);
+        EACH_ROW(r) total[r] = gather_tile(total[r], &t, r, label_in_tile(row, first + i, r), row.c[r]);
     }
     if (tiles > TILES_PER_RUN)
         EACH_ROW(r) total[r] = merge(pairwise_total(levels[r], (tiles - 1) / TILES_PER_RUN, row.c[r]), total[r], row.c[r]);

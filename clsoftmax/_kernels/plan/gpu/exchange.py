@@ -22,12 +22,15 @@ def plan_exchange(problem: Problem, target: Target) -> Plan | None:
     if work.operation.outputs[0].per_row:  # One sweep does, and nothing needs holding.
         return None
     packing, per_lane = _accesses(problem, target)
+    if holds_shares := _holds_shares(problem, target, packing):
+        per_lane = thresholds.SHARES_PACKS
     block_bytes = thresholds.EXCHANGE_ROW_BLOCK_BYTES
     if splits_sectors(problem) and work.lead_itemsize > 2:
         block_bytes *= 2
 
-    for size, chunk_bytes, most_chunks in _chunkings(problem, target):
+    for size, chunk_bytes, most_chunks in _chunkings(problem, target, holds_shares):
         geometry = long_row_tile("exchange", problem, target, packing, size, per_lane, block_bytes)
+        geometry = geometry._replace(holds_shares=holds_shares)
         if not (tiles := _held_tiles(problem, target, geometry, chunk_bytes)):
             continue
         chunks = ceil_div(accesses_per_row(problem, packing), geometry.lanes * per_lane * tiles)
@@ -52,9 +55,16 @@ def _accesses(problem: Problem, target: Target) -> tuple[Packing, int]:
     return packing, max(most_accesses_per_lane(problem, target, packing) // 2, 1)
 
 
-def _chunkings(problem: Problem, target: Target) -> list[Chunking]:
+def _holds_shares(problem: Problem, target: Target, packing: Packing) -> bool:
+    """cl/strategies/gpu/parts/held_shares.cl explains."""
+    is_alone = len(problem.work.element_inputs) == 1 and not problem.across and packing.width >= 4
+    return is_alone and problem.work.computation.has_quick_cap and not target.few_registers
+
+
+def _chunkings(problem: Problem, target: Target, holds_shares: bool) -> list[Chunking]:
     """From the quickest down."""
     size = thresholds.CRAMPED_CHUNK_BYTES if target.few_registers else thresholds.CHUNK_BYTES
+    size = thresholds.SHARES_CHUNK_BYTES if holds_shares else size
     most, itemsize = _most_chunks(problem, target), problem.work.lead_itemsize
     small, large = ((group_size, size, most) for group_size in thresholds.EXCHANGE_GROUPS)
     if problem.across:
@@ -79,7 +89,9 @@ def _held_tiles(problem: Problem, target: Target, geometry: Geometry, chunk_byte
     """As many as make a chunk, and fit in local memory beside the statistics."""
     g = geometry
     merging = g.group_size * g.depth * problem.work.statistic_bytes + 4 * problem.work.real_bytes
-    value_bytes = g.group_size * problem.work.input_bytes
+    value_bytes = g.group_size * (
+        problem.work.real_bytes if g.holds_shares else problem.work.input_bytes
+    )
     wanted = max(chunk_bytes // (value_bytes * (g.packs * g.width or g.scalars)), 1)
     sharers = thresholds.RUNNING_GROUPS_PER_UNIT if target.shares_local_memory else 1
     room = max(target.local_memory // sharers - merging, 0)
