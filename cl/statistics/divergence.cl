@@ -19,14 +19,14 @@
 <%include file="statistic.cl"/>
 
 enum { OF_P, OF_Q };
-#define NEAR ${"0.25f" if is_rough else 1}
+#define NEAR ${"0.0625f" if is_rough else 1}
 #define FAR 0x1p32f
 
 // (e^u - 1 - u) / u^2, for u from -NEAR to NEAR. In float32 it is a minimax fit.
 FUNCTION real curvature_of(real u)
 {
 % if is_rough:
-${polynomial("u", [0.5, 0.166666418, 0.0417390764, 0.00834884867])}\
+${polynomial("u", [0.500122070, 0.166693687])}\
 % elif scalar == "float":
 ${polynomial("u", [0.5, 0.166666955, 0.0416665152, 0.00833093002, 0.00138913351, 0.000203254836, 2.49608165e-05])}\
 % else:
