@@ -13,6 +13,7 @@
 #define ATOMIC_SWAP(place, value) atomicExch(place, value)
 #define ATOMIC_MIN(place, value) atomicMin(place, value)
 #define ATOMIC_SWAP_IF(place, expected, value) atomicCAS(place, expected, value)
+#define LOCAL_ADDRESS(place) ((uint)__cvta_generic_to_shared(place))
 #define ZERO(type) type()
 #define LOCAL_ID ((uint)threadIdx.x)
 #define GROUP_ID ((index)blockIdx.x)

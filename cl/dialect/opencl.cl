@@ -34,6 +34,7 @@ typedef long i64;
 typedef ulong u64;
 
 % if target.ptx:
+#define LOCAL_ADDRESS(place) ((uint)(size_t)(place))
 <%include file="ptx.cl"/>
 % else:
 #define EXP2_FLUSHING(value) exp2(value)

@@ -94,6 +94,19 @@ FUNCTION ushort ptx_to_float16(float value)
 }
 
 % if target.ptx >= 80:
+// These start a copy, which only the work-item that has waited for it may read. 16 bytes can bypass the first-level cache.
+% for size, cache in (4, "ca"), (8, "ca"), (16, "cg"):
+FUNCTION void ptx_copy_${size}_to_local(LOCAL void* place, GLOBAL const void* source)
+{
+    asm volatile("cp.async.${cache}.shared.global [%0], [%1], ${size};" :: "r"(LOCAL_ADDRESS(place)), "l"(source) : "memory");
+}
+
+% endfor
+FUNCTION void ptx_wait_for_copies(void)
+{
+    asm volatile("cp.async.wait_all;" ::: "memory");
+}
+
 FUNCTION float ptx_smaller_or_nan(float a, float b)
 {
     float least;

@@ -29,7 +29,8 @@ FUNCTION void hold_tiles(LOCAL held_tile* held, row_span row, row_index first, i
 {
     stored_tile stored[HELD_TILES];
     <%unrolled:each variable="n" count="${geometry.held_tiles}">
-        fetch_tile(stored + n, row, first + n, false);
+        fetch_packs(stored + n, row, first + n, false);
+        fetch_scalars(stored + n, row, first + n);
     </%unrolled:each>
     <%unrolled:each variable="n" count="${geometry.held_tiles}">
         if (n < tiles) hold_tile(held + n, stored + n, row, first + n);

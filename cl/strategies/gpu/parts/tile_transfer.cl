@@ -22,6 +22,13 @@ typedef struct {
 #define STORED_PADDING_${name} ${PADDING_BITS.get((operand.dtype.name, operand.padding), operand.padding) if operand.dtype.is_float else 0}
 % if geometry.packs:
 
+FUNCTION ${name}_carrier ${name}_padding(void)
+{
+    ${name}_pack padding;
+    UNROLL for (int i = 0; i < WIDTH; i++) APPEND_${name}(padding, i, STORED_PADDING_${name});
+    return padding.whole;
+}
+
 // How many bytes the input's packs lie past aligned ones.
 FUNCTION uint ${name}_skew(row_span row)
 {
@@ -39,9 +46,7 @@ FUNCTION ${name}_carrier fetch_${name}_pack(row_span row, row_index number, cons
 % else:
     GLOBAL const ${name}_carrier* place =
         (GLOBAL const ${name}_carrier*)(${name}_pack_place(row, number, p) - ${name}_skew(row) / ${operand.dtype.itemsize});
-    ${name}_pack padding;
-    UNROLL for (int i = 0; i < WIDTH; i++) APPEND_${name}(padding, i, STORED_PADDING_${name});
-    ${name}_carrier loaded = padding.whole;
+    ${name}_carrier loaded = ${name}_padding();
     if (is_full || reads_pack(row, number, p)) loaded = place[next];
     return loaded;
 % endif
@@ -49,21 +54,20 @@ FUNCTION ${name}_carrier fetch_${name}_pack(row_span row, row_index number, cons
 % endif
 
 % endfor
-// A full tile needs no padding, which costs 16-bit types about an instruction for each value.
-FUNCTION bool is_known_full(row_span row, row_index number)
+// In these two, nothing waits for a load before the next is issued, so all are in flight together.
+FUNCTION void fetch_packs(stored_tile* t, row_span row, row_index number, const bool is_full)
 {
-<% repays = arrays[operation.lead].dtype.itemsize == 2 and geometry.packs and not geometry.across %>\
-    return ${"(number + 1) * PACKS * LANES <= row.packs" if repays else "false"};
-}
-
-// Nothing here waits for a load before the next is issued, so all are in flight together.
-FUNCTION void fetch_tile(stored_tile* t, row_span row, row_index number, const bool is_full)
-{
-% for operand in element_inputs:
-<% name = operand.name %>\
+% for name in (operand.name for operand in element_inputs):
     <%unrolled:each variable="p" count="${geometry.packs}">
         t->${name}_packs[p].whole = fetch_${name}_pack(row, number, p, 0, is_full);
     </%unrolled:each>
+% endfor
+}
+
+FUNCTION void fetch_scalars(stored_tile* t, row_span row, row_index number)
+{
+% for operand in element_inputs:
+<% name = operand.name %>\
     <%unrolled:each variable="i" count="${geometry.scalars}">
         GLOBAL const ${operand.dtype.c_name}* place = ${name}_scalar_place(row, number, i);
         t->${name}_scalars[i] = reads_scalar(row, number, i) ? *place : STORED_PADDING_${name};
@@ -137,12 +141,14 @@ FUNCTION void unpack_tile(element* at, const stored_tile* t, row_span row, row_i
 FUNCTION void load_tile(element* at, row_span row, row_index number)
 {
     stored_tile stored;
-% if geometry.strategy == "sweeps/gather":
-    if (is_known_full(row, number)) fetch_tile(&stored, row, number, true);
-    else fetch_tile(&stored, row, number, false);
+% if geometry.strategy == "sweeps/gather" and geometry.width == 8 and not geometry.across:
+    // A full tile needs no padding, which costs a 16-bit type about an instruction for each value.
+    if ((number + 1) * PACKS * LANES <= row.packs) fetch_packs(&stored, row, number, true);
+    else fetch_packs(&stored, row, number, false);
 % else:
-    fetch_tile(&stored, row, number, false);
+    fetch_packs(&stored, row, number, false);
 % endif
+    fetch_scalars(&stored, row, number);
     complete_tile(&stored, row, number);
     unpack_tile(at, &stored, row, number);
     adjust_tile(at, row, number);
