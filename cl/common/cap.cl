@@ -54,7 +54,8 @@ FUNCTION capped_logit capped(real x, real scaled, scalar cap)
 #define SCALED_FOR_CAP(x, c) ${"over_temperature(x, c)" if operation.tempers_first else "(x)"}
 
 % if geometry.holds_shares:
-// What a strategy holds in place of a logit. One that is not finite comes through `capped_by_share` as it is.
+// What the strategy holds, and gives `with_cap` in place of a logit. An infinity or a NaN stands for itself: the
+// arithmetic of `capped_by_share` passes it on, with a slope of 0.
 FUNCTION real signed_share(real x, constants c)
 {
     const real share = copysign(share_of_cap(SCALED_FOR_CAP(x, c), c.${operation.cap}), x);

@@ -26,7 +26,7 @@ FUNCTION real over_temperature(real value, constants c)
     return value * c.inverse_temperature;
 }
 
-// A gradient is divided by the temperature once for its row where that cannot overflow, and else at each element.
+// A gradient is divided by an ordinary temperature once for its row. One that may be extreme waits for each element.
 FUNCTION real row_over_temperature(real factor, constants c) { return ${"factor" if per_row or extreme else "over_temperature(factor, c)"}; }
 FUNCTION real element_over_temperature(real dx, constants c) { return ${"over_temperature(dx, c)" if per_row or extreme else "dx"}; }
 

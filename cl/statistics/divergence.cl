@@ -54,17 +54,6 @@ FUNCTION real ratio_gap(real p, real q, peak maximum, constants c)
 % endif
 }
 
-// The same, but finite, so that a weight of 0 adds 0. It is -inf only where P has mass and Q has none.
-FUNCTION real bounded_ratio_gap(element e, peak maximum, constants c)
-{
-    const real ratio = smaller(-LOWEST, ratio_gap(e.p_logits, e.q_logits, maximum, c));
-% if operation.extreme_temperature or "temperature" in named:
-    return (e.q_logits == -INFINITY) & (e.p_logits > -INFINITY) ? (real)(-INFINITY) : larger(LOWEST, ratio);
-% else:
-    return ratio;
-% endif
-}
-
 FUNCTION peak max_candidate(element e)
 {
     const peak both = {{e.p_logits, e.q_logits}};
@@ -85,9 +74,16 @@ FUNCTION statistic fold(statistic s, element e, real w, constants c)
     const real u = ratio_gap(e.p_logits, e.q_logits, s.maximum, c) * gap_scale(c), near = w * growth_of(u);
     s.sums[GROWTH] += fabs(u) < NEAR ? near : v - w;
 % else:
-    const real ratio = bounded_ratio_gap(e, s.maximum, c), drift = w * ratio * gap_scale(c);
+% if operation.extreme_temperature or "temperature" in named:
+    const real any_ratio = ratio_gap(e.p_logits, e.q_logits, s.maximum, c), ratio = w > 0 ? any_ratio : (real)(-LOWEST);
+    const real unmatched = (e.q_logits == -INFINITY) & (e.p_logits > -INFINITY) ? (real)(NAN) : (real)(0);
+% else:
+    // No gap overflows here. So a weight of 0 adds 0, and the ratio is -inf only where P has mass and Q has none.
+    const real ratio = smaller(-LOWEST, ratio_gap(e.p_logits, e.q_logits, s.maximum, c)), unmatched = 0 * ratio;
+% endif
+    const real scaled = w * gap_scale(c), drift = scaled * ratio;
     s.sums[DRIFT] += drift;
-    s.sums[FAR_DRIFT] = s.sums[FAR_DRIFT] + drift * (1 / FAR) + 0 * ratio;
+    s.sums[FAR_DRIFT] = s.sums[FAR_DRIFT] + scaled * (ratio * (1 / FAR)) + unmatched;
 % endif
 % if "excess" in sums:
     const real u = ratio * gap_scale(c), near = drift * u * curvature_of(u);
@@ -106,14 +102,14 @@ FUNCTION statistic add(statistic a, statistic b)
 FUNCTION statistic rebase(statistic s, peak maximum, constants c)
 {
     const real for_p = weight(s.maximum.of[OF_P], maximum.of[OF_P], c), for_q = weight(s.maximum.of[OF_Q], maximum.of[OF_Q], c);
-    const real shift = ratio_gap(s.maximum.of[OF_P], s.maximum.of[OF_Q], maximum, c) * gap_scale(c);
+    const real shift_gap = ratio_gap(s.maximum.of[OF_P], s.maximum.of[OF_Q], maximum, c), shift = shift_gap * gap_scale(c);
     const real weights = s.sums[WEIGHTS] * for_p, q_weights = s.sums[Q_WEIGHTS] * for_q;
     const flag is_near = (fabs(shift) < NEAR) & (weights > 0);
 % if "growth" in sums:
     s.sums[GROWTH] = is_near ? s.sums[GROWTH] * for_q + growth_of(shift) * weights : q_weights - weights;
 % else:
     const real shrunk = s.sums[DRIFT] * for_p, drift = weights > 0 ? shrunk + shift * weights : (real)(0);
-    const real far_drift = weights > 0 ? s.sums[FAR_DRIFT] * for_p + shift * (1 / FAR) * weights : (real)(0);
+    const real far_drift = weights > 0 ? s.sums[FAR_DRIFT] * for_p + shift_gap * (1 / FAR) * (gap_scale(c) * weights) : (real)(0);
     s.sums[DRIFT] = drift;
     s.sums[FAR_DRIFT] = isnan(s.sums[FAR_DRIFT]) ? s.sums[FAR_DRIFT] : far_drift;
 % endif

@@ -9,7 +9,7 @@ from .._host.numpy.rows import Rows, Table, scale_for
 
 Fields = dict[str, Any]
 
-DEEPEST = np.finfo(np.float64).max  # A depth is finite, so that a weight of 0 adds 0.
+DEEPEST = 1024  # As in cl/statistics/moment.cl.
 
 
 def _rebase_weights(rows: Rows, chunks: Fields, maximum: Any) -> Fields:

@@ -42,7 +42,9 @@ WITH_SIGN = _WithSign(logsumexp_and_sign, "x", 2)
 
 
 def coefficients_gradient(given: Arguments) -> Tensor:
-    """For each element. A coefficient of 0 has one too, unless its logit is NaN."""
+    """For each element. A coefficient of 0 has one too, unless its logit is NaN or
+    its row has no other.
+    """
     x, bias = given["x"], given["bias"]
     rows, real = Rows(x, given), real_type(x, given["dy"])
     is_kept = where_kept(x, given) & (x != -torch.inf)

@@ -37,6 +37,7 @@ def test_a_small_grid(tmp_path, preamble, wrong):
     [
         ("relatives", "2x4096 --dtypes bfloat16", 3),  # Some of these sums are exactly 0.
         ("family", "4x64", 5),
+        ("coefficients", "1024 --dtypes float32", 2),
         ("entropy", "128 --dtypes bfloat16", 1),
         ("loss attention", "304", 2),
         ("activations", "tanh", 3),

@@ -61,6 +61,22 @@ def test_terms_whose_sum_would_overflow(engine, wrt):
     assert np.isfinite(check_divergence(engine, p, q, wrt=wrt, **options)).all()
 
 
+@pytest.mark.parametrize("wrt", [None, "p"])
+def test_a_lowest_logit_over_a_low_temperature(engine, wrt):
+    p, q = np.zeros((2, *SHAPE), np.float32)
+    q[:, 3] = LOWEST
+    assert np.isfinite(check_divergence(engine, p, q, wrt=wrt, temperature=0.7)).all()
+
+
+def test_a_tiny_temperature_neither_hides_an_overflow_nor_loses_a_tiny_weight(device):
+    p, q = np.full((2, *SHAPE), -np.inf, np.float32)
+    p[:, :2], q[:, :2] = (0, -5e-30), (0, -1e20)
+    assert np.isposinf(cs.kl_divergence(p, q, temperature=1e-30, device=device)).all()
+    p[:, 1], q[:, 1] = -75e-15, -75.5e-15
+    found = cs.kl_divergence(p, q, temperature=1e-15, device=device)
+    np.testing.assert_allclose(found, np.exp(-75) * (np.exp(-0.5) - 0.5), rtol=1e-3)
+
+
 @pytest.mark.parametrize("offset", [0, -100])
 def test_nearly_equal_rows_keep_their_tiny_divergence(engine, offset):
     p = logits(SHAPE)

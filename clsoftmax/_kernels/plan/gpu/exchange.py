@@ -65,10 +65,10 @@ def _chunkings(problem: Problem, target: Target, holds_shares: bool) -> list[Chu
     """From the quickest down."""
     size = thresholds.CRAMPED_CHUNK_BYTES if target.few_registers else thresholds.CHUNK_BYTES
     size = thresholds.SHARES_CHUNK_BYTES if holds_shares else size
-    most, itemsize = _most_chunks(problem, target), problem.work.lead_itemsize
+    most = _most_chunks(problem, target)
     small, large = ((group_size, size, most) for group_size in thresholds.EXCHANGE_GROUPS)
     if problem.across:
-        return [small, large] if itemsize == 2 else [large, small]
+        return [large, small]
     if target.ptx >= thresholds.PREFETCHING_PTX:
         return [small, large]
     # With no prefetching, it takes more work-items on a unit to hide the wait.
