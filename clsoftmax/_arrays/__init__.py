@@ -2,9 +2,9 @@
 
 import sys
 from collections.abc import Callable
-from functools import cache
+from functools import cache, wraps
 from importlib import import_module
-from typing import Any
+from typing import Any, ParamSpec
 
 import numpy as np
 
@@ -14,6 +14,8 @@ from . import dlpack
 from .cuda import CudaArray, CudaKind
 from .kind import Kind, NeedsView, Signature
 from .numpy import NumPyKind
+
+_Arguments = ParamSpec("_Arguments")
 
 NUMPY, _CUDA = NumPyKind(), CudaKind()
 _KINDS: dict[type, Kind] = {np.ndarray: NUMPY, CudaArray: _CUDA}
@@ -86,6 +88,16 @@ def is_dask(array: Any) -> bool:
 def untraced(function: Callable[..., Any]) -> Callable[..., Any]:
     """`torch.compile` would follow a call into NumPy's formulas, and compute them its own way."""
     return _hidden_from_dynamo(function) if "torch._dynamo" in sys.modules else function
+
+
+def never_traced(function: Callable[_Arguments, Any]) -> Callable[_Arguments, Any]:
+    """For one with no twin in clsoftmax.torch. PyTorch 2.11 and older fail to trace its checks."""
+
+    @wraps(function)
+    def call(*positional: _Arguments.args, **keywords: _Arguments.kwargs) -> Any:
+        return untraced(function)(*positional, **keywords)
+
+    return call
 
 
 @cache

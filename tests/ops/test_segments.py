@@ -56,6 +56,13 @@ def test_other_dtypes(engine, name, dtype):
     check_segments(engine, name, segment_inputs(name, logits(offsets[-1], dtype), offsets), offsets)
 
 
+@on_cpu_drivers("name dtype", cpu=[], gpu=["log_softmax float64", "logsumexp float32"])
+@pytest.mark.parametrize("dtype", [np.float32, np.float64])
+@pytest.mark.parametrize("name", FORWARD)
+def test_rows_with_one_lane_each_which_take_the_most_local_memory(engine, name, dtype):
+    check_segments(engine, name, [logits((5, 7), dtype)], offsets_of([2, 0, 5]), 1)
+
+
 # The tests of bad offsets and of temperatures go across rows too.
 @on_cpu_drivers("before after", gpu=["(101,) ()", "(3,) ()", "(2,) (37,)"])
 @pytest.mark.parametrize(

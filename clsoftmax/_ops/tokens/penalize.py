@@ -4,6 +4,7 @@ from typing import Any
 
 import numpy as np
 
+from ..._arrays import never_traced
 from ..._core.docstrings import with_shared_parameters
 from ..._core.operands import Holds, Operand, Span
 from ..._core.operation import Operation
@@ -38,6 +39,7 @@ PENALIZE = Operation(
 )
 
 
+@never_traced
 @with_shared_parameters
 def penalize(
     logits: Any,

@@ -6,7 +6,7 @@ from typing import Any, Literal
 
 import numpy as np
 
-from ..._arrays import NUMPY, kind_of, outline_of
+from ..._arrays import NUMPY, kind_of, never_traced, outline_of
 from ..._core.docstrings import with_shared_parameters
 from ..._core.operands import BITMASK, MASK, OUT, Holds, Operand, Parameter, Span
 from ..._core.operation import Operation, extended
@@ -114,6 +114,7 @@ def _noise_for(logits: Any, seed: Any, step: Any) -> tuple[Any, Any]:
     return _fresh_bits(64), 0 if step is None else step
 
 
+@never_traced
 @with_shared_parameters
 def sample(
     logits: Any,
@@ -180,6 +181,7 @@ def sample(
     return (*dispatch(operation, arrays, out, options, temperature, own + first + rest),)
 
 
+@never_traced
 @with_shared_parameters
 def filter_logits(
     logits: Any,

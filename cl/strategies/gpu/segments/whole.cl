@@ -18,7 +18,7 @@ typedef struct {
     scan_memory scan;
 } local_memory;
 
-STATIC_ASSERT(local_memory_is_as_planned, sizeof(local_memory) <= ${geometry.group_size * planned.SEGMENT_BYTES_PER_LANE});
+STATIC_ASSERT(local_memory_is_as_planned, sizeof(local_memory) <= ${geometry.group_size * computation.segment_bytes_per_lane});
 
 // Marks the columns of a bad segment. Where it runs backwards, one more is marked on either side, since the
 // segments there have been cut short by the wrong heads.
