@@ -34,7 +34,11 @@ FUNCTION real share_of_cap(real scaled, scalar cap)
 // Logits far past the cap round to a few values. Found by their distance from it, they tie alike on every device.
 FUNCTION capped_logit capped_by_share(real share, real sign, scalar cap)
 {
-    const real quarter = smaller(1, larger(0, share - share * share));  // That makes a NaN 0, at no cost on a GPU.
+    real quarter = share - share * share;
+% if geometry.holds_shares:
+    // That makes a NaN 0 at no cost. Where tiles outlast a barrier, it makes Intel's CPU runtime mix them up.
+    quarter = smaller(1, larger(0, quarter));
+% endif
     const capped_logit found = {copysign(FUSED(-2 * cap, share, cap), sign), 4 * quarter};
     return found;
 }
@@ -48,6 +52,7 @@ FUNCTION capped_logit capped(real x, real scaled, scalar cap)
     found.value = fabs(u) < 0.625f ? near : found.value;
 % endif
     found.value = fabs(x) < INFINITY ? found.value : x;
+    found.slope = fabs(x) < INFINITY ? found.slope : (real)(0);
     return found;
 }
 
