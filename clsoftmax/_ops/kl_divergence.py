@@ -3,6 +3,7 @@
 cl/statistics/divergence.cl and their templates in cl/ops/ give the formulas.
 """
 
+from functools import cached_property
 from math import factorial
 from typing import Any, Literal
 
@@ -39,8 +40,8 @@ class _Pair:
 
     def __init__(self, rows: Rows, p_logits: Table, q_logits: Table) -> None:
         self._rows, self._logits = rows, (p_logits, q_logits)
-        maxima = rows.maximum(p_logits), rows.maximum(q_logits, "q_maximum")
-        u, self.w, self.v = _log_ratios(rows, p_logits, q_logits, *maxima)
+        p_maximum, self._q_maximum = rows.maximum(p_logits), rows.maximum(q_logits, "q_maximum")
+        u, self.w, self.v = _log_ratios(rows, p_logits, q_logits, p_maximum, self._q_maximum)
         self.u = np.where(self.w > 0, u, np.inf)
         weights, self._q_weights = sums = rows.sum("weights", self.w), rows.sum("q_weights", self.v)
         spoilt = 0 * (weights + self._q_weights)
@@ -48,10 +49,10 @@ class _Pair:
 
     def mean_ratio(self) -> tuple[Any, Any]:
         """The mean of `u` under P, and whether P has mass where Q has none."""
-        (p_logits, q_logits), drifts = self._logits, self._drifts()
+        p_logits, q_logits = self._logits
         is_unmatched = (q_logits == -np.inf) & (p_logits > -np.inf)
-        drift = self._rows.sum("drift", drifts)
-        far_drift = self._rows.sum("far_drift", np.where(is_unmatched, np.nan, drifts / _FAR))
+        drift = self._rows.sum("drift", self._drifts())
+        far_drift = self._rows.sum("far_drift", np.where(is_unmatched, np.nan, self.far_drifts))
         is_usual = np.isfinite(drift) & ~np.isnan(far_drift)
         mean = np.where(is_usual, drift * self.to_p, far_drift * self.to_p * _FAR)
         return mean, np.isnan(far_drift)
@@ -66,6 +67,13 @@ class _Pair:
 
     def log_of_sums(self, growth: Any, is_near: Any) -> Any:
         return np.where(is_near, np.log1p(growth), np.log(self._q_weights * self.to_p))
+
+    @cached_property
+    def far_drifts(self) -> Any:
+        """Where `u` itself has overflowed, Q's depth is all of it that counts."""
+        half_depths = self._logits[1] / 2 - self._q_maximum / 2
+        overflowed = self._rows.as_logit(half_depths * (2 / _FAR) * self.w)
+        return np.where(self.u == -np.inf, overflowed, self._drifts() / _FAR)
 
     def _drifts(self) -> Any:
         return np.where(self.w > 0, self.w * self.u, 0)
@@ -82,8 +90,9 @@ def _kl_divergence(rows: Rows, p_logits: Table, q_logits: Table) -> Any:
 
 def _gradient_for_p(rows: Rows, dy: Table, p_logits: Table, q_logits: Table) -> Any:
     pair = _Pair(rows, p_logits, q_logits)
-    p = pair.w * pair.to_p
-    dx = p * (pair.mean_ratio()[0] - pair.u)
+    p, (mean, _) = pair.w * pair.to_p, pair.mean_ratio()
+    far = p * mean - pair.far_drifts * pair.to_p * _FAR
+    dx = np.where(pair.u == -np.inf, far, p * (mean - pair.u))
     return np.where((p == 0) | (dy == 0), 0, dx * dy / rows.temperature)
 
 

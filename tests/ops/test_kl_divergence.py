@@ -61,10 +61,14 @@ def test_terms_whose_sum_would_overflow(engine, wrt):
     assert np.isfinite(check_divergence(engine, p, q, wrt=wrt, **options)).all()
 
 
+@on_cpu_drivers(
+    "wrt dtype", cpu=["None float32", "p float32", "p float64"], gpu=["None float32", "p float32"]
+)
+@pytest.mark.parametrize("dtype", ["float32", "float64"])
 @pytest.mark.parametrize("wrt", [None, "p"])
-def test_a_lowest_logit_over_a_low_temperature(engine, wrt):
-    p, q = np.zeros((2, *SHAPE), np.float32)
-    q[:, 3] = LOWEST
+def test_a_lowest_logit_over_a_low_temperature(engine, wrt, dtype):
+    p, q = np.zeros((2, *SHAPE), dtype)
+    q[:, 3] = np.finfo(dtype).min
     assert np.isfinite(check_divergence(engine, p, q, wrt=wrt, temperature=0.7)).all()
 
 
