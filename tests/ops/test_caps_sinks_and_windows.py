@@ -18,7 +18,14 @@ SHAPE = (37, 203)
 
 @on_cpu_drivers(
     "walk",
-    cpu=["short", "many interleaved", "few vectors streaming", "kept streaming", "long across"],
+    cpu=[
+        "short",
+        "many interleaved",
+        "few vectors streaming",
+        "kept streaming",
+        "long across",
+        "bands",
+    ],
     gpu=["slabs", "packs across", "ragged", "exchange", "sweeps across"],
 )
 def test_a_window_on_each_walk(walk):

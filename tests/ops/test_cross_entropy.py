@@ -98,6 +98,7 @@ def test_a_number_for_dloss_and_accumulating(engine):
         "kept streaming",
         "too long to keep",
         "long across",
+        "bands in chunks",
         "sweeps",
     ],
     gpu=[

@@ -16,7 +16,7 @@ LOWEST = np.finfo(np.float32).min
 
 @on_cpu_drivers(
     "walk",
-    cpu=["short", "many interleaved", "few vectors", "kept", "sweeps across"],
+    cpu=["short", "many interleaved", "few vectors", "kept", "bands", "sweeps across"],
     gpu=["slabs", "packs across", "ragged", "exchange"],
 )
 def test_each_walk(walk):

@@ -98,6 +98,7 @@ def test_each_walk_with_lengths(walk, temperatures, ran):
         "kept streaming many",
         "too long to keep streaming many",
         "long across many",
+        "bands many",
     ],
     gpu=["slabs many", "packs across many", "ragged many", "exchange across many"],
 )

@@ -65,6 +65,7 @@ def test_a_sum_that_cancels(engine, dtype, apart):
         "too long to keep",
         "too long to keep streaming",
         "long across",
+        "bands",
         "sweeps",
     ],
     gpu=["slabs across", "packs across", "ragged", "exchange", "sweeps"],

@@ -120,3 +120,30 @@ def test_few_long_rows_are_split_over_the_cores(cpu, name, shape, ran):
             if name != "logsumexp":
                 assert np.array_equal(cpu.call_in_place(name, inputs, 1), apart, equal_nan=True)
                 ran()
+
+
+@pytest.fixture
+def banded(monkeypatch):
+    monkeypatch.setattr(limits, "MIN_BANDED_BYTES", 0)
+
+
+@pytest.mark.parametrize(
+    ("name", "dtype"), [("softmax", np.float32), ("softmax", np.float64), ("logsumexp", BFLOAT16)]
+)
+@pytest.mark.parametrize("shape", [(17, 75, 45), (2, 301, 1100), (1, 64, 17)], ids=str)
+def test_bands_apart_and_in_place(cpu, banded, name, dtype, shape, ran):
+    for x in logits(shape, dtype), with_special_rows(shape, 1, dtype):
+        apart = cpu.check(name, [x], 1)
+        launches = ["whole"] if shape[0] == 17 else ["gather", "finish"]
+        assert [step.strategy for step in ran()] == [f"bands/{each}" for each in launches]
+        if name == "softmax":
+            assert np.array_equal(cpu.call_in_place(name, [x], 1), apart, equal_nan=True)
+            ran()
+
+
+@pytest.mark.parametrize("length", [65_520, 65_521])
+def test_bands_of_the_longest_chunk_in_rows_that_keep_rising(cpu, monkeypatch, length, ran):
+    monkeypatch.setattr(limits, "ITEMS_PER_CORE", 1)
+    x = logits((2, length, 17), scale=1e-4) + np.linspace(0, 3, length, dtype="f")[:, None]
+    cpu.check("softmax", [x], 1)
+    assert ran()[0].strategy == ("bands/whole" if length == 65_520 else "bands/gather")

@@ -54,6 +54,8 @@ class Walk(NamedTuple):
         with pytest.MonkeyPatch.context() as patch, self.engine.disguised():
             if self.streaming:
                 patch.setattr(thresholds, "MIN_STREAMED_BYTES", 0)
+            if self.strategy.startswith("bands"):
+                patch.setattr(thresholds, "MIN_BANDED_BYTES", 0)
             yield self
 
 
@@ -76,6 +78,8 @@ def _every_walk():
                     yield Walk(cpu, shape, streamed, streaming=True, name=f"{name} streaming")
             for name, shape in ("sweeps", (8, 140001)), ("sweeps across", (1, 9001, 9)):
                 yield Walk(many_cores, shape, "sweeps/gather", name=name)
+            yield Walk(cpu, (17, 75, 45), "bands/whole", name="bands")
+            yield Walk(cpu, (2, 301, 1100), "bands/gather", name="bands in chunks")
 
 
 EVERY_WALK = list(_every_walk())

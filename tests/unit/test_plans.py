@@ -86,6 +86,15 @@ def test_one_long_row_is_spread_over_the_device(target):
     assert min(steps[0].groups, steps[-1].groups) >= target.compute_units
 
 
+@pytest.mark.parametrize("cores", [2, 16, 96])
+@pytest.mark.parametrize("shape", [(1, 64, 40_000), (1, 4000, 1000), (1, 10**7, 40), (3, 900, 900)])
+def test_long_rows_across_a_large_array_are_banded_over_all_cores(cores, shape):
+    for step in softmax_plan(shape, CPU._replace(compute_units=cores)).steps:
+        assert step.geometry.strategy.startswith("bands/")
+        assert step.groups >= cores * 3 / 4
+        assert step.sizes["band_tiles"] <= step.geometry.held_tiles
+
+
 @pytest.mark.parametrize("target", [NVIDIA, CPU])
 def test_many_lengths_share_few_kernels(target):
     lengths = (2 ** np.random.default_rng(0).uniform(1, 20, 1000)).astype(int).tolist()

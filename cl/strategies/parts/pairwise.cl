@@ -1,9 +1,10 @@
 ## Merges a sequence of statistics pairwise, as a binary counter carries, so that rounding errors grow
 ## with the logarithm of a row's length.
+<%page args="space=''"/>\
 #define PAIRWISE_LEVELS 32
 
 // Level k holds 2^k statistics, merged, while bit k of the number pushed is set.
-FUNCTION void pairwise_push(statistic* levels, index pushed, statistic s, constants c)
+FUNCTION void pairwise_push(${space} statistic* levels, index pushed, statistic s, constants c)
 {
     int level = 0;
     for (; (pushed >> level) & 1; level++) s = merge(levels[level], s, c);
@@ -11,7 +12,7 @@ FUNCTION void pairwise_push(statistic* levels, index pushed, statistic s, consta
 }
 
 // Everything pushed, which must be at least one statistic.
-FUNCTION statistic pairwise_total(const statistic* levels, index pushed, constants c)
+FUNCTION statistic pairwise_total(${space} const statistic* levels, index pushed, constants c)
 {
     int level = 0;
     while (!((pushed >> level) & 1)) level++;
@@ -20,6 +21,7 @@ FUNCTION statistic pairwise_total(const statistic* levels, index pushed, constan
         if ((pushed >> level) & 1) s = merge(levels[level], s, c);
     return s;
 }
+% if not space:
 
 // Every `stride`th statistic from `begin` to `end`, of which there may be none.
 FUNCTION statistic merge_stored(GLOBAL const statistic* stored, index begin, index end, index stride, constants c)
@@ -29,3 +31,4 @@ FUNCTION statistic merge_stored(GLOBAL const statistic* stored, index begin, ind
     for (index i = begin; i < end; i += stride) pairwise_push(levels, pushed++, stored[i], c);
     return pushed ? pairwise_total(levels, pushed, c) : empty_statistic(lowest_peak());
 }
+% endif

@@ -16,6 +16,8 @@ TOTAL_REALS = 4
 STRETCH_STEPS = 128
 SHORT_SEGMENT = 64
 SLOTS_PER_ENTRY = 2
+BAND_RUN = 16
+BAND_LEVELS = 12
 
 
 class Computation(NamedTuple):
@@ -32,6 +34,11 @@ class Computation(NamedTuple):
         if not self.operation.statistic.is_abridged:
             return 288
         return 336 if self.real is FLOAT32 else 400
+
+    @property
+    def band_vectors_per_tile(self) -> int:
+        """Of a CPU's local memory: statistics, a row's inputs, and its bounds and summary."""
+        return (BAND_LEVELS + 1) * self.operation.statistic_reals + len(self.dtypes) + 24
 
     @property
     def has_quick_cap(self) -> bool:

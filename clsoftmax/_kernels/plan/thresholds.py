@@ -137,6 +137,12 @@ MAX_SLAB_ROW_VECTORS = 1.5  # Longer rows need no transposing,
 MAX_SLAB_SIDE_VECTORS = 4  # nor do more neighbouring rows.
 SPAN_STEPS = 128
 
+# CPUs, in bands.
+MIN_BANDED_BYTES = 8 * 2**20  # Bands compute each term twice, which loses in the caches.
+MIN_BANDED_LENGTH = 64
+MAX_BAND_TILES = 64
+COLUMNS_PER_MERGE = 16
+
 # CPUs, with streaming stores.
 MIN_STREAMED_BYTES = 64 * 2**20  # A smaller result may still be in the cache when it is used.
 MIN_STREAMED_ROW_BYTES = 2048  # The ends of a row cannot be streamed.

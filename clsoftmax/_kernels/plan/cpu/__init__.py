@@ -3,6 +3,7 @@
 from ...._backends.base import Target
 from .. import thresholds
 from ..model import Geometry, Plan, Problem, Step, ceil_div
+from .bands import plan_bands
 from .chunks import plan_elements, plan_segments, plan_sweeps
 from .panels import plan_panels, plan_slabs
 from .row_tiles import (
@@ -23,6 +24,7 @@ def plan(problem: Problem, target: Target) -> Plan:
         return plan_segments(problem, target)
     return (
         plan_slabs(problem, target)
+        or plan_bands(problem, target)
         or plan_panels(problem, target)
         or _plan_batches(problem, target)
         or plan_sweeps(problem, target)

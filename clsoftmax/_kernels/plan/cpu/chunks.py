@@ -5,7 +5,13 @@ from typing import Any
 from ...._backends.base import Target
 from .. import thresholds
 from ..model import Plan, Problem, Step, ceil_div, ceil_power_of_two, with_total
-from .row_tiles import gains_from_streaming, geometry_for, row_tile_count, work_items
+from .row_tiles import (
+    gains_from_streaming,
+    geometry_for,
+    row_tile_count,
+    statistic_bytes,
+    work_items,
+)
 
 
 def plan_elements(problem: Problem, target: Target) -> Plan:
@@ -24,7 +30,7 @@ def plan_segments(problem: Problem, target: Target) -> Plan:
     if chunks == 1:
         return Plan([whole], 1)  # The kernel takes scratch memory, used or not.
     finish = _changed(whole, strategy="segments/finish", kept_blocks=0, lanes=1)
-    return Plan([whole, finish], 2 * chunks * problem.layout.rows * _statistic_bytes(problem))
+    return Plan([whole, finish], 2 * chunks * problem.layout.rows * statistic_bytes(problem))
 
 
 def plan_sweeps(problem: Problem, target: Target) -> Plan | None:
@@ -38,7 +44,7 @@ def plan_sweeps(problem: Problem, target: Target) -> Plan | None:
     ):
         return None
     finish = _changed(gather, strategy="sweeps/finish")
-    return Plan([gather, finish], row_tiles * chunks * _statistic_bytes(problem))
+    return Plan([gather, finish], row_tiles * chunks * statistic_bytes(problem))
 
 
 def _in_chunks(strategy: str, problem: Problem, target: Target) -> Step:
@@ -51,10 +57,6 @@ def _in_chunks(strategy: str, problem: Problem, target: Target) -> Step:
     chunks = max(ceil_div(length, chunk_length), 1)
     groups = min(row_tiles * chunks, work_items(target))
     return Step(geometry, groups, {"chunks": chunks, "chunk_length": chunk_length})
-
-
-def _statistic_bytes(problem: Problem) -> int:
-    return problem.work.operation.statistic_reals * thresholds.VECTOR_BYTES
 
 
 def _changed(step: Step, **geometry: Any) -> Step:

@@ -27,6 +27,10 @@ def work_items(target: Target) -> int:
     return target.compute_units * thresholds.ITEMS_PER_CORE
 
 
+def statistic_bytes(problem: Problem) -> int:
+    return problem.work.operation.statistic_reals * thresholds.VECTOR_BYTES
+
+
 def kept_bytes(target: Target) -> int:
     return min(target.local_memory // 2, thresholds.MAX_KEPT_BYTES)
 
