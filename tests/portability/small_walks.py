@@ -70,7 +70,7 @@ def _cpu_walks(engine):
     yield Walk(engine, (70, 10), "slabs")
     yield Walk(engine, (19, 5, 3), "slabs")
     yield Walk(engine, (2, 5, 70), "panels")
-    yield Walk(engine, (1, 67, 37), "bands")
+    yield Walk(engine, (1, 259, 37), "bands")
     yield Walk(engine, (21, 37), "batches")
     yield Walk(engine, (21, 37), "batches", streaming=True)
     yield Walk(engine, (3, 4201), "rows")

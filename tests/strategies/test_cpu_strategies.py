@@ -82,7 +82,7 @@ def test_outputs_that_start_anywhere_in_a_cache_line(cpu, streaming, walk):
 
 
 def test_every_short_length(cpu, streaming):
-    for length in [*range(2, 66), 255, 256, 257, 511, 512, 513]:
+    for length in [*range(2, 66), 127, 128, 129, 255, 256, 257, 511, 512, 513]:
         for rows in 1, 531:
             cpu.check("softmax", [logits((rows, length))])
 
@@ -130,7 +130,7 @@ def banded(monkeypatch):
 @pytest.mark.parametrize(
     ("name", "dtype"), [("softmax", np.float32), ("softmax", np.float64), ("logsumexp", BFLOAT16)]
 )
-@pytest.mark.parametrize("shape", [(17, 75, 45), (2, 301, 1100), (1, 64, 17)], ids=str)
+@pytest.mark.parametrize("shape", [(17, 267, 45), (2, 301, 1100), (1, 256, 17)], ids=str)
 def test_bands_apart_and_in_place(cpu, banded, name, dtype, shape, ran):
     for x in logits(shape, dtype), with_special_rows(shape, 1, dtype):
         apart = cpu.check(name, [x], 1)

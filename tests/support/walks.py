@@ -78,7 +78,7 @@ def _every_walk():
                     yield Walk(cpu, shape, streamed, streaming=True, name=f"{name} streaming")
             for name, shape in ("sweeps", (8, 140001)), ("sweeps across", (1, 9001, 9)):
                 yield Walk(many_cores, shape, "sweeps/gather", name=name)
-            yield Walk(cpu, (17, 75, 45), "bands/whole", name="bands")
+            yield Walk(cpu, (17, 267, 45), "bands/whole", name="bands")
             yield Walk(cpu, (2, 301, 1100), "bands/gather", name="bands in chunks")
 
 

@@ -86,8 +86,17 @@ def test_one_long_row_is_spread_over_the_device(target):
     assert min(steps[0].groups, steps[-1].groups) >= target.compute_units
 
 
+@pytest.mark.parametrize(("narrow", "longest"), [(False, 128), (True, 256)])
+def test_narrow_vectors_batch_longer_rows(narrow, longest):
+    target = CPU._replace(narrow_vectors=narrow)
+    found = [geometry((1000, length), target).strategy for length in (longest, longest + 1)]
+    assert found == ["batches", "rows"]
+
+
 @pytest.mark.parametrize("cores", [2, 16, 96])
-@pytest.mark.parametrize("shape", [(1, 64, 40_000), (1, 4000, 1000), (1, 10**7, 40), (3, 900, 900)])
+@pytest.mark.parametrize(
+    "shape", [(1, 256, 10_000), (1, 4000, 1000), (1, 10**7, 40), (3, 900, 900)]
+)
 def test_long_rows_across_a_large_array_are_banded_over_all_cores(cores, shape):
     for step in softmax_plan(shape, CPU._replace(compute_units=cores)).steps:
         assert step.geometry.strategy.startswith("bands/")

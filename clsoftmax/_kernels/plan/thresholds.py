@@ -128,6 +128,7 @@ ITEMS_PER_CORE = 8
 MIN_CHUNK_STEPS = 1024
 MIN_SWEPT_CHUNKS = 8  # Fewer would not repay a second launch.
 MAX_BATCHED_STEPS = 8  # Longer rows are about as fast one by one, or faster.
+MAX_NARROW_BATCHED_STEPS = 16  # With narrow vectors, a row costs more to reduce on its own.
 BYTES_AHEAD = 4096
 
 # CPUs, in panels.
@@ -139,7 +140,7 @@ SPAN_STEPS = 128
 
 # CPUs, in bands.
 MIN_BANDED_BYTES = 8 * 2**20  # Bands compute each term twice, which loses in the caches.
-MIN_BANDED_LENGTH = 64
+MIN_BANDED_LENGTH = 256  # A panel of shorter rows has long runs too.
 MAX_BAND_TILES = 64
 COLUMNS_PER_MERGE = 16
 
