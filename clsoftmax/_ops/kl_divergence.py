@@ -43,6 +43,7 @@ class _Pair:
         p_maximum, self._q_maximum = rows.maximum(p_logits), rows.maximum(q_logits, "q_maximum")
         u, self.w, self.v = _log_ratios(rows, p_logits, q_logits, p_maximum, self._q_maximum)
         self.u = np.where(self.w > 0, u, np.inf)
+        self.overflows = self.u == -np.inf
         weights, self._q_weights = sums = rows.sum("weights", self.w), rows.sum("q_weights", self.v)
         spoilt = 0 * (weights + self._q_weights)
         self.to_p, self.to_q = (spoilt + np.where(weights == 0, 0, 1 / each) for each in sums)
@@ -70,10 +71,13 @@ class _Pair:
 
     @cached_property
     def far_drifts(self) -> Any:
-        """Where `u` itself has overflowed, Q's depth is all of it that counts."""
+        """`w * u / _FAR`. Where `u` has overflowed, Q's depth is all of it that counts."""
+        drifts = self._drifts() / _FAR
+        if not self.overflows.any():
+            return drifts
         half_depths = self._logits[1] / 2 - self._q_maximum / 2
-        overflowed = self._rows.as_logit(half_depths * (2 / _FAR) * self.w)
-        return np.where(self.u == -np.inf, overflowed, self._drifts() / _FAR)
+        far = self._rows.as_logit(half_depths * (2 / _FAR) * self.w)
+        return np.where(self.overflows, far, drifts)
 
     def _drifts(self) -> Any:
         return np.where(self.w > 0, self.w * self.u, 0)
@@ -91,8 +95,9 @@ def _kl_divergence(rows: Rows, p_logits: Table, q_logits: Table) -> Any:
 def _gradient_for_p(rows: Rows, dy: Table, p_logits: Table, q_logits: Table) -> Any:
     pair = _Pair(rows, p_logits, q_logits)
     p, (mean, _) = pair.w * pair.to_p, pair.mean_ratio()
-    far = p * mean - pair.far_drifts * pair.to_p * _FAR
-    dx = np.where(pair.u == -np.inf, far, p * (mean - pair.u))
+    dx = p * (mean - pair.u)
+    if pair.overflows.any():
+        dx = np.where(pair.overflows, p * mean - pair.far_drifts * pair.to_p * _FAR, dx)
     return np.where((p == 0) | (dy == 0), 0, dx * dy / rows.temperature)
 
 

@@ -44,6 +44,23 @@ def test_masks_and_special_values(engine, wrt, dtype):
         check_divergence(engine, *pair, wrt=wrt, **options)
 
 
+@on_cpu_drivers(
+    "walk wrt",
+    cpu=["kept None", "kept q", "bands None", "sweeps across None"],
+    gpu=["ragged None", "exchange None", "exchange q"],
+)
+@pytest.mark.parametrize("wrt", [None, "p", "q"])
+def test_flat_rows_that_differ_in_one_logit(walk, wrt):
+    """It offsets the log-ratios of all whose maximum it is, until their chunk joins the rest."""
+    p = logits(walk.shape, scale=0.01)
+    p[:, -1] = 1
+    q = p.copy()
+    q[:, 3] += np.resize(np.linspace(0.01, 1, 23), q[:, 3].shape)
+    check_divergence(
+        walk.engine, p, q, 1, wrt, offset_by=np.abs(q - p).max(1, keepdims=True), temperature=0.7
+    )
+
+
 def test_known_values(device):
     p, q = np.full((2, 5, 203), -np.inf, np.float32)
     p[:3, :2], q[:3, :2] = [[0, 0], [0, -np.inf], [0, -200]], [[0, -200], [0, 0], [0, -np.inf]]

@@ -63,18 +63,23 @@ def exact_divergence(p_logits, q_logits, axis=-1, temperature=1.0, mask=True, dy
     return dict(zip([None, "p", "q"], zip(results, bounds, strict=True), strict=True))
 
 
-def check_divergence(engine, p, q, axis=-1, wrt=None, **options):
-    """With `wrt`, the gradient."""
+def check_divergence(engine, p, q, axis=-1, wrt=None, offset_by=0, **options):
+    """With `wrt`, the gradient. `offset_by` is how far a probable logit differs beyond the rest."""
     rows, real = np.delete(p.shape, axis), np.float64 if p.itemsize == 8 else np.float32
     dy = logits(rows, real, scale=1, seed=3)
-    expected = exact_divergence(p, q, axis, **options, dy=np.expand_dims(dy, axis))[wrt]
+    expected, allowed = exact_divergence(p, q, axis, **options, dy=np.expand_dims(dy, axis))[wrt]
+    if np.any(offset_by):
+        temperature = options.get("temperature", 1.0)
+        s = np.minimum(offset_by / temperature, 1)
+        pull = exact("softmax", [p], axis, temperature)[0] * np.abs(np.expand_dims(dy, axis))
+        allowed = allowed + 32 * s * (pull / temperature if wrt else s)
     if wrt:
         function, out = cs.kl_divergence_backward, poisoned(p.shape, p.dtype)
         engine.run_with(function, [dy, p, q], out, axis=axis, wrt=wrt, **options)
     else:
         out = engine.run_with(cs.kl_divergence, [p, q], poisoned(rows, real), axis=axis, **options)
         assert not (out < 0).any()
-    assert_within(out, *expected)
+    assert_within(out, expected, allowed)
     return out
 
 
