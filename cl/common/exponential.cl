@@ -1,8 +1,8 @@
 ## Exponentials, all of which pass NaN on and give exactly 0 for -inf:
 ##   exp_full(d)          any d; keeps subnormal results, for sums in which many of them add up
-##   exp_decay(a)         e^-|a|; the same, and faster on a CPU
-##   exp_scaled(a, scale) e^(a scale) for a <= 0; likewise
-##   exp_weight(a, scale) the same, but may flush subnormal results, and is faster for it
+##   exp_decay(a)         e^-|a|; keeps them too, and is faster on a CPU
+##   exp_scaled(a, scale) e^(a scale) for a <= 0; keeps them too
+##   exp_weight(a, scale) e^(a scale) for a <= 0; may flush them, and is faster for it
 ##   exp_rough(a, scale)  the same, and on a GPU faster still, for an error of |a scale| / 2 ulps
 ##   exp_raised(a, scale) the same times RAISED_BY, which keeps them on a device that flushes all
 #define LOG2_E 1.44269504f

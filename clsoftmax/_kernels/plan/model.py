@@ -16,7 +16,7 @@ TOTAL_REALS = 4
 STRETCH_STEPS = 128
 SHORT_SEGMENT = 64
 SLOTS_PER_ENTRY = 2
-BAND_RUN = 16
+FOLDED_RUN = 16
 BAND_LEVELS = 12
 
 
@@ -37,8 +37,10 @@ class Computation(NamedTuple):
 
     @property
     def band_vectors_per_tile(self) -> int:
-        """Of a CPU's local memory: statistics, a row's inputs, and its bounds and summary."""
-        return (BAND_LEVELS + 1) * self.operation.statistic_reals + len(self.dtypes) + 24
+        """Of a CPU's local memory. Its kernel asserts that this is enough."""
+        statistics = (BAND_LEVELS + 1) * self.operation.statistic_reals
+        constants, bounds, summary = len(self.dtypes) + 8, 8, 8
+        return statistics + constants + bounds + summary
 
     @property
     def has_quick_cap(self) -> bool:

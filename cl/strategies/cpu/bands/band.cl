@@ -5,7 +5,7 @@
 <%include file="/strategies/parts/pairwise.cl" args="space='LOCAL'"/>
 
 #define BAND ${geometry.held_tiles}
-#define FOLDED_RUN ${planned.BAND_RUN}
+#define FOLDED_RUN ${planned.FOLDED_RUN}
 #define WRITTEN_RUN 8  // Few enough that columns a power of two apart do not collide in the cache.
 #define TURNS_AHEAD 8
 
@@ -74,12 +74,12 @@ FUNCTION row_tile tile_of(band b, int i, LOCAL const local_memory* shared)
 
 // A turn's arithmetic hides the fetching for a later one, which may be in the next run of columns.
 typedef struct {
-    int tiles, runs;
+    int tiles, runs;  // In the next run, it lies some tiles back.
 } turns_apart;
 
 FUNCTION turns_apart later_turn(band b, int i)
 {
-    const int tiles = min(TURNS_AHEAD, b.tiles), runs = i + tiles >= b.tiles;
+    const int tiles = min(TURNS_AHEAD, b.tiles), runs = i + tiles < b.tiles ? 0 : 1;
     const turns_apart later = {tiles - runs * b.tiles, runs};
     return later;
 }

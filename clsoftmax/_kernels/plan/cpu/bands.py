@@ -4,11 +4,11 @@ from math import isqrt
 
 from ...._backends.base import Target
 from .. import thresholds
-from ..model import BAND_LEVELS, BAND_RUN, Plan, Problem, Step, ceil_div
+from ..model import BAND_LEVELS, FOLDED_RUN, Plan, Problem, Step, ceil_div
 from .row_tiles import geometry_for, row_tile_count, statistic_bytes, work_items
 
 _MOST_MERGED = 2**BAND_LEVELS - 1  # Runs in a chunk, and chunks in a row.
-_LONGEST_CHUNK = BAND_RUN * _MOST_MERGED
+_LONGEST_CHUNK = FOLDED_RUN * _MOST_MERGED
 
 
 def plan_bands(problem: Problem, target: Target) -> Plan | None:
@@ -16,21 +16,23 @@ def plan_bands(problem: Problem, target: Target) -> Plan | None:
     if not (problem.across and problem.contiguous and len(layout.column_dims) == 1):
         return None
     tile_bytes = problem.work.computation.band_vectors_per_tile * thresholds.VECTOR_BYTES
-    room = min(target.local_memory // tile_bytes, thresholds.MAX_BAND_TILES)
-    geometry = geometry_for("bands/whole", problem, target)._replace(kept_blocks=0, held_tiles=room)
+    widest = min(target.local_memory // tile_bytes, thresholds.MAX_BAND_TILES)
+    geometry = geometry_for("bands/whole", problem, target)._replace(
+        kept_blocks=0, held_tiles=widest
+    )
     tiles, planes = ceil_div(inner, geometry.width), layout.rows // inner
     if not (
         layout.rows * layout.length * problem.work.real_bytes >= thresholds.MIN_BANDED_BYTES
         and thresholds.MIN_BANDED_LENGTH <= layout.length <= _LONGEST_CHUNK * _MOST_MERGED
-        and min(tiles, room) > 1
+        and min(tiles, widest) > 1
     ):
         return None
 
-    chunk_length = _chunk_length(layout.length, planes * ceil_div(tiles, room), target)
+    chunk_length = _chunk_length(layout.length, planes * ceil_div(tiles, widest), target)
     chunks = ceil_div(layout.length, chunk_length)
     # Bands are made narrower only where there is still too little to share out.
-    bands = max(ceil_div(tiles, room), ceil_div(target.compute_units, planes * chunks))
-    band_tiles = ceil_div(tiles, bands)
+    in_a_plane = max(ceil_div(tiles, widest), ceil_div(target.compute_units, planes * chunks))
+    band_tiles = ceil_div(tiles, in_a_plane)
     groups = min(planes * ceil_div(tiles, band_tiles) * chunks, work_items(target))
     sizes = {"chunks": chunks, "chunk_length": chunk_length, "band_tiles": band_tiles}
     if chunks == 1:
