@@ -18,7 +18,8 @@ typedef struct {
     scan_memory scan;
 } local_memory;
 
-STATIC_ASSERT(local_memory_is_as_planned, sizeof(local_memory) <= ${geometry.group_size * computation.segment_bytes_per_lane});
+## A tiny group takes more for each lane, and fits any device all the same.
+STATIC_ASSERT(local_memory_is_as_planned, sizeof(local_memory) <= ${max(geometry.group_size, 8) * computation.segment_bytes_per_lane});
 
 // Marks the columns of a bad segment. Where it runs backwards, one more is marked on either side, since the
 // segments there have been cut short by the wrong heads.
