@@ -3,7 +3,6 @@
 cl/statistics/divergence.cl and their templates in cl/ops/ give the formulas.
 """
 
-from functools import cached_property
 from math import factorial
 from typing import Any, Literal
 
@@ -43,17 +42,18 @@ class _Pair:
         p_maximum, self._q_maximum = rows.maximum(p_logits), rows.maximum(q_logits, "q_maximum")
         u, self.w, self.v = _log_ratios(rows, p_logits, q_logits, p_maximum, self._q_maximum)
         self.u = np.where(self.w > 0, u, np.inf)
-        self.overflows = self.u == -np.inf
         weights, self._q_weights = sums = rows.sum("weights", self.w), rows.sum("q_weights", self.v)
         spoilt = 0 * (weights + self._q_weights)
         self.to_p, self.to_q = (spoilt + np.where(weights == 0, 0, 1 / each) for each in sums)
 
     def mean_ratio(self) -> tuple[Any, Any]:
         """The mean of `u` under P, and whether P has mass where Q has none."""
-        p_logits, q_logits = self._logits
+        (p_logits, q_logits), drifts = self._logits, self._drifts()
         is_unmatched = (q_logits == -np.inf) & (p_logits > -np.inf)
-        drift = self._rows.sum("drift", self._drifts())
-        far_drift = self._rows.sum("far_drift", np.where(is_unmatched, np.nan, self.far_drifts))
+        drift, far_drifts = self._rows.sum("drift", drifts), drifts / _FAR
+        if (overflows := self.u == -np.inf).any():
+            far_drifts = np.where(overflows, self.overflowed_drifts(), far_drifts)
+        far_drift = self._rows.sum("far_drift", np.where(is_unmatched, np.nan, far_drifts))
         is_usual = np.isfinite(drift) & ~np.isnan(far_drift)
         mean = np.where(is_usual, drift * self.to_p, far_drift * self.to_p * _FAR)
         return mean, np.isnan(far_drift)
@@ -69,15 +69,10 @@ class _Pair:
     def log_of_sums(self, growth: Any, is_near: Any) -> Any:
         return np.where(is_near, np.log1p(growth), np.log(self._q_weights * self.to_p))
 
-    @cached_property
-    def far_drifts(self) -> Any:
-        """`w * u / _FAR`. Where `u` has overflowed, Q's depth is all of it that counts."""
-        drifts = self._drifts() / _FAR
-        if not self.overflows.any():
-            return drifts
+    def overflowed_drifts(self) -> Any:
+        """`w * u / _FAR` where `u` has overflowed, and so Q's depth is all of it that counts."""
         half_depths = self._logits[1] / 2 - self._q_maximum / 2
-        far = self._rows.as_logit(half_depths * (2 / _FAR) * self.w)
-        return np.where(self.overflows, far, drifts)
+        return self._rows.as_logit(half_depths * (2 / _FAR) * self.w)
 
     def _drifts(self) -> Any:
         return np.where(self.w > 0, self.w * self.u, 0)
@@ -96,8 +91,8 @@ def _gradient_for_p(rows: Rows, dy: Table, p_logits: Table, q_logits: Table) -> 
     pair = _Pair(rows, p_logits, q_logits)
     p, (mean, _) = pair.w * pair.to_p, pair.mean_ratio()
     dx = p * (mean - pair.u)
-    if pair.overflows.any():
-        dx = np.where(pair.overflows, p * mean - pair.far_drifts * pair.to_p * _FAR, dx)
+    if (overflows := pair.u == -np.inf).any():
+        dx = np.where(overflows, p * mean - pair.overflowed_drifts() * pair.to_p * _FAR, dx)
     return np.where((p == 0) | (dy == 0), 0, dx * dy / rows.temperature)
 
 

@@ -13,7 +13,13 @@ _LONGEST_CHUNK = FOLDED_RUN * _MOST_MERGED
 
 def plan_bands(problem: Problem, target: Target) -> Plan | None:
     layout, inner = problem.layout, problem.layout.row_dims[-1].extent
-    if not (problem.across and problem.contiguous and len(layout.column_dims) == 1):
+    if not (
+        problem.across
+        and problem.contiguous
+        and len(layout.column_dims) == 1
+        and layout.rows * layout.length * problem.work.real_bytes >= thresholds.MIN_BANDED_BYTES
+        and thresholds.MIN_BANDED_LENGTH <= layout.length <= _LONGEST_CHUNK * _MOST_MERGED
+    ):
         return None
     tile_bytes = problem.work.computation.band_vectors_per_tile * thresholds.VECTOR_BYTES
     widest = min(target.local_memory // tile_bytes, thresholds.MAX_BAND_TILES)
@@ -21,11 +27,7 @@ def plan_bands(problem: Problem, target: Target) -> Plan | None:
         kept_blocks=0, held_tiles=widest
     )
     tiles, planes = ceil_div(inner, geometry.width), layout.rows // inner
-    if not (
-        layout.rows * layout.length * problem.work.real_bytes >= thresholds.MIN_BANDED_BYTES
-        and thresholds.MIN_BANDED_LENGTH <= layout.length <= _LONGEST_CHUNK * _MOST_MERGED
-        and min(tiles, widest) > 1
-    ):
+    if min(tiles, widest) <= 1:
         return None
 
     chunk_length = _chunk_length(layout.length, planes * ceil_div(tiles, widest), target)
