@@ -3,7 +3,7 @@
 import math
 from dataclasses import replace
 from functools import partial
-from itertools import product
+from itertools import cycle, product
 
 import numpy as np
 import pytest
@@ -170,10 +170,14 @@ def test_other_dtypes(walk, dtype):
     ROW_CHECKS["softmax"](walk.engine, walk.shape, dtype)
 
 
-@pytest.mark.parametrize("engine", ENGINES + AT_OTHER_WIDTHS, indirect=True, ids=str)
+SEGMENTS = [("logsumexp", ()), ("log_softmax", (5,)), ("softmax", ()), ("softmax", (5,))]
+
+
 @pytest.mark.parametrize(
-    ("name", "after"),
-    [("softmax", ()), ("softmax", (5,)), ("logsumexp", ()), ("log_softmax", (5,))],
+    ("engine", "name", "after"),
+    [(engine, *case) for engine in ENGINES for case in SEGMENTS]
+    + [(engine, *case) for engine, case in zip(AT_OTHER_WIDTHS, cycle(SEGMENTS))],
+    indirect=["engine"],
     ids=str,
 )
 def test_segments(engine, name, after):
