@@ -10,8 +10,8 @@ from numpy.typing import ArrayLike, NDArray
 
 from ._core.operation import Operation
 from ._ops.logsumexp import logsumexp as _logsumexp
+from ._ops.signed_weights import signed_log
 from ._ops.softmax import LOG_SOFTMAX, SOFTMAX
-from ._ops.statistics import signed_log
 from ._runtime.arguments import Axis, checked_axes, options_of
 from ._runtime.devices import DeviceSpec
 from ._runtime.dispatch import dispatch

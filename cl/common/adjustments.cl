@@ -6,9 +6,6 @@
 % if operation.cap:
 <%include file="cap.cl"/>
 % endif
-% if "b" in named:
-<%include file="coefficients.cl"/>
-% endif
 #define REMOVED ((real)(${{"nan": "NAN", "-inf": "-INFINITY"}.get(str(operation.removed), 0)}))
 
 % if "mask" in named:
@@ -38,9 +35,6 @@ FUNCTION element adjusted(element e, constants c)
 % for name in (operand.name for operand in element_inputs if operand.sets_type or (operand.name == "b" and len(tests) > 1)):
     e.${name} = IF_KEPT(e, e.${name}, PADDING_${name});
 % endfor
-% if "b" in named and vector:
-    if (!all_of(is_usual(e.b))) return balanced(e, c);  // A GPU asks that once for a whole tile.
-% endif
     return e;
 % endif
 }

@@ -5,7 +5,10 @@
 ##   exp_weight(a, scale) e^(a scale) for a <= 0; may flush them, and is faster for it
 ##   exp_rough(a, scale)  the same, and on a GPU faster still, for an error of |a scale| / 2 ulps
 ##   exp_raised(a, scale) the same times RAISED_BY, which keeps them on a device that flushes all
+##   exp_root(a, scale)   the square root of that times ROOT_UNIT, which reaches far below the range
 #define LOG2_E 1.44269504f
+#define ROOT_BITS ${32 if scalar == "float" else 64}
+#define ROOT_UNIT ${"0x1p32f" if scalar == "float" else "0x1p64"}
 
 % if vector:
 <%include file="vector_exponential.cl"/>
@@ -27,6 +30,12 @@ FUNCTION real exp_full(real d) { return exp(d); }
 % endif
 % if not vector:
 FUNCTION real exp_decay(real a) { return exp_full(-fabs(a)); }
+
+FUNCTION real exp_root(real a, real scale)
+{
+    const real fourth_root = exp_weight(a, scale / 4);
+    return fourth_root * ROOT_UNIT * fourth_root;
+}
 % endif
 
 % if scalar == "float" and not vector:

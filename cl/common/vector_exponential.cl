@@ -3,6 +3,7 @@
 % if scalar == "float":
 #define LEAST_NORMAL_LOG -88.0f
 #define LEAST_LOG -104.6f
+#define LEAST_ROOT_LOG -110.2f
 #define OVERFLOWING_LOG 89.0f
 #define HEADROOM 24
 
@@ -31,6 +32,7 @@ FUNCTION real shifted_exp(real d, real shift)
 % else:
 #define LEAST_NORMAL_LOG -709.0
 #define LEAST_LOG -746.0
+#define LEAST_ROOT_LOG -753.4
 #define OVERFLOWING_LOG 710.0
 #define HEADROOM 60
 
@@ -55,6 +57,7 @@ FUNCTION real shifted_exp(real d, real shift)
 
 FUNCTION real exp_weight(real a, real scale) { return shifted_exp(larger(a * scale, LEAST_NORMAL_LOG), 0); }
 FUNCTION real exp_scaled(real a, real scale) { return shifted_exp(larger(a * scale, LEAST_LOG), HEADROOM) * (1 / ROOM); }
+FUNCTION real exp_root(real a, real scale) { return shifted_exp(larger(a * (scale / 2), LEAST_ROOT_LOG), ROOT_BITS); }
 FUNCTION real exp_decay(real a) { return exp_scaled(-fabs(a), 1); }
 
 FUNCTION real exp_full(real d)

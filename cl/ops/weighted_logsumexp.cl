@@ -12,7 +12,7 @@ FUNCTION summary summarize(statistic row, real term_scale, constants c)
     summary s;
     s.sign = total > 0 ? (real)(1) : total < 0 ? (real)(-1) : fabs(total);
     const real near_one = log1p((s.sign * sum.at_top - 1) + s.sign * sum.rest);
-    s.out = total == 0 ? (real)(-INFINITY) : sum.top + (fabs(total) < 0.5f ? log(fabs(total)) : near_one);
+    s.out = total == 0 ? (real)(-INFINITY) : sum.top + (sum.lift + (fabs(total) < 0.5f ? log(fabs(total)) : near_one));
 % if len(operation.outputs) == 1:
     s.out = total < 0 ? (real)(NAN) : s.out;
 % endif

@@ -1,24 +1,49 @@
-## The sum of b e^((x - maximum) / temperature), for coefficients b of any sign. As in log_weights.cl, the terms at the
-## maximum are summed apart from the rest.
+## The sum of b e^((x - maximum) / temperature), for coefficients b of any sign and size. As in log_weights.cl, the terms
+## at the maximum are summed apart from the rest.
+##
+## A great coefficient can make up for an exponential that underflows, so it is multiplied twice by a square root. Sums span
+## more than the range, so they are held RAISED times too large, and large terms go to a sum that is as much too small.
+## _ops/signed_weights.py has the same numbers.
 #define HAS_MAX 1
+#define TERM_SCALE_ROOT 4
 <%include file="statistic.cl"/>
+
+#define RAISED (ROOT_UNIT * ROOT_UNIT)
+#define LARGEST_RAISED (RAISED * 0x1p16f)
+
+// Each step lies between the value and the result, so none leaves the range unless that does.
+FUNCTION real times_square(real value, real root)
+{
+    return value * root * root;
+}
 
 FUNCTION real max_candidate(element e)
 {
     return e.x;
 }
 
-FUNCTION real term_of(element e, real maximum, constants c)
+FUNCTION real root_of_weight(real x, real maximum, constants c)
 {
-    return e.b * exp_scaled(gap(e.x, maximum, c), gap_scale(c));
+    return exp_root(gap(x, maximum, c), gap_scale(c));
 }
 
-// Infinite terms stay infinite, so that those of opposite signs make a NaN.
-FUNCTION statistic fold(statistic s, element e, real term, constants c)
+FUNCTION real term_of(element e, real maximum, constants c)
 {
-    const real unit = s.maximum == INFINITY ? s.maximum : (real)(1);
-    s.sums[AT_MAX] = e.x == s.maximum ? s.sums[AT_MAX] + e.b * unit : s.sums[AT_MAX];
-    s.sums[REST] = e.x == s.maximum ? s.sums[REST] : s.sums[REST] + term;
+    return root_of_weight(e.x, maximum, c);
+}
+
+FUNCTION statistic fold(statistic s, element e, real root, constants c)
+{
+    const real raised = times_square(e.b, root);
+    const flag is_large = fabs(raised) > LARGEST_RAISED, is_max = e.x == s.maximum;
+    if (${"any(is_large)" if vector else "is_large"}) {
+        s.sums[LARGE] = is_large ? s.sums[LARGE] + times_square(e.b, root * (1 / RAISED)) : s.sums[LARGE];
+    }
+
+    // Infinite terms stay infinite, so that those of opposite signs make a NaN.
+    const real unit = s.maximum == INFINITY ? s.maximum : (real)(RAISED);
+    s.sums[AT_MAX] = is_max & !is_large ? s.sums[AT_MAX] + e.b * unit : s.sums[AT_MAX];
+    s.sums[REST] = is_max | is_large ? s.sums[REST] : s.sums[REST] + raised;
     return s;
 }
 
@@ -28,18 +53,30 @@ FUNCTION statistic add(statistic a, statistic b)
     return a;
 }
 
+// Where `is_below`, the sums are multiplied by a weight, which is given by its `exp_root`.
+FUNCTION statistic decayed(statistic s, flag is_below, real root)
+{
+    const real small = times_square(s.sums[AT_MAX] + s.sums[REST], root * (1 / ROOT_UNIT));
+    const real large = times_square(s.sums[LARGE], root * (1 / ROOT_UNIT));
+    const real raised = times_square(s.sums[LARGE], root * ROOT_UNIT);
+    const flag stays_large = fabs(raised) > LARGEST_RAISED;
+    s.sums[AT_MAX] = is_below ? (real)(0) : s.sums[AT_MAX];
+    s.sums[REST] = is_below ? (stays_large ? small : small + raised) : s.sums[REST];
+    s.sums[LARGE] = is_below ? (stays_large ? large : (real)(0)) : s.sums[LARGE];
+    return s;
+}
+
 FUNCTION statistic rebase(statistic s, real maximum, constants c)
 {
-    const real all_below = (s.sums[AT_MAX] + s.sums[REST]) * exp_scaled(gap(s.maximum, maximum, c), gap_scale(c));
-    s.sums[AT_MAX] = s.maximum == maximum ? s.sums[AT_MAX] : (real)(0);
-    s.sums[REST] = s.maximum == maximum ? s.sums[REST] : all_below;
+    s = decayed(s, s.maximum != maximum, root_of_weight(s.maximum, maximum, c));
     s.maximum = maximum;
     return s;
 }
 
-// The whole sum is e^top (at_top + rest). Where `top` is a sink, the row's terms have shrunk by `decay`.
+// The whole sum is e^(top + lift) (at_top + rest), where `lift` is 0 unless the sum is near an end of the range.
+// A term has the same scale once its root is multiplied by `root_scale`.
 typedef struct {
-    real top, at_top, rest, decay;
+    real top, lift, at_top, rest, root_scale;
 } signed_sum;
 
 % if operation.has("sink"):
@@ -48,20 +85,25 @@ typedef struct {
 % endif
 FUNCTION signed_sum signed_sum_of(statistic row, constants c)
 {
-    signed_sum s = {as_logit(row.maximum, c), row.sums[AT_MAX], row.sums[REST], (real)(1)};
+    signed_sum s;
+    s.top = as_logit(row.maximum, c);
+    real decay_root = 1;
 % if operation.has("sink"):
-    const real height = sink_height(row, (row.maximum == LOWEST) & (s.at_top == 0), c), decay = exp_decay(height);
-    s.rest = height > 0 ? (s.at_top + s.rest) * decay : s.rest + decay;
+    const flag is_empty = (row.maximum == LOWEST) & (row.sums[AT_MAX] == 0) & (row.sums[LARGE] == 0);
+    const real height = sink_height(row, is_empty, c), root = exp_root(-fabs(height), 1);
+    row = decayed(row, height > 0, root);
+    row.sums[AT_MAX] = height > 0 ? (real)(RAISED) : row.sums[AT_MAX];
+    row.sums[REST] = height > 0 ? row.sums[REST] : row.sums[REST] + root * root;
     s.top = height > 0 ? (real)(c.sink) : s.top;
-    s.at_top = height > 0 ? (real)(1) : s.at_top;
-    s.decay = height > 0 ? decay : s.decay;
+    decay_root = height > 0 ? root * (1 / ROOT_UNIT) : decay_root;
 % endif
+    const real size = fabs(row.sums[AT_MAX] + row.sums[REST] + times_square(row.sums[LARGE], RAISED));
+    const flag is_tiny = size < 1, is_huge = size > LARGEST_RAISED * 0x1p40f;
+    const real lift = 2 * ROOT_BITS * REAL(0.6931471805599453);
+    const real root_scale = is_tiny ? (real)(1) : is_huge ? (real)(1 / RAISED) : (real)(1 / ROOT_UNIT);
+    s.lift = is_tiny ? -lift : is_huge ? lift : (real)(0);
+    s.at_top = times_square(row.sums[AT_MAX], root_scale);
+    s.rest = times_square(row.sums[REST], root_scale) + times_square(row.sums[LARGE], root_scale * RAISED);
+    s.root_scale = root_scale * decay_root;
     return s;
-}
-
-// A term's share of the sum, which may have either sign and any size.
-FUNCTION real to_probability(statistic row, real term, constants c)
-{
-    const signed_sum s = signed_sum_of(row, c);
-    return quotient(term * s.decay, finite_or_nan(s.at_top + s.rest));
 }

@@ -66,11 +66,17 @@ FUNCTION real weight(real x, real maximum, constants c)
     return exp_weight(gap(x, maximum, c), gap_scale(c));
 }
 
+// A statistic that needs more range than a weight has may ask for a root of it.
+#ifndef TERM_SCALE_ROOT
+#define TERM_SCALE_ROOT 1
+#endif
+
 // The `term_scale` for an operation's `summarize`, where kept terms were measured against `term_max`.
 // Where they were measured against the row's own maximum, it is 1.
 FUNCTION real term_scale_for(peak term_max, statistic row, constants c)
 {
-    return HAS_MAX ? weight(term_max${peak_parts[0]}, row.maximum${peak_parts[0]}, c) : (real)(1);
+    const real below = gap(term_max${peak_parts[0]}, row.maximum${peak_parts[0]}, c);
+    return HAS_MAX ? exp_weight(below, gap_scale(c) / TERM_SCALE_ROOT) : (real)(1);
 }
 
 FUNCTION statistic empty_statistic(peak maximum)

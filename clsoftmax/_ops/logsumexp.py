@@ -13,16 +13,9 @@ from .._host.numpy.rows import Rows, Table, finite_or_nan
 from .._runtime.arguments import Axis, Causal, checked_flag, options_of
 from .._runtime.devices import DeviceSpec
 from .rows import along_rows
+from .signed_weights import SIGNED_WEIGHTS, signed_log, signed_sum
 from .softmax import SOFTMAX
-from .statistics import (
-    LOG_WEIGHTS,
-    SIGNED_WEIGHTS,
-    WEIGHTS,
-    beside_sink,
-    log_weights,
-    signed_log,
-    sink_height,
-)
+from .statistics import LOG_WEIGHTS, WEIGHTS, beside_sink, log_weights, sink_height
 
 
 def _logsumexp(rows: Rows, x: Table, sink: Any = -np.inf) -> Any:
@@ -35,40 +28,10 @@ def _logsumexp_backward(rows: Rows, dy: Table, x: Table, sink: Any = None) -> An
     return np.where(dy == 0, 0, dy * SOFTMAX.formula(rows, x, sink) / rows.temperature)
 
 
-def _balanced(rows: Rows, x: Table, b: Table) -> tuple[Any, Any]:
-    """As in cl/common/coefficients.cl."""
-    usual, handed_over = (2.0**42, 54) if rows.real == np.float32 else (2.0**340, 470)
-    sizes = np.abs(b)
-    is_large, is_small = sizes > usual, (sizes < 1 / usual) & (sizes != 0)
-    if not (is_large.any() or is_small.any()):
-        return x, b
-    step = handed_over / rows.as_logit(np.ones(()))
-    moved = (x + np.select([is_large, is_small], [step, -step])).astype(rows.real).astype(x.dtype)
-    taken = rows.below_max(moved, x)
-    moves = np.abs(taken) < 1.5 * handed_over
-    return np.where(moves, moved, x), np.where(moves, b * np.exp(-taken), b)
-
-
-def _signed_sum(rows: Rows, x: Table, b: Table, sink: Any) -> tuple[Any, Any, Any, Any]:
-    """The greatest logit, and measured against it: the terms, and their sum in two parts."""
-    x, b = _balanced(rows, x, b)
-    maximum = rows.maximum(x)
-    terms, is_max = b * np.exp(rows.below_max(x, maximum)), x == maximum
-    at_max = rows.sum("at_max", np.where(is_max, b * np.where(x == np.inf, x, 1), 0))
-    rest, top = rows.sum("rest", np.where(is_max, 0, terms)), rows.as_logit(maximum)
-    if sink is None:
-        return top, terms, at_max, rest
-    height = sink_height(sink, top, (maximum <= np.finfo(rows.real).min) & (at_max == 0))
-    decay, leads = np.exp(-np.abs(height)), height > 0
-    rest = np.where(leads, (at_max + rest) * decay, rest + decay)
-    scaled = terms * np.where(leads, decay, 1)
-    return np.where(leads, sink, top), scaled, np.where(leads, 1, at_max), rest
-
-
 def _with_sign(rows: Rows, x: Table, b: Table, sink: Any = None) -> tuple[Any, Any]:
-    top, _, at_top, rest = _signed_sum(rows, x, b, sink)
+    top, lift, at_top, rest, _ = signed_sum(rows, x, b, sink)
     log_size, sign = signed_log(at_top, rest)
-    return np.where(sign == 0, -np.inf, top + log_size), sign
+    return np.where(sign == 0, -np.inf, top + (lift + log_size)), sign
 
 
 def _weighted(rows: Rows, x: Table, b: Table, sink: Any = None) -> Any:
@@ -77,8 +40,12 @@ def _weighted(rows: Rows, x: Table, b: Table, sink: Any = None) -> Any:
 
 
 def _weighted_backward(rows: Rows, dy: Table, x: Table, b: Table, sink: Any = None) -> Any:
-    _, terms, at_top, rest = _signed_sum(rows, x, b, sink)
-    return np.where(dy == 0, 0, dy * (terms / finite_or_nan(at_top + rest)) / rows.temperature)
+    _, _, at_top, rest, roots = signed_sum(rows, x, b, sink)
+    # The roots do most of the dividing, or the terms of a tiny sum would underflow.
+    scale = np.ldexp(1.0, -np.frexp(total := finite_or_nan(at_top + rest))[1] // 2)
+    roots *= scale
+    shares = b * roots * roots / (total * scale * scale)
+    return np.where(dy == 0, 0, dy * shares / rows.temperature)
 
 
 _X, _DY = Operand("x", holds=Holds.LOGITS), Operand("dy", Span.ROW)
@@ -101,13 +68,13 @@ WITH_SIGN = replace(
     outputs=(_OUT, _SIGN),
     shares_template=WEIGHTED.name,
 )
-WEIGHTED_BACKWARD = replace(
-    LOGSUMEXP_BACKWARD,
-    name="weighted_logsumexp_backward",
-    inputs=(_DY, _X, COEFFICIENTS),
-    formula=_weighted_backward,
-    statistic=SIGNED_WEIGHTS,
-    shares_template=LOGSUMEXP_BACKWARD.name,
+WEIGHTED_BACKWARD = Operation(
+    "weighted_logsumexp_backward",
+    (_DY, _X, COEFFICIENTS),
+    _weighted_backward,
+    SIGNED_WEIGHTS,
+    reuses_terms=True,
+    is_gradient=True,
 )
 
 

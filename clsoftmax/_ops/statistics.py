@@ -42,12 +42,6 @@ def beside_sink(height: Table, rest: Table) -> Any:
     return np.log1p(np.where(height > 0, (1 + rest) * decay, rest + decay))
 
 
-def signed_log(at_top: Any, rest: Any) -> tuple[Any, Any]:
-    """`log |at_top + rest|`, in which a tiny `rest` keeps its digits beside 1, and the sign."""
-    sign, size = np.sign(at_top + rest), np.abs(at_top + rest)
-    return np.where(size < 0.5, np.log(size), np.log1p((sign * at_top - 1) + sign * rest)), sign
-
-
 def rebase_log_weights(rows: Rows, chunks: Fields, maximum: Any) -> Fields:
     factor = np.exp(rows.below_max(chunks["maximum"], maximum))
     has_max = chunks["maximum"] == maximum
@@ -56,7 +50,6 @@ def rebase_log_weights(rows: Rows, chunks: Fields, maximum: Any) -> Fields:
 
 
 LOG_WEIGHTS = Statistic(("at_max", "rest"), rebase_log_weights, raised=("rest",), is_abridged=True)
-SIGNED_WEIGHTS = Statistic(LOG_WEIGHTS.sums, rebase_log_weights)
 
 
 def depths_of(rows: Rows, maximum: Table, below: Table, rest: Table) -> tuple[Any, Any, Any]:

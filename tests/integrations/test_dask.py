@@ -9,7 +9,7 @@ import distributed
 import numpy as np
 import pytest
 from attention_reference import exact_attention
-from coefficients_reference import assert_signed_sum_right, coefficients_for
+from coefficients_reference import assert_signed_sum_right, beyond_the_range, coefficients_for
 from divergence_reference import exact_divergence, pairs_for
 from engines import DEVICES
 from masked_reference import assert_masked_right, coarse
@@ -294,3 +294,10 @@ def test_coefficients_and_signs(device, chunks):
     x, b = logits(SHAPE), coefficients_for(SHAPE[-1])
     lazy = cs.logsumexp(da.from_array(x, chunks), b=b, sink=1.0, return_sign=True, device=device)
     assert_signed_sum_right(*map(computed, lazy), x, b, sink=1.0)
+
+
+@pytest.mark.parametrize("dtype", [np.float32, np.float64])
+def test_chunks_whose_sums_are_beyond_the_range(dtype):
+    x, b = beyond_the_range(203, dtype)
+    lazy = cs.logsumexp(da.from_array(x, (8, 50)), b=b, return_sign=True, device="numpy")
+    assert_signed_sum_right(*map(computed, lazy), x, b)

@@ -5,6 +5,7 @@ import pytest
 from checks import some_mask
 from coefficients_reference import (
     assert_signed_sum_right,
+    beyond_the_range,
     check_signed_sum,
     check_signed_sum_backward,
     coefficients_for,
@@ -55,6 +56,8 @@ SPECIAL = [  # Logits, coefficients, the result and its sign.
     ([0, 0], [2e38, 2e38], log(4e38), 1),
     ([7, 7], [2e38, -2e38], -inf, 0),
     ([3e38, -3e38], [1e30, 1e-30], 3e38, 1),
+    ([3e38, 3e38], [-3e38, -3e38], 3e38, -1),
+    ([2**31, 2**31 - 128], [1e-30, -1e30], 2**31, -1),
 ]
 
 
@@ -81,6 +84,34 @@ def test_coefficients_of_any_size_whose_logits_make_up_for_it(engine, shape, dty
     b = (coefficients_for(shape, np.float64) * np.exp(sizes)).astype(dtype)
     check_signed_sum(engine, x, b, 1, temperature=0.7)
     check_signed_sum_backward(engine, x, b, 1, temperature=0.7)
+
+
+@on_cpu_drivers(
+    "length dtype",
+    cpu=["203 float32", "70001 float64"],
+    gpu=["203 float32", "70001 bfloat16"],
+)
+@pytest.mark.parametrize("dtype", [np.float32, BFLOAT16, np.float64])
+@pytest.mark.parametrize("length", [203, 70001])
+def test_sums_beyond_both_ends_of_the_range(engine, length, dtype):
+    x, b = beyond_the_range(length, dtype)
+    check_signed_sum(engine, x, b)
+    check_signed_sum_backward(engine, x, b)
+
+
+@on_cpu_drivers(cpu=[])
+@pytest.mark.parametrize("sink", [-150.0, 120.0])
+def test_sums_beyond_the_range_beside_a_sink(engine, sink):
+    x, b = beyond_the_range(203)
+    check_signed_sum(engine, x, b, mask=b != 0, sink=sink)
+    check_signed_sum_backward(engine, x, b, mask=b != 0, sink=sink)
+
+
+@on_cpu_drivers("temperature", cpu=[str(2.0**120)], gpu=[])
+@pytest.mark.parametrize("temperature", [2.0**120, 2.0**-122])
+def test_sums_beyond_the_range_at_an_extreme_temperature(engine, temperature):
+    x, b = (each[:4] for each in beyond_the_range(203))
+    check_signed_sum(engine, x * np.float32(temperature), b, temperature=temperature)
 
 
 @pytest.mark.parametrize("b", [1e60, -1e-60, [1, 1e39]])

@@ -1,5 +1,8 @@
 """Sums with coefficients, in extended precision. Their bounds grow with what cancels."""
 
+import math
+
+import ml_dtypes
 import numpy as np
 from engines import poisoned
 from reference import assert_within, logits, widen
@@ -12,6 +15,26 @@ def coefficients_for(shape, dtype=np.float32):
     return np.where(abs(b) < 0.2, 0, b).astype(dtype)
 
 
+def beyond_the_range(length, dtype=np.float32):
+    """Logits and coefficients. In most rows, the last logit is greatest and has the least one."""
+    info = ml_dtypes.finfo(dtype)
+    least, most, lowest = 4 * float(info.tiny), float(info.max) / 4, float(info.min)
+    span, coarse = math.log(most) - math.log(least), 64 / float(info.eps)
+    rows = [  # A logit and a coefficient for most columns, and for the last.
+        (0, most, 0, most),
+        (-10, least, 0, least),
+        (-span - math.log(length), -most, 0, least),
+        (-span / 2, most, 0, least),
+        (lowest, most, 0, least),
+        (lowest, -most, lowest, most),
+        (4 * coarse, most, 4 * coarse, -most),
+        (4 * coarse - 128, -most, 4 * coarse, least),
+    ]
+    columns = np.repeat(np.reshape(rows, (-1, 2, 2)), [length - 1, 1], axis=1)
+    b = columns[..., 1] * np.random.default_rng(0).uniform(1, 2, length)
+    return columns[..., 0].astype(dtype), b.astype(dtype)
+
+
 def _terms(x, b, axis, temperature=1.0, mask=True, sink=-np.inf):
     """The greatest logit, each term and the sum against it, and the error of the sum in eps."""
     kept = (b != 0) & mask
@@ -19,8 +42,6 @@ def _terms(x, b, axis, temperature=1.0, mask=True, sink=-np.inf):
     top = np.maximum(z.max(axis, keepdims=True), sink)
     depths = np.where(kept, top - z, 0)
     terms, own = np.where(kept, widen(b) * np.exp(-depths), 0), np.exp(sink - top)
-    usual, moved = (2.0**340, 1024) if x.itemsize == 8 else (2.0**42, 128)
-    depths = depths + np.where((abs(widen(b)) > usual) | (abs(widen(b)) < 1 / usual), moved / 2, 0)
     errors = ((16 + 2 * depths) * np.abs(terms)).sum(axis, keepdims=True) + 16 * own
     return top, terms, terms.sum(axis, keepdims=True) + own, errors, depths
 
@@ -55,4 +76,7 @@ def check_signed_sum_backward(engine, x, b, axis=-1, **options):
         _, terms, total, errors, depths = _terms(x, b, axis, **options)
         shares = np.where(terms == 0, 0, terms / total) / options.get("temperature", 1)
         expected = np.expand_dims(dy, axis).astype(np.float64) * shares
-        assert_within(dx, expected, np.abs(expected) * (16 + 2 * depths + errors / np.abs(total)))
+        least, whole = (2.0**-120, 2.0**52) if x.itemsize == 8 else (2.0**-58, 2.0**23)
+        may_vanish = (abs(terms / total) < least) & (abs(widen(b)) > 2.0**50)
+        allowed = 16 + 2 * depths + errors / np.abs(total) + whole * may_vanish
+        assert_within(dx, expected, np.abs(expected) * allowed)

@@ -8,7 +8,6 @@
 
 #define VALUES ${geometry.scalars}
 <%include file="parts/tile.cl"/>
-<%include file="parts/balanced_tile.cl"/>
 
 typedef struct {
     span_memory span;
@@ -74,7 +73,6 @@ FUNCTION void take_turn(slab_row row, span s, int length, int slab_rows, LOCAL m
 % endif
         t.at[i] = adjusted(t.at[i], row.c);
     }
-    balance_tile(t.at, &row.c);
     const statistic own = fold_tile(&t, 0, label, lowest_peak(), row.c);
     statistic whole;
     merge_lanes(&whole, &own, &row.c, merging);

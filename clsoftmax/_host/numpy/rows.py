@@ -1,6 +1,6 @@
 """The reductions that formulas compute with."""
 
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from typing import Any
 
 import numpy as np
@@ -90,7 +90,7 @@ class Rows:
         maxima = [fields[name].max(axes, keepdims=True) for name in statistic.maxima]
         whole = np.empty(maxima[0].shape, chunks.dtype)
         with np.errstate(all="ignore"):
-            rebased = statistic.rebase(self, fields, *maxima)
+            rebased = statistic.rebase(replace(self, real=chunks.dtype[0]), fields, *maxima)
             for name, maximum in zip(statistic.maxima, maxima, strict=True):
                 whole[name] = maximum
             for name in statistic.sums:  # One that `rebase` has left out is an error.

@@ -3,7 +3,6 @@
 <%namespace name="unrolled" file="unrolled.cl"/>\
 <%include file="row_span.cl"/>
 <%include file="tile_bounds.cl"/>
-<%include file="balanced_tile.cl"/>
 
 // A tile's inputs as they are stored, which for the 16-bit types is in half the registers.
 typedef struct {
@@ -117,7 +116,6 @@ FUNCTION void adjust_tile(element* at, row_span row, row_index number)
 % else:
     UNROLL for (int i = 0; i < VALUES; i++) at[i] = adjusted(at[i], row.c[i % DEPTH]);
 % endif
-    balance_tile(at, row.c);
 }
 
 FUNCTION void unpack_tile(element* at, const stored_tile* t, row_span row, row_index number)
