@@ -11,6 +11,7 @@ import clsoftmax.scipy
 
 from .measure import Figures, Setup, allocating, logits, median_seconds
 
+TITLES = [*clsoftmax.scipy.__all__, "logsumexp with b"]
 # Each is a shape, and after a colon any axis.
 CASES = [
     *["3", "1024", "10x10:1", "100x100:0", "256x200", "10000x10:1", "200x1000:1", "250x1000:0"],
@@ -23,18 +24,21 @@ def scipy(setup: Setup) -> Iterator[Figures]:
     from scipy import special
 
     types = np.float32, np.float64
-    for name, dtype, case in product(clsoftmax.scipy.__all__, types, setup.only or CASES):
-        shape, _, axis = case.partition(":")
-        arguments = logits((*map(int, shape.split("x")),), dtype), int(axis) if axis else None
+    for title, dtype, case in product(TITLES, types, setup.only or CASES):
+        name, (shape, _, axis) = title.removesuffix(" with b"), case.partition(":")
+        x = logits((*map(int, shape.split("x")),), dtype)
+        arguments: list[Any] = [x, int(axis) if axis else None] + (
+            [] if name == title else [np.abs(x)]
+        )
         computes: dict[str, Any] = {
             "default": partial(getattr(clsoftmax.scipy, name), *arguments),
             "scipy": partial(getattr(special, name), *arguments),
         }
-        exact = getattr(special, name)(arguments[0].astype(np.float64), arguments[1])
+        exact = getattr(special, name)(x.astype(np.float64), *arguments[1:])
         is_right = np.allclose(computes["default"](), exact, 1e-4, 1e-6 * (name != "softmax"))
         del exact
         yield {
-            "name": f"{name}, {dtype.__name__}, {case}",
+            "name": f"{title}, {dtype.__name__}, {case}",
             "seconds": median_seconds({who: allocating(each) for who, each in computes.items()}),
             "wrong": [] if is_right else ["default"],
         }

@@ -3,22 +3,27 @@
 They keep its signatures, defaults, result types and special values, and also take `device=`.
 """
 
+from functools import lru_cache
 from typing import Any
 
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
 from ._core.operation import Operation
+from ._core.views import Axes
+from ._host.numpy.rows import total
 from ._ops.logsumexp import logsumexp as _logsumexp
 from ._ops.signed_weights import signed_log
 from ._ops.softmax import LOG_SOFTMAX, SOFTMAX
 from ._runtime.arguments import Axis, checked_axes, options_of
-from ._runtime.devices import DeviceSpec
+from ._runtime.devices import DeviceSpec, spec_or_default
 from ._runtime.dispatch import dispatch
+from ._runtime.host_call import MIN_DEVICE_VALUES
 
 __all__ = ["log_softmax", "logsumexp", "softmax"]
 
 _COMPUTED = np.dtype(np.float16), np.dtype(np.float32), np.dtype(np.float64)
+_LEAST_LOG_SHARE = -50  # Of the greatest coefficient. A smaller sum may miss terms that underflow.
 
 
 def softmax(x: ArrayLike, axis: Axis = None, *, device: DeviceSpec = None) -> Any:
@@ -31,10 +36,7 @@ def log_softmax(x: ArrayLike, axis: Axis = None, *, device: DeviceSpec = None) -
     logits = _as_floats(x)
     y = _normalized(LOG_SOFTMAX, logits, axis, device)
     # Such a row has come back as NaN throughout, so its first value tells.
-    firsts = [slice(None)] * y.ndim
-    for each in checked_axes(axis, y.ndim):
-        firsts[each] = slice(1)
-    if y.ndim and np.count_nonzero(np.isnan(y[tuple(firsts)])):
+    if y.ndim and np.count_nonzero(np.isnan(y[_first_column(axis, y.ndim)])):
         y[(logits < np.inf) & (logits.max(axis, keepdims=True) == np.inf)] = -np.inf
     return y
 
@@ -55,12 +57,14 @@ def logsumexp(
     """
     logits, weights = _promoted(a, b)
     keepdims, return_sign = bool(keepdims), bool(return_sign)
-    if logits.dtype in _COMPUTED and logits.size:
+    if direct := _in_its_own_type(logits, weights, axis, device):
+        found = _as_asked(direct, axis, keepdims, return_sign)
+    else:
         options: dict[str, Any] = {"keepdims": keepdims, "return_sign": return_sign}
         found = _logsumexp(logits, axis, b=weights, **options, device=device)
-    else:
-        found = _as_asked(_on_numpy(logits, weights, axis), axis, keepdims, return_sign)
-    if weights is None or (is_finite := np.isfinite(found[0] if return_sign else found)).all():
+    if weights is None or not logits.size:
+        return found
+    if (is_finite := np.isfinite(found[0] if return_sign else found)).all():
         return found
     # SciPy's special values are those of the plain sum, in which 0 times inf is NaN.
     plain = _as_asked(_plainly(logits, weights, axis), axis, keepdims, return_sign)
@@ -75,6 +79,12 @@ def _normalized(operation: Operation, x: NDArray[Any], axis: Axis, device: Devic
     if any(x.shape[each] == 0 for each in axes):
         raise ValueError(f"x has shape {x.shape}, so its rows along axis={axis} are empty")
     return operation.shortcut(x, axes) if x.ndim else operation.shortcut(x[None], (0,))[0]
+
+
+@lru_cache(maxsize=256)
+def _first_column(axis: Axis, rank: int) -> tuple[slice, ...]:
+    axes = checked_axes(axis, rank)
+    return tuple(slice(1 if each in axes else None) for each in range(rank))
 
 
 def _as_floats(x: ArrayLike) -> NDArray[Any]:
@@ -95,7 +105,9 @@ def _promoted(a: ArrayLike, b: ArrayLike | None) -> tuple[NDArray[Any], NDArray[
     logits, *weights = (np.atleast_1d(x.astype(dtype, copy=False)) for x in arrays)
     if not weights:
         return logits, None
-    return np.broadcast_to(logits, np.broadcast_shapes(logits.shape, weights[0].shape)), weights[0]
+    if weights[0].shape != logits.shape:
+        logits = np.broadcast_to(logits, np.broadcast_shapes(logits.shape, weights[0].shape))
+    return logits, weights[0]
 
 
 def _real_array(name: str, given: ArrayLike) -> NDArray[Any]:
@@ -107,16 +119,35 @@ def _real_array(name: str, given: ArrayLike) -> NDArray[Any]:
     return array
 
 
-def _on_numpy(a: NDArray[Any], b: Any, axis: Axis) -> tuple[Any, Any]:
-    """For what kernels do not take: long doubles, and arrays with no values."""
-    b = np.ones((), a.dtype) if b is None else b
-    a = np.where(b == 0, -np.inf, a)
-    top = np.nan_to_num(a.max(axis, keepdims=True, initial=-np.inf), posinf=0, neginf=0)
+def _in_its_own_type(a: NDArray[Any], b: Any, axis: Axis, device: DeviceSpec) -> Any:
+    """The result and its sign, for what kernels do not take: long doubles, and empty arrays.
+
+    That is also quickest for a small call, unless it needs more range. Other calls give None.
+    """
+    has_kernel = a.dtype in _COMPUTED and a.size
+    is_small = a.size < MIN_DEVICE_VALUES and spec_or_default(device) is None
+    if has_kernel and not (is_small and a.dtype != np.float16):
+        return None
+    axes = checked_axes(options_of(axis, device).axis, a.ndim)
     with np.errstate(all="ignore"):
-        terms = b * np.exp(a - top)
-        at_top, rest = (terms.sum(axis, keepdims=True, where=w) for w in (a == top, a != top))
-        log_size, sign = signed_log(at_top, rest)
-    return top + log_size, sign if a.size else sign - 1  # SciPy's sign for an empty sum is -1.
+        top, log_size, sign = _log_sum(a, b, axes)
+        if has_kernel and b is not None:
+            least = np.log(np.abs(b).max(initial=1)) + _LEAST_LOG_SHARE
+            if not least < log_size.min() <= log_size.max() < np.inf:
+                return None
+        return top + log_size, sign if a.size else sign - 1  # SciPy's sign for an empty sum is -1.
+
+
+def _log_sum(a: NDArray[Any], b: Any, axes: Axes) -> tuple[Any, Any, Any]:
+    """The greatest logit, and measured against it, the logarithm of the sum and its sign."""
+    a = a if b is None else np.where(b == 0, -np.inf, a)
+    top = a.max(axes, keepdims=True, initial=-np.inf)
+    top[~np.isfinite(top)] = 0
+    terms, is_top = np.exp(a - top), a == top
+    if b is not None:
+        terms *= b
+    at_top, rest = np.where(is_top, terms, 0), np.where(is_top, 0, terms)
+    return top, *signed_log(total(at_top, axes), total(rest, axes))
 
 
 def _plainly(a: NDArray[Any], b: NDArray[Any], axis: Axis) -> tuple[Any, Any]:

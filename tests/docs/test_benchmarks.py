@@ -73,7 +73,7 @@ def test_tokens(tmp_path, preamble, wrong):
 
 def test_scipys_names(tmp_path):
     status, figures = measured(tmp_path, "--suites scipy --only 3 10x10:0")
-    assert (status, len(figures["timings"])) == (0, 12)
+    assert (status, len(figures["timings"])) == (0, 16)
 
 
 def test_programs(tmp_path):

@@ -5,6 +5,7 @@ import inspect
 import numpy as np
 import pytest
 import scipy.special
+from coefficients_reference import assert_signed_sum_right, beyond_the_range
 from engines import OPENCL
 from hypothesis import given, reject, settings
 from hypothesis import strategies as st
@@ -38,7 +39,7 @@ def axes_of(rank):
     return st.none() | one | hnp.valid_tuple_axes(rank, min_size=min(rank, 1))
 
 
-def assert_as_in_scipy(name, *arguments, **options):
+def assert_as_in_scipy(name, *arguments, device=None, **options):
     try:
         expected = getattr(scipy.special, name)(*arguments, **options)
     except IndexError:  # SciPy's logsumexp fails on several axes of an empty array.
@@ -47,7 +48,7 @@ def assert_as_in_scipy(name, *arguments, **options):
         with pytest.raises(ValueError, match="empty"):
             getattr(ours, name)(*arguments, **options)
         return
-    found = getattr(ours, name)(*arguments, **options)
+    found = getattr(ours, name)(*arguments, **options, device=device)
     assert type(found) is type(expected)
     pairs = zip(found, expected, strict=True) if type(found) is tuple else [(found, expected)]
     for own, theirs in pairs:
@@ -75,7 +76,26 @@ def test_logsumexp_is_scipys(data, keepdims, return_sign):
         data.draw(st.none() | array_likes(of_b, COEFFICIENTS)),
     )
     axis = data.draw(axes_of(max(np.ndim(a), np.ndim(b))))
-    assert_as_in_scipy("logsumexp", a, axis, b, keepdims, return_sign)
+    for device in None, "numpy":  # A small call takes another route when it names one.
+        assert_as_in_scipy("logsumexp", a, axis, b, keepdims, return_sign, device=device)
+
+
+@pytest.mark.parametrize("dtype", [np.float32, np.float64])
+def test_a_small_logsumexp_has_the_whole_range(dtype):
+    for x, b in zip(*beyond_the_range(203, dtype), strict=True):
+        assert_signed_sum_right(*ours.logsumexp(x, b=b, return_sign=True), x, b)
+
+
+def test_a_small_logsumexp_is_accurate_across_rows():
+    x = np.log(np.full((16000, 2), 0.1, np.float32))
+    x[0] = 0
+    assert_right("logsumexp", ours.logsumexp(x, 0), [x], 0)
+
+
+@pytest.mark.parametrize("name", ours.__all__)
+def test_an_axis_is_an_integer(name):
+    with pytest.raises(TypeError, match="axis must be an int"):
+        getattr(ours, name)(np.zeros((2, 3)), 1.5)
 
 
 @pytest.mark.parametrize("name", ours.__all__)
@@ -104,6 +124,10 @@ def test_a_named_device_does_the_work(name, ran):
 def test_complex_numbers_are_refused(name):
     with pytest.raises(TypeError, match="complex128, but must hold real numbers"):
         getattr(ours, name)([1j, 2])
+
+
+def test_an_empty_sum_with_coefficients_has_scipys_sign():
+    assert ours.logsumexp([0.0], b=[], return_sign=True) == (-np.inf, -1)
 
 
 def test_a_long_double_keeps_a_tiny_logarithm():
