@@ -119,10 +119,12 @@ def _real_array(name: str, given: ArrayLike) -> NDArray[Any]:
     return array
 
 
-def _in_its_own_type(a: NDArray[Any], b: Any, axis: Axis, device: DeviceSpec) -> Any:
-    """The result and its sign, for what kernels do not take: long doubles, and empty arrays.
+def _in_its_own_type(
+    a: NDArray[Any], b: Any, axis: Axis, device: DeviceSpec
+) -> tuple[Any, Any] | None:
+    """The result and its sign, or None where the main function is to find them.
 
-    That is also quickest for a small call, unless it needs more range. Other calls give None.
+    Kernels take no long doubles and no empty arrays. A small call in range is quicker here.
     """
     has_kernel = a.dtype in _COMPUTED and a.size
     is_small = a.size < MIN_DEVICE_VALUES and spec_or_default(device) is None

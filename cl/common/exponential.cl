@@ -5,7 +5,7 @@
 ##   exp_weight(a, scale) e^(a scale) for a <= 0; may flush them, and is faster for it
 ##   exp_rough(a, scale)  the same, and on a GPU faster still, for an error of |a scale| / 2 ulps
 ##   exp_raised(a, scale) the same times RAISED_BY, which keeps them on a device that flushes all
-##   exp_root(a, scale)   the square root of that times ROOT_UNIT, which reaches far below the range
+##   exp_root(a, scale)   ROOT_UNIT e^(a scale / 2) for a <= 0, whose square may lie far below the range
 #define LOG2_E 1.44269504f
 #define ROOT_BITS ${32 if scalar == "float" else 64}
 #define ROOT_UNIT ${"0x1p32f" if scalar == "float" else "0x1p64"}

@@ -1,15 +1,18 @@
 ## The sum of b e^((x - maximum) / temperature), for coefficients b of any sign and size. As in log_weights.cl, the terms
-## at the maximum are summed apart from the rest.
+## at the maximum are summed apart from the rest, unless they are large.
 ##
 ## A great coefficient can make up for an exponential that underflows, so it is multiplied twice by a square root. Sums span
 ## more than the range, so they are held RAISED times too large, and large terms go to a sum that is as much too small.
 ## _ops/signed_weights.py has the same numbers.
 #define HAS_MAX 1
-#define TERM_SCALE_ROOT 4
+#define TERM_SCALE_ROOT 4  // Terms are square roots, and their scale is applied in two steps.
 <%include file="statistic.cl"/>
 
 #define RAISED (ROOT_UNIT * ROOT_UNIT)
-#define LARGEST_RAISED (RAISED * 0x1p16f)
+
+// Smaller terms leave a raised sum room for 2^39 of them.
+#define LARGE_TERM ${"0x1p24f" if scalar == "float" else "0x1p512"}
+#define HUGE_SUM (LARGE_TERM * 0x1p32f)
 
 // Each step lies between the value and the result, so none leaves the range unless that does.
 FUNCTION real times_square(real value, real root)
@@ -35,7 +38,7 @@ FUNCTION real term_of(element e, real maximum, constants c)
 FUNCTION statistic fold(statistic s, element e, real root, constants c)
 {
     const real raised = times_square(e.b, root);
-    const flag is_large = fabs(raised) > LARGEST_RAISED, is_max = e.x == s.maximum;
+    const flag is_large = fabs(raised) > LARGE_TERM * RAISED, is_max = e.x == s.maximum;
     if (${"any(is_large)" if vector else "is_large"}) {
         s.sums[LARGE] = is_large ? s.sums[LARGE] + times_square(e.b, root * (1 / RAISED)) : s.sums[LARGE];
     }
@@ -59,7 +62,7 @@ FUNCTION statistic decayed(statistic s, flag is_below, real root)
     const real small = times_square(s.sums[AT_MAX] + s.sums[REST], root * (1 / ROOT_UNIT));
     const real large = times_square(s.sums[LARGE], root * (1 / ROOT_UNIT));
     const real raised = times_square(s.sums[LARGE], root * ROOT_UNIT);
-    const flag stays_large = fabs(raised) > LARGEST_RAISED;
+    const flag stays_large = fabs(raised) > LARGE_TERM * RAISED;
     s.sums[AT_MAX] = is_below ? (real)(0) : s.sums[AT_MAX];
     s.sums[REST] = is_below ? (stays_large ? small : small + raised) : s.sums[REST];
     s.sums[LARGE] = is_below ? (stays_large ? large : (real)(0)) : s.sums[LARGE];
@@ -97,13 +100,15 @@ FUNCTION signed_sum signed_sum_of(statistic row, constants c)
     s.top = height > 0 ? (real)(c.sink) : s.top;
     decay_root = height > 0 ? root * (1 / ROOT_UNIT) : decay_root;
 % endif
-    const real size = fabs(row.sums[AT_MAX] + row.sums[REST] + times_square(row.sums[LARGE], RAISED));
-    const flag is_tiny = size < 1, is_huge = size > LARGEST_RAISED * 0x1p40f;
+
+    // Large terms may cancel those at the maximum, so the rest comes last.
+    const real size = fabs(row.sums[AT_MAX] + times_square(row.sums[LARGE], RAISED) + row.sums[REST]);
+    const flag is_tiny = size < 1, is_huge = size > HUGE_SUM * RAISED;
     const real lift = 2 * ROOT_BITS * REAL(0.6931471805599453);
     const real root_scale = is_tiny ? (real)(1) : is_huge ? (real)(1 / RAISED) : (real)(1 / ROOT_UNIT);
     s.lift = is_tiny ? -lift : is_huge ? lift : (real)(0);
-    s.at_top = times_square(row.sums[AT_MAX], root_scale);
-    s.rest = times_square(row.sums[REST], root_scale) + times_square(row.sums[LARGE], root_scale * RAISED);
+    s.at_top = times_square(row.sums[AT_MAX], root_scale) + times_square(row.sums[LARGE], root_scale * RAISED);
+    s.rest = times_square(row.sums[REST], root_scale);
     s.root_scale = root_scale * decay_root;
     return s;
 }

@@ -73,7 +73,6 @@ WEIGHTED_BACKWARD = Operation(
     (_DY, _X, COEFFICIENTS),
     _weighted_backward,
     SIGNED_WEIGHTS,
-    reuses_terms=True,
     is_gradient=True,
 )
 

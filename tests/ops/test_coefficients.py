@@ -114,6 +114,24 @@ def test_sums_beyond_the_range_at_an_extreme_temperature(engine, temperature):
     check_signed_sum(engine, x * np.float32(temperature), b, temperature=temperature)
 
 
+@pytest.mark.parametrize("half", [5e4, 1e7])
+def test_coefficients_at_the_maximum_cancel_exactly(engine, half):
+    x, b = np.full((2, 37, 203), [[[-inf]], [[1]]], np.float32)
+    x[:, :4], b[:, :3] = [0, 0, 0, -30], [2 * half, -half, -half]
+    found = cs.logsumexp(x, b=b, return_sign=True, device=engine.device)[0]
+    np.testing.assert_allclose(found, -30, rtol=1e-6)
+
+
+@on_cpu_drivers(gpu=[])
+@pytest.mark.parametrize("overwritten", ["x", "b"])
+def test_a_gradient_in_place(engine, overwritten):
+    x, b, dy = logits((64, 5001)), abs(coefficients_for((64, 5001))), np.ones(64, np.float32)
+    terms = b * np.exp(x.astype(float))
+    out = {"x": x, "b": b}[overwritten]
+    cs.logsumexp_backward(dy, x, b=b, out=out, device=engine.device)
+    np.testing.assert_allclose(out, terms / terms.sum(1, keepdims=True), rtol=2e-5)
+
+
 @pytest.mark.parametrize("b", [1e60, -1e-60, [1, 1e39]])
 def test_a_number_that_the_logits_type_cannot_hold_is_refused(device, b):
     x = np.zeros((37, 2), np.float32)

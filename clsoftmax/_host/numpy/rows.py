@@ -89,8 +89,9 @@ class Rows:
             fields[name] = np.maximum(fields[name], np.finfo(chunks[name].dtype).min)
         maxima = [fields[name].max(axes, keepdims=True) for name in statistic.maxima]
         whole = np.empty(maxima[0].shape, chunks.dtype)
+        rows = replace(self, real=chunks.dtype[0])  # How a sum is scaled may depend on its type.
         with np.errstate(all="ignore"):
-            rebased = statistic.rebase(replace(self, real=chunks.dtype[0]), fields, *maxima)
+            rebased = statistic.rebase(rows, fields, *maxima)
             for name, maximum in zip(statistic.maxima, maxima, strict=True):
                 whole[name] = maximum
             for name in statistic.sums:  # One that `rebase` has left out is an error.
