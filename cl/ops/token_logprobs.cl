@@ -36,8 +36,9 @@ FUNCTION summary summarize(statistic row, real term_scale, constants c)
 FUNCTION real result(element e, real term, summary s, constants c)
 {
 % if has_entropy:
-    const real pull = (depth_of(e.x, s.top, c) - s.mean_depth) * s.for_depth + s.for_weight;
-    const real dx = lowered(raised_weight(e.x, s.top, c)) * pull;
+    // The weight comes first, since a depth times a huge gradient would overflow.
+    const real w = lowered(raised_weight(e.x, s.top, c));
+    const real dx = w * (depth_of(e.x, s.top, c) - s.mean_depth) * s.for_depth + w * s.for_weight;
     const flag is_pulled = (c.total != 0) | ((real)(c.dentropy) != 0);
 % else:
     const real dx = lowered(term) * s.for_weight;

@@ -3,7 +3,7 @@
 import numpy as np
 import pytest
 from checks import some_mask
-from engines import COMPILING, Engine
+from engines import COMPILING, Engine, poisoned
 from logprobs_reference import check_logprobs, check_logprobs_backward, exact_logprobs, tokens_for
 from reference import BFLOAT16, FLOATS, assert_within, logits, temperatures_for, with_special_rows
 from thinning import cpu_kernels_only, on_cpu_drivers
@@ -79,6 +79,16 @@ def test_a_row_that_nothing_pulls_on_has_no_gradient(device):
     x, tokens = np.full(SHAPE, np.nan, np.float32), np.where(np.arange(37) % 2, -100, 3)
     arrays = [cs.to_device(a, device) for a in ((tokens == -100).astype("f"), x, tokens)]
     assert not cs.to_numpy(cs.token_logprobs_backward(*arrays, device=device)).any()
+
+
+def test_a_huge_gradient_for_the_entropy_does_not_overflow(engine):
+    x, tokens = logits(SHAPE), tokens_for(SHAPE, 1, 4)
+    x[:, 5], x[:, 6] = -np.inf, -500
+    dlogprobs, dentropy = np.ones(tokens.shape, np.float32), np.full((37, 1), 1e38, np.float32)
+    out = poisoned(SHAPE, np.float32)
+    engine.run_with(cs.token_logprobs_backward, [dlogprobs, x, tokens], out, dentropy=dentropy)
+    assert np.isfinite(out).all()
+    assert_within(out, *exact_logprobs(x, tokens, -1, dlogprobs, dentropy=dentropy)[2])
 
 
 def test_they_are_the_other_functions_values():
