@@ -27,14 +27,14 @@ def scipy(setup: Setup) -> Iterator[Figures]:
     for title, dtype, case in product(TITLES, types, setup.only or CASES):
         name, (shape, _, axis) = title.removesuffix(" with b"), case.partition(":")
         x = logits((*map(int, shape.split("x")),), dtype)
-        arguments: list[Any] = [x, int(axis) if axis else None] + (
-            [] if name == title else [np.abs(x)]
-        )
+        options: dict[str, Any] = {"axis": int(axis) if axis else None}
+        if title != name:
+            options["b"] = np.abs(x)
         computes: dict[str, Any] = {
-            "default": partial(getattr(clsoftmax.scipy, name), *arguments),
-            "scipy": partial(getattr(special, name), *arguments),
+            "default": partial(getattr(clsoftmax.scipy, name), x, **options),
+            "scipy": partial(getattr(special, name), x, **options),
         }
-        exact = getattr(special, name)(x.astype(np.float64), *arguments[1:])
+        exact = getattr(special, name)(x.astype(np.float64), **options)
         is_right = np.allclose(computes["default"](), exact, 1e-4, 1e-6 * (name != "softmax"))
         del exact
         yield {
