@@ -70,6 +70,15 @@ FUNCTION real gap_scale(constants c)
     return ${"2 * c.inverse_temperature" if tempered else 2};
 }
 
+// An exponent's gap may overflow unless the temperature is huge, since the weight is then 0. So a CPU spares the halving.
+% if vector and not (per_row or extreme):
+FUNCTION real exponent_gap(real x, real maximum, constants c) { return x - maximum; }
+FUNCTION real exponent_scale(constants c) { return gap_scale(c) / 2; }
+% else:
+#define exponent_gap gap
+#define exponent_scale gap_scale
+% endif
+
 FUNCTION real below_max(real x, real maximum, constants c)
 {
     return gap(x, maximum, c) * gap_scale(c);

@@ -15,7 +15,7 @@ FUNCTION real max_candidate(element e)
 // Many subnormal weights add up to a normal number, so the terms and their sum REST are raised.
 FUNCTION real raised_weight(real x, real maximum, constants c)
 {
-    return exp_raised(gap(x, maximum, c), gap_scale(c));
+    return exp_raised(exponent_gap(x, maximum, c), exponent_scale(c));
 }
 
 FUNCTION real term_of(element e, real maximum, constants c)

@@ -27,7 +27,7 @@ FUNCTION real max_candidate(element e)
 
 FUNCTION real root_of_weight(real x, real maximum, constants c)
 {
-    return exp_root(gap(x, maximum, c), gap_scale(c));
+    return exp_root(exponent_gap(x, maximum, c), exponent_scale(c));
 }
 
 FUNCTION real term_of(element e, real maximum, constants c)

@@ -63,7 +63,7 @@ FUNCTION statistic rebase(statistic s, peak maximum, constants c);
 
 FUNCTION real weight(real x, real maximum, constants c)
 {
-    return exp_weight(gap(x, maximum, c), gap_scale(c));
+    return exp_weight(exponent_gap(x, maximum, c), exponent_scale(c));
 }
 
 // A statistic that needs more range than a weight has may ask for a root of it.
