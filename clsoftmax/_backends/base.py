@@ -44,7 +44,6 @@ class Target(NamedTuple):
     local_on_chip: bool = True  # Or else a GPU's local memory is only more global memory.
     shares_local_memory: bool = False  # A unit's groups have `local_memory` between them.
     unified_memory: bool = False  # A GPU that works in the host's memory.
-    narrow_vectors: bool = False  # A CPU whose registers hold fewer than 16 floats.
 
     def with_max_group_size(self, size: int) -> Target:
         if size >= self.wave:

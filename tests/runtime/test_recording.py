@@ -6,7 +6,7 @@ import numpy as np
 import pyopencl as cl
 import pytest
 from checks import labels_for
-from engines import COMPILING, Engine
+from engines import COMPILING
 from reference import logits
 
 import clsoftmax as cs
@@ -22,8 +22,7 @@ def test_a_launch_is_described(device):
         y = cs.softmax(x)
     (launch,) = launches
     assert (launch.operation, launch.device) == ("softmax", device)
-    on_a_cpu = "batches" if Engine(device).context.target.narrow_vectors else "rows"
-    assert launch.strategy == (on_a_cpu if device.kind == "cpu" else "slabs")
+    assert launch.strategy == ("batches" if device.kind == "cpu" else "slabs")
     assert f"KERNEL({launch.local_size[0]}) softmax_kernel" in launch.source
     assert launch.global_size[0] % launch.local_size[0] == 0
     if device.backend == "opencl":

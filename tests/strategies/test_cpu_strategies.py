@@ -7,6 +7,7 @@ from reference import BFLOAT16, inputs_for, logits, with_special_rows
 from walks import CPU_WALKS, KEPT_BYTES
 
 from clsoftmax._kernels.plan import thresholds as limits
+from clsoftmax._runtime.temperature import LEAST_ORDINARY, MOST_ORDINARY
 
 each_walk = pytest.mark.parametrize("walk", CPU_WALKS.values(), ids=CPU_WALKS)
 
@@ -71,6 +72,22 @@ def test_each_strategy_with_the_shorter_vectors_of_float64(cpu, streaming, walk)
 )
 def test_each_way_to_load_and_store_bfloat16(cpu, walk, name):
     cpu.check(name, [with_special_rows(CPU_WALKS[walk][0], 1, BFLOAT16)], 1)
+
+
+@pytest.mark.parametrize(
+    ("length", "strategy"), [(257, "batches"), (512, "batches"), (513, "rows")]
+)
+def test_16_bit_results_are_batched_in_longer_rows(cpu, length, strategy, ran):
+    cpu.check("log_softmax", [with_special_rows((37, length), 1, BFLOAT16)], 1)
+    assert ran()[0].strategy == strategy
+
+
+@pytest.mark.parametrize("temperature", [LEAST_ORDINARY * 1.1, 0.7, MOST_ORDINARY / 1.1])
+@pytest.mark.parametrize("dtype", [np.float32, np.float64])
+def test_exponents_at_the_ends_of_the_ordinary_temperatures(cpu, dtype, temperature):
+    x = (logits((37, 1001), dtype, scale=30) * temperature).astype(dtype)
+    x[0, :2] = np.finfo(dtype).max, np.finfo(dtype).min
+    cpu.check("softmax", [x], temperature=temperature)
 
 
 @each_walk

@@ -27,7 +27,6 @@ def card(name, extensions="", units=16, group=256, gibibytes=2, integrated=False
         "max_compute_units": units,
         "single_fp_config": cl.device_fp_config.DENORM | cl.device_fp_config.FMA,
         "host_unified_memory": integrated,
-        "native_vector_width_float": 1,
     }
     return SimpleNamespace(**reports | changes)
 

@@ -59,7 +59,7 @@ def assert_signed_sum_right(result, sign, x, b, axis=-1, **options):
 
 
 def check_signed_sum(engine, x, b, axis=-1, **options):
-    out, signs = poisoned(x.sum(axis).shape, x.dtype), []
+    out, signs = poisoned(x.any(axis).shape, x.dtype), []
 
     def call(x, out, **others):
         signs.append(engine.place(poisoned(out.shape, x.dtype))[1])

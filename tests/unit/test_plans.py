@@ -86,11 +86,11 @@ def test_one_long_row_is_spread_over_the_device(target):
     assert min(steps[0].groups, steps[-1].groups) >= target.compute_units
 
 
-@pytest.mark.parametrize(("narrow", "longest"), [(False, 128), (True, 256)])
-def test_narrow_vectors_batch_longer_rows(narrow, longest):
-    target = CPU._replace(narrow_vectors=narrow)
-    found = [geometry((1000, length), target).strategy for length in (longest, longest + 1)]
-    assert found == ["batches", "rows"]
+@pytest.mark.parametrize("length", [100, 147, 256, 257, 414, 5000])
+def test_a_large_result_is_streamed_on_a_cpu_at_any_row_length(length):
+    found = geometry((2**26 // length, length), CPU)
+    assert found.strategy == ("batches" if length <= 256 else "streamed_rows")
+    assert found.streaming
 
 
 @pytest.mark.parametrize("cores", [2, 16, 96])

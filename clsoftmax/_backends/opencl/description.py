@@ -40,7 +40,6 @@ def target_of(device: cl.Device, limits: Limits) -> Target:
         local_on_chip=cpu or device.local_mem_type == cl.device_local_mem_type.LOCAL,
         shares_local_memory=not cpu,
         unified_memory=not cpu and bool(device.host_unified_memory),
-        narrow_vectors=cpu and device.native_vector_width_float < 16,
     )
     return quirks.amended(by_the_standard, device).with_max_group_size(limits.max_group_size)
 

@@ -127,9 +127,9 @@ MAX_KEPT_BYTES = 512 * 1024
 ITEMS_PER_CORE = 8
 MIN_CHUNK_STEPS = 1024
 MIN_SWEPT_CHUNKS = 8  # Fewer would not repay a second launch.
-MAX_BATCHED_STEPS = 8  # Longer rows are about as fast one by one, or faster.
-MAX_NARROW_BATCHED_STEPS = 16  # With narrow vectors, a row costs more to reduce on its own.
-BYTES_AHEAD = 4096
+MAX_BATCHED_STEPS = 16  # A batch of longer rows would leave the first-level cache.
+MAX_BATCHED_16_BIT_STEPS = 32  # Arithmetic binds these, and their results can bear a longer sum.
+BYTES_AHEAD = 8192
 
 # CPUs, in panels.
 MAX_PANEL_BYTES = 128 * 1024
@@ -146,6 +146,6 @@ COLUMNS_PER_MERGE = 16
 
 # CPUs, with streaming stores.
 MIN_STREAMED_BYTES = 64 * 2**20  # A smaller result may still be in the cache when it is used.
-MIN_STREAMED_ROW_BYTES = 2048  # The ends of a row cannot be streamed.
+MIN_STREAMED_ROW_BYTES = 1024  # The ends of a row cannot be streamed.
 MAX_STREAMED_ROW_BYTES = 4 * 2**20  # Its terms must stay in the cache.
 ROWS_PER_ITEM = 16

@@ -37,10 +37,14 @@ FUNCTION KEPT scalar* terms_of(row_tile s, LOCAL local_memory* shared)
 %>\
 FUNCTION peak find_max(row_tile s, index begin, index end, constants c)
 {
-    peak maximum = lowest_peak();
+    // Two maxima take turns, so that a step need not wait for the last.
+    peak maximum = lowest_peak(), other = maximum;
     <%loops:sweep begin="READ_FROM(s, begin)" end="end">
-        maximum = higher(maximum, max_candidate(e));
+        const peak latest = higher(other, max_candidate(e));
+        other = maximum;
+        maximum = latest;
     </%loops:sweep>
+    maximum = higher(maximum, other);
 % for swizzle in swizzles:
 % for part in peak_parts:
     maximum${part} = larger(maximum${part}, maximum${part}.${swizzle});

@@ -36,10 +36,9 @@ def plan(problem: Problem, target: Target) -> Plan:
 def _plan_batches(problem: Problem, target: Target) -> Plan | None:
     geometry, layout = geometry_for("batches", problem, target), problem.layout
     room = target.local_memory // (3 * geometry.width * thresholds.VECTOR_BYTES)
-    narrow = target.narrow_vectors
-    steps = min(
-        thresholds.MAX_NARROW_BATCHED_STEPS if narrow else thresholds.MAX_BATCHED_STEPS, room
-    )
+    is_16_bit = problem.work.out_dtype.is_16_bit_float and problem.work.real_bytes == 4
+    most = thresholds.MAX_BATCHED_16_BIT_STEPS if is_16_bit else thresholds.MAX_BATCHED_STEPS
+    steps = min(most, room)
     if problem.across or not 0 < layout.length <= steps * geometry.width:
         return None
     streaming = gains_from_streaming(problem) and problem.slab_rows == 1
