@@ -170,6 +170,11 @@ class LossSteps:
     result of a launch. Then come `of_rows` and `reduced`. `dispatch` sends labels from the host.
     """
 
+    ARGUMENTS = (
+        *("logits", "target", "axis", "temperature", "logit_softcap", "weight", "ignore_index"),
+        *("label_smoothing", "z_loss", "reduction", "device"),
+    )
+
     def __init__(
         self, logits: Any, target: Any, axis: int, *options: Any, share: Share = WHOLE
     ) -> None:
@@ -215,8 +220,10 @@ class LossSteps:
         out: Any = None,
         dloss: Any = 1.0,
         accumulate: bool = False,
+        arrays: list[Any] | None = None,
     ) -> Any:
-        operands, arrays, factor = self._operands, [*self._arrays], self._as_factor(dloss)
+        operands, factor = self._operands, self._as_factor(dloss)
+        arrays = arrays or [*self._arrays]
         if not factor:
             operands, arrays = [*operands, loss.DLOSS], [*arrays, dloss]
         operation = loss.with_targets(operation, self._smoothed, *operands)
@@ -228,6 +235,10 @@ class LossSteps:
         return self._share.along_rows(
             operation, arrays, out, options, self._temperature, parameters
         )
+
+    def release_arrays(self) -> None:
+        """From now on, `of_rows` must be given the logits, the target and any weight."""
+        self._arrays = []
 
     def loss(self, dtype: Any = None, out: Any = None) -> Any:
         if self._reduction == "none":

@@ -22,7 +22,6 @@ from ._rows import real_type
 from ._schema import Arguments
 
 _LEARNABLE = "logits", "temperature"
-_OF_THE_LOSS = "weight", "ignore_index", "label_smoothing", "z_loss", "reduction"
 
 
 @torch._disable_dynamo  # type: ignore[untyped-decorator]
@@ -81,11 +80,8 @@ def _outline(tensor: Tensor) -> str:
 
 
 def _steps(given: Arguments, ranks: Ranks) -> Any:
-    is_loss = "target" in given
-    first = "logits", "target" if is_loss else "tokens", "axis", "temperature", "logit_softcap"
-    names = *first, *(_OF_THE_LOSS if is_loss else ("mask", "ignore_index")), "device"
-    steps: Any = LossSteps if is_loss else TokenSteps
-    return steps(*[given.get(name) for name in names], share=ranks)
+    steps: Any = LossSteps if "target" in given else TokenSteps
+    return steps(*map(given.get, steps.ARGUMENTS), share=ranks)
 
 
 def _gradient(given: Arguments, ranks: Ranks, cotangents: Sequence[Any], dtype: Any) -> Any:

@@ -57,6 +57,10 @@ class Primitive(ABC):
     def pull_back(self, kept: Arguments, needs: Needs, cotangents: Sequence[Any]) -> Arguments:
         """The operands' gradients, from the results'. It is linear in those, and differentiable."""
 
+    def recorded(self, arguments: Arguments) -> Any:
+        """The results, where a gradient is wanted. It may add to `arguments` for `pull_back`."""
+        return self.plain(**arguments)
+
     def taken_from(self, given: Arguments) -> Arguments:
         return {name: value for name, value in given.items() if name in self.schema.defaults}
 
@@ -64,7 +68,7 @@ class Primitive(ABC):
         return self.schema.defaults | arguments
 
     def __call__(self, arguments: Arguments) -> Any:
-        if _is_watched():
+        if is_watched():
             return self.operator(self.converted(arguments))
         learning = {}
         for name, value in arguments.items():
@@ -107,7 +111,7 @@ class Primitive(ABC):
 PRIMITIVES: dict[str, Primitive] = {}
 
 
-def _is_watched() -> bool:
+def is_watched() -> bool:
     """By a compiler, a tracer, a transform or a mode, none of which can see a kernel of ours."""
     return bool(
         is_dynamo_compiling()
@@ -134,7 +138,7 @@ class _Recorded(Function):  # type: ignore[misc]
     @staticmethod
     def forward(ctx: Any, call: tuple[Primitive, Arguments, Arguments], *_: Tensor) -> Any:
         primitive, arguments, learning = call
-        results = primitive.plain(**arguments)
+        results = primitive.recorded(arguments)
         for name in arguments.keys() & NUMBERS:  # A schedule may change one before `backward`.
             if name not in learning and _is_lone(arguments[name]):
                 arguments[name] = arguments[name].clone()

@@ -8,11 +8,13 @@ from functools import partial
 import pytest
 import torch
 from torch.autograd import forward_ad
+from torch.nn import functional
 from torch.utils._python_dispatch import TorchDispatchMode
 from torch.utils.checkpoint import checkpoint
 from torch_cases import SHAPE, assert_close, cases, leaf
 
 import clsoftmax.torch as ours
+from clsoftmax._ops.cross_entropy import LossSteps
 
 assert_same = partial(assert_close, rtol=0, atol=0)
 
@@ -109,6 +111,30 @@ def test_only_what_the_backward_pass_reads_is_kept(setting):
         gc.enable()
 
 
+def test_checkpointing_drops_the_tensors_of_a_loss():
+    x, alive = leaf((2, 3), "cpu"), []
+
+    def loss(function):
+        tensors = x + 1, torch.tensor([0, 2]), torch.tensor([1.0, 2, 3], dtype=x.dtype)
+        alive.extend(weakref.ref(each.untyped_storage()) for each in tensors)
+        return function(*tensors[:2], weight=tensors[2])
+
+    y = checkpoint(loss, ours.cross_entropy, use_reentrant=False)
+    assert [each() for each in alive] == [None] * 3
+    assert_close(with_gradients(y, x), with_gradients(loss(functional.cross_entropy), x))
+
+
+def test_a_means_backward_pass_reuses_its_divisor(quick_place, monkeypatch):
+    where, device = quick_place
+    x, labels = leaf((4, 3), where), torch.tensor([0, -100, 2, 1], device=where)
+    y, dy = ours.cross_entropy(x, labels, device=device), x.new_tensor(3)
+    expected = torch.autograd.grad(functional.cross_entropy(x, labels), x, dy)
+    assert_close(torch.autograd.grad(y, x, torch._neg_view(-dy), retain_graph=True), expected)
+    monkeypatch.delattr(LossSteps, "__init__")
+    for _ in range(2):
+        assert_close(torch.autograd.grad(y, x, dy, retain_graph=True), expected)
+
+
 def test_a_change_to_a_kept_operand_is_noticed():
     x, labels, listed = leaf((2, 3), "cpu"), torch.tensor([0, 1]), [0, 1]
     losses = ours.cross_entropy(x, labels), ours.cross_entropy(x, listed)
@@ -137,7 +163,7 @@ def test_checkpointing_may_compute_again_by_another_route():
         y = checkpoint(
             lambda: ours.activate_gated(up=up, x=x, activation="silu"), use_reentrant=False
         )
-    assert_close(with_gradients(y, x), with_gradients(torch.nn.functional.silu(x) * up, x))
+    assert_close(with_gradients(y, x), with_gradients(functional.silu(x) * up, x))
 
 
 @pytest.mark.parametrize("setting", [nullcontext, torch.inference_mode])
@@ -149,3 +175,12 @@ def test_a_schedule_may_change_a_number_before_the_backward_pass(setting):
     with setting():
         temperature *= 0.5
     assert_close(with_gradients(y, x), with_gradients((x / 2).softmax(-1), x))
+
+
+@pytest.mark.parametrize("name", ["temperature", "logit_softcap", "label_smoothing", "z_loss"])
+def test_a_schedule_may_change_an_option_of_the_loss(name):
+    x, labels, number = leaf((2, 3), "cpu"), torch.tensor([0, 2]), torch.tensor(0.5)
+    y = ours.cross_entropy(x, labels, **{name: number})
+    number *= 0.5
+    expected = ours.cross_entropy(x, labels, **{name: 0.5})
+    assert_close(with_gradients(y, x), with_gradients(expected, x))
