@@ -1,53 +1,54 @@
 ## The exponentials of exponential.cl on a CPU's vectors. PoCL's own exp takes several times as long.
-## A core's multipliers set their speed, so they work in base 2, where `scale` needs no product of its own.
+<%! from math import factorial %>\
 % if scalar == "float":
 #define LEAST_NORMAL_LOG -88.0f
 #define LEAST_LOG -104.6f
 #define LEAST_ROOT_LOG -110.2f
 #define OVERFLOWING_LOG 89.0f
 #define HEADROOM 24
-#define LOG2_E_HIGH LOG2_E
-#define LOG2_E_LOW 1.92596299e-8f
 
-// Adding this rounds to a whole number, and leaves that number plus the exponent's bias in the low bits.
+// Adding this rounds to a whole number, and leaves that number plus 127 in the low bits.
 #define ROUNDER (0x1.8p23f + 127)
-#define AS_POWER_OF_2(rounded) as_float${vector}(as_uint${vector}(rounded) << 23)
+
+// e^(a scale) 2^shift, where that is a normal number. It is 0 where its exponent rounds to -127.
+// A core's multipliers set the speed, and in base 2 `scale` needs no product of its own.
+FUNCTION real shifted_exp(real a, real scale, real shift)
+{
+    const real to_bits = scale * LOG2_E, rounded = a * to_bits + (ROUNDER + shift);
+    const real n = rounded - (ROUNDER + shift), power = as_float${vector}(as_uint${vector}(rounded) << 23);
+    real f = a * to_bits - n;
+% if not rounds_to_16_bits:
+
+    // Where products and sums are fused, this recovers what `to_bits` has rounded off. The bounds hold without that.
+    const real rounded_off = (scale * LOG2_E - to_bits) + scale * 1.92596299e-8f;
+    f += a * rounded_off;
+% endif
+
+    // A minimax fit of 2^f on |f| <= 1/2, good to 0.9 eps.
+    return (((((0.0013264709f * f + 0.009671514f) * f + 0.05550734f) * f + 0.24022242f) * f + 0.693147f) * f + 1) * power;
+}
 % else:
 #define LEAST_NORMAL_LOG -709.0
 #define LEAST_LOG -746.0
 #define LEAST_ROOT_LOG -753.4
 #define OVERFLOWING_LOG 710.0
 #define HEADROOM 60
-#define LOG2_E_HIGH 1.4426950408889634
-#define LOG2_E_LOW 2.0355273740931033e-17
 #define ROUNDER (0x1.8p52 + 1023)
-#define AS_POWER_OF_2(rounded) as_double${vector}(as_ulong${vector}(rounded) << 52)
-% endif
 
-// Minimax fits of 2^f on |f| <= 1/2, good to 0.9 eps in float and 0.13 eps in double.
-FUNCTION real exp2_near_0(real f)
-{
-% if scalar == "float":
-    return ((((0.0013264709f * f + 0.009671514f) * f + 0.05550734f) * f + 0.24022242f) * f + 0.693147f) * f + 1;
-% else:
-    real p = ((4.4347691132199043e-10 * f + 7.073783443418744e-09) * f + 1.0178199587774837e-07) * f + 1.3215435281044028e-06;
-    p = (((p * f + 1.5252733493084639e-05) * f + 0.00015403530457114978) * f + 0.0013333558146774672) * f + 0.009618129107594117;
-    return (((p * f + 0.055504108664820084) * f + 0.2402265069591013) * f + 0.6931471805599453) * f + 1;
-% endif
-}
-
-// e^(a scale) 2^shift, where that is a normal number. It is 0 just below those.
+// As for float, but exponents reach too far to count on fusing. The first part of ln 2 is short enough for its product
+// with n to be exact, and Taylor's series is good to 0.02 eps.
 FUNCTION real shifted_exp(real a, real scale, real shift)
 {
-    const real to_bits = scale * LOG2_E_HIGH;
-    const real rounded = a * to_bits + (ROUNDER + shift), whole = rounded - (ROUNDER + shift);
-    real fraction = a * to_bits - whole;
-% if not rounds_to_16_bits:
-    // A device that fuses these products and sums leaves almost no error in the exponent.
-    fraction += a * ((scale * LOG2_E_HIGH - to_bits) + scale * LOG2_E_LOW);
-% endif
-    return exp2_near_0(fraction) * AS_POWER_OF_2(rounded);
+    const real d = a * scale, rounded = d * 1.4426950408889634 + (ROUNDER + shift);
+    const real n = rounded - (ROUNDER + shift), power = as_double${vector}(as_ulong${vector}(rounded) << 52);
+    const real r = (d - n * 0x1.62e42feep-1) - n * 0x1.a39ef35793c76p-33, square = r * r;
+    real p;
+% for k in range(12, 0, -2):
+    p = ${"p * square + " if k < 12 else ""}(r * (1.0 / ${factorial(k + 1)}) + 1.0 / ${factorial(k)});
+% endfor
+    return (p * square + r) * power + power;
 }
+% endif
 
 // Results near either end of the range are found at this factor from it.
 #define ROOM ((scalar)((i64)1 << HEADROOM))

@@ -75,8 +75,8 @@ FUNCTION real weight(real x, real maximum, constants c)
 // Where they were measured against the row's own maximum, it is 1.
 FUNCTION real term_scale_for(peak term_max, statistic row, constants c)
 {
-    const real below = gap(term_max${peak_parts[0]}, row.maximum${peak_parts[0]}, c);
-    return HAS_MAX ? exp_weight(below, gap_scale(c) / TERM_SCALE_ROOT) : (real)(1);
+    const real below = exponent_gap(term_max${peak_parts[0]}, row.maximum${peak_parts[0]}, c);
+    return HAS_MAX ? exp_weight(below, exponent_scale(c) / TERM_SCALE_ROOT) : (real)(1);
 }
 
 FUNCTION statistic empty_statistic(peak maximum)

@@ -223,7 +223,7 @@ class LossSteps:
         arrays: list[Any] | None = None,
     ) -> Any:
         operands, factor = self._operands, self._as_factor(dloss)
-        arrays = arrays or [*self._arrays]
+        arrays = [*(arrays or self._arrays)]
         if not factor:
             operands, arrays = [*operands, loss.DLOSS], [*arrays, dloss]
         operation = loss.with_targets(operation, self._smoothed, *operands)

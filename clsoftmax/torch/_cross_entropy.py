@@ -30,7 +30,7 @@ class CrossEntropyPrimitive(Forward):
         given = self.with_defaults(arguments)
         steps = LossSteps(*_for_steps(given))
         result = steps.loss(given["dtype"])
-        # Only autograd may keep tensors, so that checkpointing can drop them.
+        # The steps may keep no operand, or checkpointing could not drop it.
         if type(given["temperature"]) is float and not isinstance(given["logit_softcap"], Tensor):
             steps.release_arrays()
             arguments["steps"] = steps

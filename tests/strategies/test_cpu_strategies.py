@@ -2,11 +2,17 @@
 
 import numpy as np
 import pytest
+from activation_reference import exact_gradient
+from checks import run_activation_backward
 from engines import OPENCL, POISON, Engine
-from reference import BFLOAT16, inputs_for, logits, with_special_rows
+from loss_reference import assert_loss_right
+from reference import BFLOAT16, assert_within, inputs_for, logits, with_special_rows
 from walks import CPU_WALKS, KEPT_BYTES
 
+import clsoftmax as cs
+from clsoftmax._kernels import program
 from clsoftmax._kernels.plan import thresholds as limits
+from clsoftmax._kernels.render import render
 from clsoftmax._runtime.temperature import LEAST_ORDINARY, MOST_ORDINARY
 
 each_walk = pytest.mark.parametrize("walk", CPU_WALKS.values(), ids=CPU_WALKS)
@@ -80,6 +86,25 @@ def test_each_way_to_load_and_store_bfloat16(cpu, walk, name):
 def test_16_bit_results_are_batched_in_longer_rows(cpu, length, strategy, ran):
     cpu.check("log_softmax", [with_special_rows((37, length), 1, BFLOAT16)], 1)
     assert ran()[0].strategy == strategy
+
+
+def test_a_loss_beside_a_16_bit_gradient_keeps_its_small_terms(cpu):
+    x, target = np.full((1, 512), -30, np.float16), np.zeros((1, 512), np.float32)
+    x[0, :2], x[0, 17::16] = [0, -0.125], -17.34
+    target[0, 0], target[0, 16::16] = 1, 0.99 * 2.0**-24
+    found = cs.cross_entropy_with_grad(x, target, reduction="none", device=cpu.device)
+    assert_loss_right(*found, x, target, reduction="none")
+
+
+@pytest.mark.parametrize(("dtype", "least"), [(np.float32, -87), (np.float64, -700)])
+def test_exponentials_where_no_product_is_fused(cpu, dtype, least, monkeypatch):
+    unfused = "#pragma OPENCL FP_CONTRACT OFF\n"
+    monkeypatch.setattr(program, "render", lambda variant: unfused + render(variant))
+    monkeypatch.setattr(cpu.context, "kernels", {})
+    x = np.linspace(least, 0, 10001, dtype=dtype)
+    dx = run_activation_backward(cpu, "elu", np.ones_like(x), "x", x)
+    assert_within(dx, *exact_gradient("elu", np.ones_like(x), "x", x))
+    assert cpu.context.kernels
 
 
 @pytest.mark.parametrize("temperature", [LEAST_ORDINARY * 1.1, 0.7, MOST_ORDINARY / 1.1])

@@ -36,8 +36,9 @@ def plan(problem: Problem, target: Target) -> Plan:
 def _plan_batches(problem: Problem, target: Target) -> Plan | None:
     geometry, layout = geometry_for("batches", problem, target), problem.layout
     room = target.local_memory // (3 * geometry.width * thresholds.VECTOR_BYTES)
-    is_16_bit = problem.work.out_dtype.is_16_bit_float and problem.work.real_bytes == 4
-    most = thresholds.MAX_BATCHED_16_BIT_STEPS if is_16_bit else thresholds.MAX_BATCHED_STEPS
+    # A second output, such as a loss beside its gradient, is float32.
+    all_16_bit = problem.work.out_dtype.is_16_bit_float and len(problem.work.operation.outputs) == 1
+    most = thresholds.MAX_BATCHED_16_BIT_STEPS if all_16_bit else thresholds.MAX_BATCHED_STEPS
     steps = min(most, room)
     if problem.across or not 0 < layout.length <= steps * geometry.width:
         return None
