@@ -66,7 +66,8 @@ def cross_entropy(
     0.410
     """
     options = temperature, logit_softcap, weight, ignore_index, label_smoothing, z_loss, reduction
-    return LossSteps(logits, target, axis, *options, device).loss(dtype, out)
+    steps = LossSteps(logits, target, axis, *options, device)
+    return steps.loss((logits, target, weight), dtype, out)
 
 
 @with_shared_parameters
@@ -109,7 +110,7 @@ def cross_entropy_backward(
     """
     options = temperature, logit_softcap, weight, ignore_index, label_smoothing, z_loss, reduction
     steps = LossSteps(logits, target, axis, *options, device)
-    return steps.of_rows(loss.GRADIENT, dtype, out, dloss, accumulate)
+    return steps.of_rows(loss.GRADIENT, (logits, target, weight), dtype, out, dloss, accumulate)
 
 
 @with_shared_parameters
@@ -156,7 +157,8 @@ def cross_entropy_with_grad(
     """
     options = temperature, logit_softcap, weight, ignore_index, label_smoothing, z_loss, reduction
     steps = LossSteps(logits, target, axis, *options, device)
-    gradient, losses = steps.of_rows(loss.GRADIENT_AND_LOSSES, dtype, out, dloss)
+    given = logits, target, weight
+    gradient, losses = steps.of_rows(loss.GRADIENT_AND_LOSSES, given, dtype, out, dloss)
     return losses if reduction == "none" else steps.reduced(losses), gradient
 
 
@@ -168,6 +170,7 @@ class LossSteps:
 
     A mean first needs its divisor: a number where the host can count the labels, and else the
     result of a launch. Then come `of_rows` and `reduced`. `dispatch` sends labels from the host.
+    It may outlive the logits, the target and the weight, so each step is `given` those again.
     """
 
     ARGUMENTS = (
@@ -191,7 +194,7 @@ class LossSteps:
         # These are the parameters of `loss.ROW_LOSSES` in order, less the scale.
         self._parameters = classes, ignore_index, 1 - smoothing, smoothing / max(classes, 1), z_loss
 
-        self._smoothed, self._arrays = smoothing > 0, [logits, target]
+        self._smoothed, self._own_weights = smoothing > 0, None
         self._operands = [loss.LABEL if labelled else loss.PROBABILITIES]
         if weight is not None:
             if (shape := outline_of("weight", weight)[1]) != (classes,):
@@ -199,9 +202,8 @@ class LossSteps:
             # A lone row's weights might be its `out`, which a table cannot.
             one_each = labelled and rows and not smoothing
             self._operands.append(loss.WEIGHT_TABLE if one_each else loss.CLASS_WEIGHTS)
-            self._arrays.append(
-                weight if one_each or own == classes else weight[share.first :][:own]
-            )
+            if not one_each and own != classes:
+                self._own_weights = slice(share.first, share.first + own)
 
         labels: Any = view_of("target", target) if labelled and not queue else None
         count = labels and count_labels("target", labels.data, classes, ignore_index)
@@ -213,17 +215,23 @@ class LossSteps:
         elif reduction == "mean":
             self._scale = 1 / math.prod(rows) if math.prod(rows) else math.nan
 
+    @staticmethod
+    def arrays_in(named: dict[str, Any]) -> tuple[Any, ...]:
+        return named["logits"], named["target"], named.get("weight")
+
     def of_rows(
         self,
         operation: Operation,
+        given: tuple[Any, ...],
         dtype: Any,
         out: Any = None,
         dloss: Any = 1.0,
         accumulate: bool = False,
-        arrays: list[Any] | None = None,
     ) -> Any:
         operands, factor = self._operands, self._as_factor(dloss)
-        arrays = [*(arrays or self._arrays)]
+        *arrays, weight = given
+        if weight is not None:
+            arrays.append(weight[self._own_weights] if self._own_weights else weight)
         if not factor:
             operands, arrays = [*operands, loss.DLOSS], [*arrays, dloss]
         operation = loss.with_targets(operation, self._smoothed, *operands)
@@ -236,15 +244,11 @@ class LossSteps:
             operation, arrays, out, options, self._temperature, parameters
         )
 
-    def release_arrays(self) -> None:
-        """From now on, `of_rows` must be given the logits, the target and any weight."""
-        self._arrays = []
-
-    def loss(self, dtype: Any = None, out: Any = None) -> Any:
+    def loss(self, given: tuple[Any, ...], dtype: Any = None, out: Any = None) -> Any:
         if self._reduction == "none":
-            return self.of_rows(loss.ROW_LOSSES, dtype, out)
+            return self.of_rows(loss.ROW_LOSSES, given, dtype, out)
         wide = FLOAT64 if checked_dtype(dtype) is FLOAT64 else None
-        return self.reduced(self.of_rows(loss.ROW_LOSSES, wide), dtype, out)
+        return self.reduced(self.of_rows(loss.ROW_LOSSES, given, wide), dtype, out)
 
     def reduced(self, losses: Any, dtype: Any = None, out: Any = None) -> Any:
         arrays, options = [losses], options_of(None, self._device, dtype)

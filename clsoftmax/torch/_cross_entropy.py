@@ -18,7 +18,6 @@ from ._gradients import Forward
 from ._primitive import Needs, is_watched
 from ._schema import Arguments
 
-_ARRAYS = "logits", "target", "weight"
 _for_steps = itemgetter(*LossSteps.ARGUMENTS)
 
 
@@ -29,10 +28,9 @@ class CrossEntropyPrimitive(Forward):
     def recorded(self, arguments: Arguments) -> Any:
         given = self.with_defaults(arguments)
         steps = LossSteps(*_for_steps(given))
-        result = steps.loss(given["dtype"])
-        # The steps may keep no operand, or checkpointing could not drop it.
+        result = steps.loss(LossSteps.arrays_in(given), given["dtype"])
+        # The steps hold these two, and only autograd may keep an operand that is a tensor.
         if type(given["temperature"]) is float and not isinstance(given["logit_softcap"], Tensor):
-            steps.release_arrays()
             arguments["steps"] = steps
         return result
 
@@ -40,10 +38,9 @@ class CrossEntropyPrimitive(Forward):
         steps, dloss = kept.pop("steps", None), cotangents[0]
         is_plain = type(dloss) is Tensor and not (torch.is_grad_enabled() or is_watched())
         if steps and is_plain and needs.keys() == {"logits"}:
-            arrays = [kept[name] for name in _ARRAYS if kept.get(name) is not None]
+            arrays = LossSteps.arrays_in(kept)
             try:
-                dlogits = steps.of_rows(loss.GRADIENT, kept["dtype"], None, dloss, arrays=arrays)
-                return {"logits": dlogits}
+                return {"logits": steps.of_rows(loss.GRADIENT, arrays, kept["dtype"], None, dloss)}
             except NotPlainError:
                 pass
         return super().pull_back(kept, needs, cotangents)

@@ -87,7 +87,7 @@ def _steps(given: Arguments, ranks: Ranks) -> Any:
 def _gradient(given: Arguments, ranks: Ranks, cotangents: Sequence[Any], dtype: Any) -> Any:
     steps = _steps(given, ranks)
     if "target" in given:
-        return steps.of_rows(loss.GRADIENT, dtype, None, cotangents[0])
+        return steps.of_rows(loss.GRADIENT, steps.arrays_in(given), dtype, None, cotangents[0])
     return steps.gradient(*(*cotangents, None)[:2], False, dtype)
 
 
@@ -101,7 +101,7 @@ class _OverRanks(Function):  # type: ignore[misc]
         ctx.ranks = ranks
         ctx.save_for_backward(*[given[operand] for operand in ctx.names])
         if "target" in given:
-            return _steps(given, ranks).loss(given["dtype"])
+            return _steps(given, ranks).loss(LossSteps.arrays_in(given), given["dtype"])
         return _steps(given, ranks).logprobs(name.endswith("entropy"), given["dtype"])
 
     @staticmethod
