@@ -23,6 +23,7 @@ VOCABULARIES = ["50257", "128256"]
 TOKENS = 8192
 CONTEXTS = ["2048"]
 ATTENTION_TEMPERATURE = 8.0
+LEAST_UNCANCELLED = 0.01
 
 
 class Cell(NamedTuple):
@@ -51,6 +52,7 @@ class Cell(NamedTuple):
     half_input: bool = False  # A last operand has half of the columns, as a gate's gradient does.
     half_output: bool = False
     in_torch: Callable[..., Any] | None = None
+    judged: Callable[..., Any] | None = None  # Tells from the operands which results to check.
 
     @property
     def integers(self) -> list[Any]:
@@ -191,9 +193,16 @@ def coefficients(values: int, chosen: Sequence[str] | None) -> Iterator[Cell]:
     def backward(x: Any, b: Any, dy: Any, **where: Any) -> object:
         return cs.logsumexp_backward(dy, x, 1, b=b, **where)
 
+    def keeps_its_digits(x: Any, b: Any, *dy: Any) -> Any:
+        """Of many sums, a few cancel almost wholly."""
+        terms, for_elements = b * np.exp(x), bool(dy)
+        sums, sizes = (each.sum(1, keepdims=for_elements) for each in (terms, np.abs(terms)))
+        return np.abs(sums) > LEAST_UNCANCELLED * sizes
+
+    signed = partial(Cell, inputs=2, judged=keeps_its_digits)
     for cell in softmax(values, chosen):
-        yield Cell(cell.name, cell.shape, forward, inputs=2, row_output=True)
-        yield Cell(f"{cell.name}, gradient", cell.shape, backward, inputs=2, row_input=True)
+        yield signed(cell.name, cell.shape, forward, row_output=True)
+        yield signed(f"{cell.name}, gradient", cell.shape, backward, row_input=True)
 
 
 def entropy(values: int, chosen: Sequence[str] | None) -> Iterator[Cell]:

@@ -101,6 +101,8 @@ def wrong_runs(runs: dict[str, Run], peers: list[str], cell: Cell, inputs: list[
         operands += sample.integers
         expected = np.full(sample.out_shape, np.nan)
         sample.compute(*operands, out=expected, device="numpy")
+        judged = cell.judged(*operands) if cell.judged else True
+        expected = np.where(judged, expected, 0)
 
         sizes = np.where(np.isfinite(expected), np.abs(expected), 0)  # A sum may be exactly 0.
         allowed = RELATIVE_ERRORS[inputs[0].dtype.name] * sizes
@@ -114,7 +116,7 @@ def wrong_runs(runs: dict[str, Run], peers: list[str], cell: Cell, inputs: list[
                 bounds = allowed * (PEERS_LEEWAY if name in peers else 1)
                 if name in peers and cell.in_torch:  # Its steps round, and their errors cancel.
                     bounds += RELATIVE_ERRORS[inputs[0].dtype.name] * sizes.max()
-                if not _agree(result, expected, bounds):
+                if not _agree(np.where(judged, result, 0), expected, bounds):
                     wrong.add(name)
     return sorted(wrong)
 
