@@ -57,12 +57,6 @@ class TorchKind(DeviceKind):
         return HostView(_as_ndarray(array, dtype), dtype)
 
     def signature(self, array: Any) -> Signature:
-        try:
-            address, shape, strides = array.data_ptr(), array.shape, array.stride()
-        except RuntimeError:  # It is sparse, nested, or a wrapper with no storage.
-            raise NeedsView from None
-        if array.is_neg() or address <= 8 * array.storage_offset():
-            raise NeedsView
         if (
             (array.requires_grad and _grad_is_on())
             or _modes_are_on()
@@ -71,11 +65,7 @@ class TorchKind(DeviceKind):
             or forward_ad._current_level >= 0
         ) and why_not_constant(array):
             raise NeedsView
-        if not array.is_cuda or _HAS_ROCM:
-            return None, shape, strides, array.dtype, array.is_cpu
-        ordinal = array.get_device()
-        queue = cuda_queue("a tensor", ordinal, _current_stream(ordinal))
-        return queue, shape, strides, array.dtype, address % WIDEST_ACCESS
+        return signature_of_memory(array)
 
     def maker(self, queue: Any, shape: Shape, dtype: DType, like: Lead, alike: bool) -> Maker:
         strides, stored = contiguous_strides(shape), getattr(torch, dtype.name)
@@ -107,6 +97,21 @@ class TorchKind(DeviceKind):
     def before_writing(self, name: str, array: Any) -> None:
         # Autograd then notices if it had saved the old values.
         torch.autograd.graph.increment_version(array)
+
+
+def signature_of_memory(tensor: Any) -> Signature:
+    """For a caller that knows that the tensor may be taken as a constant."""
+    try:
+        address, shape, strides = tensor.data_ptr(), tensor.shape, tensor.stride()
+    except RuntimeError:  # It is sparse, nested, or a wrapper with no storage.
+        raise NeedsView from None
+    if tensor.is_neg() or address <= 8 * tensor.storage_offset():
+        raise NeedsView
+    if not tensor.is_cuda or _HAS_ROCM:
+        return None, shape, strides, tensor.dtype, tensor.is_cpu
+    ordinal = tensor.get_device()
+    queue = cuda_queue("a tensor", ordinal, _current_stream(ordinal))
+    return queue, shape, strides, tensor.dtype, address % WIDEST_ACCESS
 
 
 def why_not_constant(tensor: Any) -> str | None:

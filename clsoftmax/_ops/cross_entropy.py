@@ -66,8 +66,7 @@ def cross_entropy(
     0.410
     """
     options = temperature, logit_softcap, weight, ignore_index, label_smoothing, z_loss, reduction
-    steps = LossSteps(logits, target, axis, *options, device)
-    return steps.loss((logits, target, weight), dtype, out)
+    return LossSteps(logits, target, axis, *options, device).loss(dtype, out)
 
 
 @with_shared_parameters
@@ -110,7 +109,7 @@ def cross_entropy_backward(
     """
     options = temperature, logit_softcap, weight, ignore_index, label_smoothing, z_loss, reduction
     steps = LossSteps(logits, target, axis, *options, device)
-    return steps.of_rows(loss.GRADIENT, (logits, target, weight), dtype, out, dloss, accumulate)
+    return steps.of_rows(loss.GRADIENT, dtype, out, dloss, accumulate)
 
 
 @with_shared_parameters
@@ -157,8 +156,7 @@ def cross_entropy_with_grad(
     """
     options = temperature, logit_softcap, weight, ignore_index, label_smoothing, z_loss, reduction
     steps = LossSteps(logits, target, axis, *options, device)
-    given = logits, target, weight
-    gradient, losses = steps.of_rows(loss.GRADIENT_AND_LOSSES, given, dtype, out, dloss)
+    gradient, losses = steps.of_rows(loss.GRADIENT_AND_LOSSES, dtype, out, dloss)
     return losses if reduction == "none" else steps.reduced(losses), gradient
 
 
@@ -170,13 +168,7 @@ class LossSteps:
 
     A mean first needs its divisor: a number where the host can count the labels, and else the
     result of a launch. Then come `of_rows` and `reduced`. `dispatch` sends labels from the host.
-    It may outlive the logits, the target and the weight, so each step is `given` those again.
     """
-
-    ARGUMENTS = (
-        *("logits", "target", "axis", "temperature", "logit_softcap", "weight", "ignore_index"),
-        *("label_smoothing", "z_loss", "reduction", "device"),
-    )
 
     def __init__(
         self, logits: Any, target: Any, axis: int, *options: Any, share: Share = WHOLE
@@ -194,7 +186,7 @@ class LossSteps:
         # These are the parameters of `loss.ROW_LOSSES` in order, less the scale.
         self._parameters = classes, ignore_index, 1 - smoothing, smoothing / max(classes, 1), z_loss
 
-        self._smoothed, self._own_weights = smoothing > 0, None
+        self._smoothed, self._arrays = smoothing > 0, [logits, target]
         self._operands = [loss.LABEL if labelled else loss.PROBABILITIES]
         if weight is not None:
             if (shape := outline_of("weight", weight)[1]) != (classes,):
@@ -202,8 +194,9 @@ class LossSteps:
             # A lone row's weights might be its `out`, which a table cannot.
             one_each = labelled and rows and not smoothing
             self._operands.append(loss.WEIGHT_TABLE if one_each else loss.CLASS_WEIGHTS)
-            if not one_each and own != classes:
-                self._own_weights = slice(share.first, share.first + own)
+            self._arrays.append(
+                weight if one_each or own == classes else weight[share.first :][:own]
+            )
 
         labels: Any = view_of("target", target) if labelled and not queue else None
         count = labels and count_labels("target", labels.data, classes, ignore_index)
@@ -215,23 +208,15 @@ class LossSteps:
         elif reduction == "mean":
             self._scale = 1 / math.prod(rows) if math.prod(rows) else math.nan
 
-    @staticmethod
-    def arrays_in(named: dict[str, Any]) -> tuple[Any, ...]:
-        return named["logits"], named["target"], named.get("weight")
-
     def of_rows(
         self,
         operation: Operation,
-        given: tuple[Any, ...],
         dtype: Any,
         out: Any = None,
         dloss: Any = 1.0,
         accumulate: bool = False,
     ) -> Any:
-        operands, factor = self._operands, self._as_factor(dloss)
-        *arrays, weight = given
-        if weight is not None:
-            arrays.append(weight[self._own_weights] if self._own_weights else weight)
+        operands, arrays, factor = self._operands, [*self._arrays], self._as_factor(dloss)
         if not factor:
             operands, arrays = [*operands, loss.DLOSS], [*arrays, dloss]
         operation = loss.with_targets(operation, self._smoothed, *operands)
@@ -244,11 +229,11 @@ class LossSteps:
             operation, arrays, out, options, self._temperature, parameters
         )
 
-    def loss(self, given: tuple[Any, ...], dtype: Any = None, out: Any = None) -> Any:
+    def loss(self, dtype: Any = None, out: Any = None) -> Any:
         if self._reduction == "none":
-            return self.of_rows(loss.ROW_LOSSES, given, dtype, out)
+            return self.of_rows(loss.ROW_LOSSES, dtype, out)
         wide = FLOAT64 if checked_dtype(dtype) is FLOAT64 else None
-        return self.reduced(self.of_rows(loss.ROW_LOSSES, given, wide), dtype, out)
+        return self.reduced(self.of_rows(loss.ROW_LOSSES, wide), dtype, out)
 
     def reduced(self, losses: Any, dtype: Any = None, out: Any = None) -> Any:
         arrays, options = [losses], options_of(None, self._device, dtype)

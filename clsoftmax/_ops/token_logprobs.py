@@ -119,11 +119,6 @@ register(token_logprobs, token_logprobs_backward, logprobs.SUMMARY)
 class TokenSteps:
     """The checked options of a call, and the operations that it runs in turn."""
 
-    ARGUMENTS = (
-        *("logits", "tokens", "axis", "temperature", "logit_softcap"),
-        *("mask", "ignore_index", "device"),
-    )
-
     def __init__(
         self, logits: Any, tokens: Any, axis: int, *options: Any, share: Share = WHOLE
     ) -> None:

@@ -17,6 +17,7 @@ from .arguments import Options
 from .device_call import DeviceCall, MixedCall
 from .host_call import HostCall
 from .named_queue import run_on, strays_among
+from .replay import current_trace
 from .spec import CallSpec, views_of
 from .spellings import NamedQueue
 from .temperature import LEAST_ORDINARY, MOST_ORDINARY, with_temperature
@@ -81,4 +82,6 @@ def dispatch(
         else:
             call = DeviceCall(spec, views, signatures)
         cache.keep(key, call)
+    if trace := current_trace.get():
+        return trace.run(call, arrays, views, temperature, parameters)
     return call.run(arrays, views, temperature, parameters)

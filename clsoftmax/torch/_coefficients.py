@@ -8,9 +8,9 @@ import torch
 from torch import Tensor
 
 from .._ops.logsumexp import logsumexp
-from ._primitive import PRIMITIVES, Needs, Primitive
+from ._primitive import PRIMITIVES, Primitive
 from ._rows import Rows, real_type, times
-from ._schema import Arguments
+from ._schema import Arguments, Needs
 from ._shares import shares_of_sum, where_kept
 
 

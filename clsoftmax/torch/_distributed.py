@@ -22,6 +22,7 @@ from ._rows import real_type
 from ._schema import Arguments
 
 _LEARNABLE = "logits", "temperature"
+_OF_THE_LOSS = "weight", "ignore_index", "label_smoothing", "z_loss", "reduction"
 
 
 @torch._disable_dynamo  # type: ignore[untyped-decorator]
@@ -80,14 +81,17 @@ def _outline(tensor: Tensor) -> str:
 
 
 def _steps(given: Arguments, ranks: Ranks) -> Any:
-    steps: Any = LossSteps if "target" in given else TokenSteps
-    return steps(*map(given.get, steps.ARGUMENTS), share=ranks)
+    is_loss = "target" in given
+    first = "logits", "target" if is_loss else "tokens", "axis", "temperature", "logit_softcap"
+    names = *first, *(_OF_THE_LOSS if is_loss else ("mask", "ignore_index")), "device"
+    steps: Any = LossSteps if is_loss else TokenSteps
+    return steps(*[given.get(name) for name in names], share=ranks)
 
 
 def _gradient(given: Arguments, ranks: Ranks, cotangents: Sequence[Any], dtype: Any) -> Any:
     steps = _steps(given, ranks)
     if "target" in given:
-        return steps.of_rows(loss.GRADIENT, steps.arrays_in(given), dtype, None, cotangents[0])
+        return steps.of_rows(loss.GRADIENT, dtype, None, cotangents[0])
     return steps.gradient(*(*cotangents, None)[:2], False, dtype)
 
 
@@ -101,7 +105,7 @@ class _OverRanks(Function):  # type: ignore[misc]
         ctx.ranks = ranks
         ctx.save_for_backward(*[given[operand] for operand in ctx.names])
         if "target" in given:
-            return _steps(given, ranks).loss(LossSteps.arrays_in(given), given["dtype"])
+            return _steps(given, ranks).loss(given["dtype"])
         return _steps(given, ranks).logprobs(name.endswith("entropy"), given["dtype"])
 
     @staticmethod

@@ -12,9 +12,9 @@ from .._runtime.arguments import checked_axes, reduced_shape
 from ._caps import is_capped
 from ._conversion import with_tensors
 from ._gradients import gradient_type, temperature_gradient, through_cap
-from ._primitive import Needs, Primitive
+from ._primitive import Primitive
 from ._rows import real_type
-from ._schema import Arguments
+from ._schema import Arguments, Needs
 from ._second_derivatives import Backward
 
 _DIVERGENCE, _LOGPROBS = FUNCTIONS["kl_divergence"], FUNCTIONS["token_logprobs"]

@@ -11,7 +11,6 @@ from .._ops.tokens.top_k import TopK
 from .._runtime.arguments import checked_flag
 from ._coefficients import WITH_SIGN
 from ._conversion import class_axis
-from ._cross_entropy import CrossEntropyPrimitive
 from ._distributed import over_ranks
 from ._distributions import LOGPROBS, LOGPROBS_AND_ENTROPY, Divergence
 from ._gradients import Forward
@@ -101,10 +100,7 @@ def _refuse(name: str, declared: Signature, positional: Any, keywords: Arguments
         raise TypeError(f"{name}(): {error}") from None
 
 
-_PARTICULAR = {
-    each.plain.__name__: each
-    for each in (CrossEntropyPrimitive(), Divergence(), LOGPROBS, TopKPrimitive())
-}
+_PARTICULAR = {each.plain.__name__: each for each in (Divergence(), LOGPROBS, TopKPrimitive())}
 _USUAL = [Forward(function) for name, function in FUNCTIONS.items() if name not in _PARTICULAR]
 _PRIMITIVES = *_USUAL, *_PARTICULAR.values()
 DIFFERENTIABLE = {each.plain.__name__: _differentiable(each) for each in _PRIMITIVES}

@@ -16,9 +16,9 @@ from ._caps import Cap, is_capped
 from ._coefficients import coefficients_gradient
 from ._conversion import with_tensors
 from ._losses import LOSSES
-from ._primitive import Needs, Primitive
+from ._primitive import Primitive
 from ._rows import Rows, real_type
-from ._schema import Arguments
+from ._schema import Arguments, Needs
 from ._second_derivatives import Backward
 from ._sinks import sink_gradient
 

@@ -14,9 +14,9 @@ from .._runtime.devices import DeviceSpec
 from .._runtime.shapes import broadcasts_to, refuse_two_readings
 from . import _chunked_head as head
 from ._conversion import with_tensors
-from ._primitive import PRIMITIVES, Needs, Primitive
+from ._primitive import PRIMITIVES, Primitive
 from ._rows import label_weights, real_type
-from ._schema import Arguments, as_torch_dtype
+from ._schema import Arguments, Needs, as_torch_dtype
 
 
 @with_shared_parameters

@@ -16,6 +16,7 @@ from .._runtime.arguments import checked_causal, checked_dtype, checked_flag, ch
 from ._devices import spec_as_text, spec_from_text
 
 Arguments = dict[str, Any]  # By the plain function's names. Defaults may be left out.
+Needs = dict[str, Any]  # The shape of each operand whose gradient is wanted.
 
 # Each of these numbers may be a tensor too. The first two may have a value for each row.
 FOR_EACH_ROW = "temperature", "sink"

@@ -12,9 +12,9 @@ from .._core.operation import Function
 from ._caps import Cap, is_capped
 from ._coefficients import coefficients_gradient
 from ._losses import CrossEntropy
-from ._primitive import PRIMITIVES, Needs, Primitive
+from ._primitive import PRIMITIVES, Primitive
 from ._rows import Rows, real_type, times
-from ._schema import Arguments
+from ._schema import Arguments, Needs
 from ._shares import where_kept
 
 

@@ -10,9 +10,9 @@ from .._runtime.arguments import checked_axes, only_axis
 from .._runtime.shapes import check_k
 from ._conversion import with_tensors
 from ._gradients import temperature_gradient
-from ._primitive import PRIMITIVES, Needs, Primitive
+from ._primitive import PRIMITIVES, Primitive
 from ._rows import Rows, real_type, times
-from ._schema import Arguments
+from ._schema import Arguments, Needs
 
 
 class TopKPrimitive(Primitive):

@@ -11,6 +11,7 @@ import torch
 from torch import Tensor
 from torch.autograd import Function, forward_ad
 
+from ._autograd import to_save
 from ._batching import batched
 from ._schema import Arguments
 
@@ -46,13 +47,16 @@ class _Transformable(Function):  # type: ignore[misc]
     def setup_context(ctx: Any, inputs: Sequence[Any], output: Any) -> None:
         call, *tensors = inputs
         wanted = [*compress(call.names, ctx.needs_input_grad[1:])]
-        call.primitive.save(ctx, call.arguments(tensors), output, wanted)
+        ctx.saved, *kept = to_save(call.primitive, call.arguments(tensors), output, wanted)
         ctx.call = call
+        ctx.set_materialize_grads(False)
+        ctx.save_for_backward(*kept)
         ctx.save_for_forward(*tensors, *([output] if isinstance(output, Tensor) else output))
 
     @staticmethod
     def backward(ctx: Any, *cotangents: Any) -> tuple[Any, ...]:
-        return None, *map(ctx.call.primitive.gradients(ctx, cotangents).get, ctx.call.names)
+        kept = dict(zip(ctx.saved.tensor_names, ctx.saved_tensors, strict=True))
+        return None, *map(ctx.saved.gradients(kept, cotangents).get, ctx.call.names)
 
     @staticmethod
     def jvp(ctx: Any, _: None, *tangents: Any) -> Any:

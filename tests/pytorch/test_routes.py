@@ -14,7 +14,6 @@ from torch.utils.checkpoint import checkpoint
 from torch_cases import SHAPE, assert_close, cases, leaf
 
 import clsoftmax.torch as ours
-from clsoftmax._ops.cross_entropy import LossSteps
 
 assert_same = partial(assert_close, rtol=0, atol=0)
 
@@ -122,17 +121,6 @@ def test_checkpointing_drops_the_tensors_of_a_loss():
     y = checkpoint(loss, ours.cross_entropy, use_reentrant=False)
     assert [each() for each in alive] == [None] * 3
     assert_close(with_gradients(y, x), with_gradients(loss(functional.cross_entropy), x))
-
-
-def test_a_means_backward_pass_reuses_its_divisor(quick_place, monkeypatch):
-    where, device = quick_place
-    x, labels = leaf((4, 3), where), torch.tensor([0, -100, 2, 1], device=where)
-    y, dy = ours.cross_entropy(x, labels, device=device), x.new_tensor(3)
-    expected = torch.autograd.grad(functional.cross_entropy(x, labels), x, dy)
-    assert_close(torch.autograd.grad(y, x, torch._neg_view(-dy), retain_graph=True), expected)
-    monkeypatch.delattr(LossSteps, "__init__")
-    for _ in range(2):
-        assert_close(torch.autograd.grad(y, x, dy, retain_graph=True), expected)
 
 
 def test_a_change_to_a_kept_operand_is_noticed():
