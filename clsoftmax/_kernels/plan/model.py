@@ -12,6 +12,7 @@ from .thresholds import PACK_BYTES
 
 # What kernels keep in scratch and in local memory. They assert that it fits.
 CUT_BYTES = 24
+SEGMENT_BYTES_PER_LANE = 288
 TOTAL_REALS = 4
 STRETCH_STEPS = 128
 SHORT_SEGMENT = 64
@@ -27,13 +28,6 @@ class Computation(NamedTuple):
     dtypes: tuple[DType, ...]  # One for each operand.
     real: DType  # The type of the arithmetic.
     accumulate: bool = False
-
-    @property
-    def segment_bytes_per_lane(self) -> int:
-        """Of a GPU's local memory. Its kernel asserts that this is enough."""
-        if not self.operation.statistic.is_abridged:
-            return 288
-        return 336 if self.real is FLOAT32 else 400
 
     @property
     def band_vectors_per_tile(self) -> int:

@@ -10,19 +10,6 @@
 #define ACCESS_BUFFER(p) (LANE / ACCESSES + (p) * LANES / ACCESSES)
 #define ACCESS_PLACE(p) (LANE % ACCESSES + (p) * LANES % ACCESSES)
 
-// What a lane leaves at the head of a segment, for its next sweep.
-typedef union {
-    real maximum;  // Of the segment that starts here,
-    struct {
-% if operation.statistic.is_abridged:
-        real maximum, sum;
-% else:
-        real sums[SUM_COUNT];
-% endif
-    } ended;             // then the statistic of the one that ends here,
-    summary summarized;  // and last that one's summary.
-} note;
-
 typedef union __attribute__((aligned(16))) {
     struct {
 % for operand in element_inputs:

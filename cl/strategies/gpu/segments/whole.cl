@@ -3,6 +3,7 @@
 ## head of a segment leaves a note for the next sweep.
 <%include file="/strategies/gpu/parts/lanes.cl"/>
 <%include file="/strategies/parts/chunks.cl"/>
+<%include file="notes_of_${'logarithms' if operation.statistic.is_abridged else 'sums'}.cl"/>
 <%include file="transpose_buffers.cl"/>
 <%include file="scan.cl"/>
 
@@ -19,7 +20,7 @@ typedef struct {
 } local_memory;
 
 ## A tiny group takes more for each lane, and fits any device all the same.
-STATIC_ASSERT(local_memory_is_as_planned, sizeof(local_memory) <= ${max(geometry.group_size, 8) * computation.segment_bytes_per_lane});
+STATIC_ASSERT(local_memory_is_as_planned, sizeof(local_memory) <= ${max(geometry.group_size, 8) * planned.SEGMENT_BYTES_PER_LANE});
 
 // Marks the columns of a bad segment. Where it runs backwards, one more is marked on either side, since the
 // segments there have been cut short by the wrong heads.
@@ -70,29 +71,6 @@ FUNCTION real sweep_for_maxima(const element* at, uint heads, LOCAL note* notes)
     return maximum;
 }
 
-// Only an abridged statistic's summary needs its maximum, so another's is given again where it is known.
-% if operation.statistic.is_abridged:
-FUNCTION void note_statistic(LOCAL note* n, statistic s)
-{
-    n->ended.maximum = s.maximum;
-    n->ended.sum = abridged(s);
-}
-
-#define noted_statistic(n, known_maximum) unabridged((n)->ended.maximum, (n)->ended.sum)
-% else:
-FUNCTION void note_statistic(LOCAL note* n, statistic s)
-{
-    UNROLL for (int j = 0; j < SUM_COUNT; j++) n->ended.sums[j] = s.sums[j];
-}
-
-FUNCTION statistic noted_statistic(LOCAL const note* n, real known_maximum)
-{
-    statistic s = empty_statistic(known_maximum);
-    UNROLL for (int j = 0; j < SUM_COUNT; j++) s.sums[j] = n->ended.sums[j];
-    return s;
-}
-% endif
-
 // Returns the statistic of the values from the last head on.
 FUNCTION statistic sweep_for_sums(real* terms, const element* at, real maximum, uint heads, LOCAL note* notes, constants c)
 {
@@ -108,8 +86,9 @@ FUNCTION statistic sweep_for_sums(real* terms, const element* at, real maximum, 
             note_statistic(notes + i, ended);
             run = earlier_runs = empty_statistic(maximum);
         }
-        terms[i] = term_of(at[i], maximum, c);
-        run = fold(run, at[i], terms[i], c);
+        const real term = term_of(at[i], maximum, c);
+        run = fold(run, at[i], term, c);
+        terms[i] = kept_term(at[i], term, maximum, c);
     }
     return VALUES <= RUN_LENGTH ? run : add(run, earlier_runs);
 }
@@ -135,15 +114,24 @@ FUNCTION constants with_segment_inputs(constants c, cursor* u, int i)
 FUNCTION void summarize_notes(statistic first, real first_max, uint heads, LOCAL note* notes, cursor* u, constants c)
 {
     c = with_segment_inputs(c, u, LOWEST_BIT(heads) - 1);
-    notes[LOWEST_BIT(heads)].summarized = summarize(first, term_scale_for(first_max, first, c), c);
+    notes[LOWEST_BIT(heads)].summarized = summary_for_lane(first, first_max, c);
     for (uint later = heads & (heads - 1); later; later &= later - 1) {
         LOCAL note* n = notes + LOWEST_BIT(later);
         c = with_segment_inputs(c, u, LOWEST_BIT(later) - 1);
-        n->summarized = summarize(noted_statistic(n, NAN), 1, c);
+        n->summarized = summary_of_whole(n, c);
     }
 }
 
 % if out.per_row:
+// Only the segments that lie whole in a lane still lack their part from the terms.
+FUNCTION void sweep_for_summaries(const real* terms, uint heads, LOCAL note* notes)
+{
+    const uint later = heads & (heads - 1);
+    UNROLL for (int i = 1; i < VALUES; i++) {
+        if (HAS_BIT(later, i)) notes[i].summarized += terms[i - 1];
+    }
+}
+
 // Each whole segment's result is in the note at its end. The chunk's first note stands for the one past its last.
 FUNCTION void store_summaries(LOCAL const transpose_buffer* buffers, arrays row, chunk k, constants c)
 {
@@ -151,18 +139,18 @@ FUNCTION void store_summaries(LOCAL const transpose_buffer* buffers, arrays row,
     for (index segment = first + LANE; segment < fewer(k.right.segment, row.offsets_count); segment += LANES) {
         const index from = offset_at(row, segment), to = offset_at(row, segment + 1);
         const uint end = (uint)(to - k.start) % (LANES * VALUES);
-        summary s = buffers[end / VALUES].notes[end % VALUES].summarized;
-        if (from < k.start || to <= from || to > k.stop) s = summarize(empty_or_nan(row, from, to), 1, c);
-        *at_segment(row, segment).out = ENCODE_out(s.out);
+        real found = buffers[end / VALUES].notes[end % VALUES].summarized;
+        if (from < k.start || to <= from || to > k.stop) found = summarize(empty_or_nan(row, from, to), 1, c).out;
+        *at_segment(row, segment).out = ENCODE_out(found);
     }
 }
 
 % else:
 // Turns terms into results. `s` is the summary of the last segment.
-FUNCTION void sweep_for_results(real* terms, const element* at, summary s, uint heads, LOCAL note* notes, constants c)
+FUNCTION void sweep_for_results(real* terms, const element* at, lane_summary s, uint heads, LOCAL note* notes, constants c)
 {
     UNROLL for (int i = VALUES - 1; i >= 0; i--) {
-        terms[i] = result(at[i], terms[i], s, c);
+        terms[i] = result_from_kept(at[i], terms[i], s, c);
         if (HAS_BIT(heads, i)) s = notes[i].summarized;
     }
 }
@@ -206,8 +194,9 @@ FUNCTION void walk(arrays all, constants c, LOCAL local_memory* shared)
 
     cursor u = {whole_row, start + LANE * VALUES, k.left.segment, fewer(k.right.segment, all.offsets_count)};
     if (heads) summarize_notes(first, first_max, heads, notes, &u, c);
-    const summary of_last = summarize(last, term_scale_for(last_max, last, c), with_segment_inputs(c, &u, VALUES - 1));
+    const lane_summary of_last = summary_for_lane(last, last_max, with_segment_inputs(c, &u, VALUES - 1));
 % if out.per_row:
+    sweep_for_summaries(terms, shared->heads[LANE], notes);
     if (LANE == LANES - 1) buffers[0].notes[0].summarized = of_last;
     BARRIER();
     if (exists) store_summaries(buffers, whole_row, k, c);

@@ -4,7 +4,16 @@ from math import isqrt
 
 from ...._backends.base import Target
 from .. import thresholds
-from ..model import CUT_BYTES, Geometry, Plan, Problem, Step, ceil_div, ceil_power_of_two
+from ..model import (
+    CUT_BYTES,
+    SEGMENT_BYTES_PER_LANE,
+    Geometry,
+    Plan,
+    Problem,
+    Step,
+    ceil_div,
+    ceil_power_of_two,
+)
 from .packs import Packing, widths_along
 from .tiles import floor_power_of_two, groups_for, tiled
 
@@ -41,7 +50,7 @@ def plan_segments(problem: Problem, target: Target) -> Plan:
 
 
 def _for_whole_segments(problem: Problem, target: Target) -> Geometry:
-    by_memory = target.local_memory // problem.work.computation.segment_bytes_per_lane
+    by_memory = target.local_memory // SEGMENT_BYTES_PER_LANE
     group_size = floor_power_of_two(min(thresholds.SMALL_GROUP, target.max_group_size, by_memory))
 
     stored_words = ceil_div(problem.work.input_bytes, 4)
