@@ -4,7 +4,7 @@ from functools import cache
 from typing import Any, NamedTuple
 
 from ..._core.dtypes import FLOAT32, DType
-from ..._core.operands import BIAS, MASK, OFFSETS, Holds
+from ..._core.operands import BIAS, COEFFICIENTS, MASK, OFFSETS, Holds
 from ..._core.operation import Operation
 from ..layout import Layout
 from . import thresholds
@@ -58,7 +58,9 @@ class Workload:
         self.element_outputs = [i for i in self.element_operands if i >= first_output]
         self.broadcasts = any(operands[i].broadcasts for i in self.element_operands)
         self.looked_up = [i for i, each in enumerate(operands) if each.is_table or each.is_list]
-        self.reduces = operation.outputs[0].per_row and not operation.adjusted
+        # With coefficients a row's summary is long, and each of its lanes repeats that.
+        suits_few_lanes = not operation.adjusted or COEFFICIENTS in operands
+        self.reduces = operation.outputs[0].per_row and suits_few_lanes
         self.segmented = OFFSETS in operands
         self.starts = [shift // size for shift, size in zip(misalignments, itemsizes, strict=True)]
 
