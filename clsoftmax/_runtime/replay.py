@@ -1,6 +1,6 @@
 """Runs a function's prepared calls again, on other arrays, without the function.
 
-Its checks and lookups cost as much as its launches, and several times that between two of them.
+Its checks and lookups cost as much as its launches, and several times that in a backward pass.
 """
 
 from collections.abc import Callable, Sequence
@@ -10,17 +10,17 @@ from typing import Any
 
 from .device_call import DeviceCall
 
-# Takes the arrays, which it uses up, and the temperature. It gives what the function would.
+# Takes the arrays, which it uses up, and the temperature. It gives a lone result, or a tuple.
 Replay = Callable[[list[Any], float | None], Any]
 
 
 def traced(
     function: Callable[[], Any], arrays: list[Any], temperature: float | None
 ) -> tuple[Any, Replay | None]:
-    """Calls it. The replay is right for arrays with the same signatures and any ordinary
-    temperature, if the function's work depends on nothing else and it writes by `dispatch` alone.
+    """The function's results, and a replay for arrays with the same signatures, if one can be made.
 
-    `temperature` is not 1, which steps that have none are given. With None, theirs are constants.
+    A step that is given `temperature` will follow the replay's. So that must not be 1, which is
+    given to the steps that have none.
     """
     trace = Trace(arrays, temperature)
     token = current_trace.set(trace)
@@ -32,49 +32,49 @@ def traced(
 
 
 class Trace:
-    """It knows arrays by identity. Meeting a strange one ends it, and lets go of the others."""
+    """It knows arrays by identity: the inputs, and then each step's operands and results."""
 
     def __init__(self, arrays: list[Any], temperature: float | None) -> None:
-        self._arrays, self._temperature = [*arrays], temperature
+        self._known, self._temperature = [*arrays], temperature
         self._unread = {*range(len(arrays))}
         self._steps: list[tuple[Any, ...]] = []
+        self._is_spoilt = False
 
     def run(
-        self, call: Any, arrays: list[Any], views: Any, temperature: float, numbers: Any
+        self, call: Any, arrays: list[Any], views: Any, temperature: float, parameters: Any
     ) -> Any:
-        places = self._places_of(arrays)
-        results = call.run(arrays, views, temperature, numbers)
-        if type(call) is not DeviceCall or None in places:
-            self._arrays.clear()
-        elif self._arrays:
-            constant = None if temperature == self._temperature else temperature
-            self._steps.append((call.run, places, constant, numbers))
-            self._unread.difference_update(places)
-            self._arrays += arrays
+        indices = self._indices_of(arrays)
+        results = call.run(arrays, views, temperature, parameters)
+        if self._is_spoilt or type(call) is not DeviceCall or None in indices:
+            self._is_spoilt, self._known = True, []  # Or it would hold every chunk of a loop.
+        else:
+            fixed_temperature = None if temperature == self._temperature else temperature
+            self._steps.append((call.run, indices, fixed_temperature, parameters))
+            self._unread.difference_update(indices)
+            self._known += arrays
         return results
 
     def replay(self, results: Sequence[Any]) -> Replay | None:
-        """An input that no kernel read may have been read as a number, or be another's alias."""
         constants = [each for each in results if not hasattr(each, "shape")]
-        if self._unread or not self._arrays:
-            return None
-        self._arrays += constants
-        if None in (found := self._places_of(results)):
+        self._known += constants
+        found = self._indices_of(results)
+        # An input that no kernel has read may have been read as a number.
+        if self._is_spoilt or self._unread or None in found:
             return None
         steps, pick = self._steps, itemgetter(*found)
 
         def replay(arrays: list[Any], temperature: float | None) -> Any:
-            for run, places, constant, numbers in steps:
-                operands = [arrays[i] for i in places]
-                run(operands, None, constant or temperature, numbers)
+            for run, indices, fixed_temperature, parameters in steps:
+                operands = [arrays[i] for i in indices]
+                run(operands, None, fixed_temperature or temperature, parameters)
                 arrays += operands
             return pick(arrays + constants)
 
         return replay
 
-    def _places_of(self, arrays: Sequence[Any]) -> list[Any]:
-        known = [*map(id, self._arrays)]
-        return [known.index(id(each)) if id(each) in known else None for each in arrays]
+    def _indices_of(self, values: Sequence[Any]) -> list[Any]:
+        known = [*map(id, self._known)]
+        return [known.index(id(each)) if id(each) in known else None for each in values]
 
 
 current_trace: ContextVar[Trace | None] = ContextVar("current_trace", default=None)

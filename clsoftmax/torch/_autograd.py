@@ -27,12 +27,16 @@ class Saved:
     options: Arguments
     tensor_names: list[str]
     needs: Needs
-    is_shared: bool  # With the forward call's replays. Only then can a backward pass come again.
+    was_traced: bool  # Then replays of the forward call may share it.
 
-    def gradients(self, given: Arguments, cotangents: Sequence[Any]) -> Arguments:
-        if cotangents[0] is None and all(each is None for each in cotangents):
-            return {}
-        return self.primitive.pull_back(self.options | given, self.needs, cotangents)
+    def gradients(
+        self, given: Arguments, cotangents: Sequence[Any], inputs: Collection[str]
+    ) -> tuple[Any, ...]:
+        """For a `Function` whose first input is no tensor, and whose others have these names."""
+        found = {}
+        if cotangents[0] is not None or any(each is not None for each in cotangents):
+            found = self.primitive.pull_back({**self.options, **given}, self.needs, cotangents)
+        return None, *map(found.get, inputs)
 
 
 def to_save(
@@ -55,22 +59,23 @@ class Recorded(Function):  # type: ignore[misc]
         primitive, arguments, learning = call
         found, count = replayed(_forward, arguments, primitive, *learning), primitive.result_count
         temperature = arguments.get("temperature")  # A replay's `Saved` has an earlier call's.
-        ctx.saved = found[count], temperature if type(temperature) is float else None
+        ctx.saved = found[count]
+        ctx.temperature = temperature if type(temperature) is float else None
         ctx.save_for_backward(*found[count + 1 :])
         ctx.set_materialize_grads(False)
         return found[:count] if count > 1 else found[0]
 
     @staticmethod
     def backward(ctx: Any, *cotangents: Any) -> Any:
-        (saved, temperature), tensors = ctx.saved, ctx.saved_tensors
+        saved, temperature, tensors = ctx.saved, ctx.temperature, ctx.saved_tensors
         given: dict[Any, Any] = {} if temperature is None else {"temperature": temperature}
         for i, name in enumerate(saved.tensor_names):
             given[name] = tensors[i]
+        if is_watched() or torch.is_grad_enabled() or not saved.was_traced:
+            return saved.gradients(given, cotangents, saved.needs)
         for i, cotangent in enumerate(cotangents):
             given[i] = cotangent
-        if saved.is_shared and not (torch.is_grad_enabled() or is_watched()):
-            return replayed(_backward, given, saved)
-        return _backward(given, saved)
+        return replayed(_backward, given, saved)
 
 
 def _forward(arguments: Arguments, primitive: Primitive, *learning: str) -> tuple[Any, ...]:
@@ -86,7 +91,7 @@ def _forward(arguments: Arguments, primitive: Primitive, *learning: str) -> tupl
 def _backward(given: dict[Any, Any], saved: Saved) -> tuple[Any, ...]:
     """`given` also has each result's cotangent, under its number."""
     cotangents = [given.pop(i) for i in range(saved.primitive.result_count)]
-    return None, *map(saved.gradients(given, cotangents).get, saved.needs)
+    return saved.gradients(given, cotangents, saved.needs)
 
 
 def _is_lone(number: Any) -> bool:

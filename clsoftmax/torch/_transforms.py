@@ -54,9 +54,9 @@ class _Transformable(Function):  # type: ignore[misc]
         ctx.save_for_forward(*tensors, *([output] if isinstance(output, Tensor) else output))
 
     @staticmethod
-    def backward(ctx: Any, *cotangents: Any) -> tuple[Any, ...]:
+    def backward(ctx: Any, *cotangents: Any) -> Any:
         kept = dict(zip(ctx.saved.tensor_names, ctx.saved_tensors, strict=True))
-        return None, *map(ctx.saved.gradients(kept, cotangents).get, ctx.call.names)
+        return ctx.saved.gradients(kept, cotangents, ctx.call.names)
 
     @staticmethod
     def jvp(ctx: Any, _: None, *tangents: Any) -> Any:

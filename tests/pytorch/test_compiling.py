@@ -81,6 +81,13 @@ def assert_step_right(loss, gradients, inputs):
         assert (ours_ - theirs).abs().max() < 1e-4 * theirs.abs().max()
 
 
+def test_a_backward_pass_may_run_inside_a_compiled_function():
+    x = leaf((2, 3), "cpu")
+    y = ours.softmax(x)
+    torch.compile(lambda: (y + ours.softmax(x)).square().sum().backward(), backend="eager")()
+    assert_close(x.grad, torch.autograd.grad((2 * x.softmax(-1)).square().sum(), x)[0])
+
+
 def test_a_compiled_step_is_one_graph(place):
     compiled = torch.compile(step, fullgraph=True)
     for rows in 5, 9:  # The second makes the shapes dynamic.

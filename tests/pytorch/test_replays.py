@@ -48,7 +48,7 @@ def step(function, *inputs):
 
 def test_every_function_follows_new_values(case):
     function, reference, inputs = case
-    for scale in 1, 0.9, 0.8:
+    for scale in 1, 0.9, 0.8, 0.7:
         scaled = [(each.detach() * scale).requires_grad_() for each in inputs]
         expected = step(reference, *scaled)
         assert_close(step(function, *scaled), expected)
@@ -82,21 +82,26 @@ def test_one_replay_serves_ordinary_temperatures(place, plain_calls, name):
     def function(x, t):
         return getattr(ours, name)(x, *operands, temperature=t, device=device)
 
-    temperatures = 0.7, 1.0, 2.0**70, 0.3, 1.0, 3
+    x = leaf((2, 3), where)
+    for t in (0.7, 1.0) * 3:
+        step(partial(function, t=t), x)
+    plain_calls.clear()
+
+    temperatures = 0.3, 1.0, 2.0**70, 3
     leaves = [leaf((2, 3), where, seed=i) for i, _ in enumerate(temperatures)]
     results = [*map(function, leaves, temperatures)]
-    assert plain_calls == [name] * 3
+    assert plain_calls == [name]
     for x, t, y in zip(leaves, temperatures, results, strict=True):
         expected = step(partial(reference, t=t), x)
         assert_close((y, *torch.autograd.grad(y.square().sum(), x)), expected)
     # The host reads a loss's lone cotangent as a number.
-    assert len(plain_calls) == (9 if (where, name) == ("cpu", "cross_entropy") else 6)
+    assert len(plain_calls) == (5 if (where, name) == ("cpu", "cross_entropy") else 2)
 
 
 def test_another_layout_option_or_cotangent_is_another_call(place):
     where, device = place
     x, ones = leaf((4, 4), where), torch.ones(4, 4, dtype=torch.float64, device=where)
-    for _ in range(2):
+    for _ in range(4):
         for view in x, x.T, x[1:], x[:, 1:], x.flatten()[1:13].view(3, 4):
             for axis in 0, 1:
                 y, expected = ours.log_softmax(view, axis, device=device), view.log_softmax(axis)
@@ -122,7 +127,8 @@ def test_another_layout_option_or_cotangent_is_another_call(place):
 )
 def test_bad_options_are_still_refused(place, good, bad):
     softmax = partial(ours.softmax, leaf(SHAPE, place[0]), device=place[1])
-    softmax(**good)
+    for _ in range(2):
+        softmax(**good)
     with pytest.raises((TypeError, ValueError), match=next(iter(bad))):
         softmax(**bad)
 
@@ -130,30 +136,39 @@ def test_bad_options_are_still_refused(place, good, bad):
 def test_a_tensor_that_is_read_as_a_number_is_read_each_time(place):
     where, device = place
     x = leaf(SHAPE, where)
-    for cap in 1.0, 2.0, 3.0:
+    for cap in 1.0, 2.0, 3.0, 4.0:
         found = step(partial(ours.softmax, softcap=x.new_tensor(cap), device=device), x)
         assert_close(found, step(lambda x, cap=cap: (cap * (x / cap).tanh()).softmax(-1), x))
 
 
-def test_operands_that_were_one_tensor_may_part(place):
+def test_equal_activations_give_equal_results(place):
+    where, device = place
+    divided, ones = cs.activation(lambda x, a=1.0: x / a), leaf(3, where).abs()
+    for zero in -0.0, -0.0, 0.0:
+        y = ours.activate(ones, cs.activation(divided, a=zero), device=device)
+        assert y.tolist() == [torch.inf] * 3
+
+
+def test_operands_that_were_one_tensor_may_part(place, plain_calls):
     where, device = place
     x, up = leaf(6, where), leaf(6, where, seed=1)
     gated = partial(ours.activate_gated, activation="silu", device=device)
-    for pair in (x, x), (x, up), (x, x):
+    for pair in [(x, x)] * 3 + [(x, up)] * 4 + [(x, x)]:
         assert_close(step(gated, *pair), step(lambda x, up: functional.silu(x) * up, *pair))
+    assert plain_calls.count("activate_gated") == 4
 
 
 def test_a_replayed_call_has_second_derivatives_and_checkpoints(place):
     where, device = place
     softmax, x = partial(ours.softmax, temperature=0.7, device=device), leaf((2, 3), where)
-    expected = step(softmax, x)
+    *_, expected = [step(softmax, x) for _ in range(3)]
     assert torch.autograd.gradgradcheck(softmax, x)
     assert_close(step(partial(checkpoint, softmax, use_reentrant=False), x), expected)
 
 
 def test_no_tensor_outlives_its_call(place):
     where, device = place
-    for _ in range(2):
+    for _ in range(4):
         x = leaf(SHAPE, where)
         found = step(partial(ours.softmax, device=device), x)
         alive = [weakref.ref(each.untyped_storage()) for each in (x, *found)]
@@ -161,7 +176,7 @@ def test_no_tensor_outlives_its_call(place):
         assert [each() for each in alive] == [None] * 3
 
 
-def test_a_heads_first_call_holds_no_earlier_chunk(place, monkeypatch):
+def test_a_heads_traced_call_holds_no_earlier_chunk(place, monkeypatch):
     where, device = place
     loss, chunks = _chunked_head.cross_entropy, []
 
@@ -173,14 +188,15 @@ def test_a_heads_first_call_holds_no_earlier_chunk(place, monkeypatch):
     monkeypatch.setattr(_chunked_head, "cross_entropy", noted)
     with torch.no_grad():
         layer = leaf((6, 2), where), leaf((3, 2), where), torch.arange(6, device=where) % 3
-        ours.linear_cross_entropy(*layer, chunk=2, device=device)
-    assert len(chunks) == 3
+        for _ in range(2):
+            ours.linear_cross_entropy(*layer, chunk=2, device=device)
+    assert len(chunks) == 6
 
 
 @pytest.mark.parametrize("where", GPUS)
 def test_a_replayed_mean_counts_its_own_labels_on_its_own_stream(where):
     x, stream = leaf((3, 4), where), torch.cuda.Stream(where)
-    for labels in [0, 1, 2], [3, -100, 0], [-100, -100, 1]:
+    for labels in [0, 1, 2], [3, -100, 0], [-100, -100, 1], [2, 2, 2], [1, 0, -100]:
         target = torch.tensor(labels, device=where)
         expected = step(partial(functional.cross_entropy, target=target), x)
         with cs.record() as launches:

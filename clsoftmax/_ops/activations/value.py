@@ -196,8 +196,8 @@ def _checked(named: Definition | None, names: tuple[str, ...], given: list[Any])
         wanted, suits = "an infinity or a number within float32's range", _is_a_bound
     elif named.divides_by_parameter:
         wanted, suits = "a number other than 0 within float32's range", _is_a_divisor
-    values = [
-        value if isinstance(value, Traced) else checked_number(names[i], value, wanted, suits)
+    values = [  # Adding 0 turns -0 into 0, so that equal activations give equal results.
+        value if isinstance(value, Traced) else checked_number(names[i], value, wanted, suits) + 0
         for i, value in enumerate(given)
     ]
     if named is not None and named.clamps and all(isinstance(each, float) for each in values):
