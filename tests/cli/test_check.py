@@ -187,7 +187,7 @@ def test_a_report_has_versions_a_description_and_shares_of_copy(tmp_path):
 
 def test_a_report_checks_what_it_times(tmp_path):
     fault = """
-program, sound = cl.Program, "(const half*)&bits)"
+program, sound = cl.Program, "(from_float16(stored)"
 cl.Program = lambda context, source: program(context, source.replace(sound, sound + " * 2"))
 """
     status, report = check_with(SHORT_REPORT + fault, tmp_path, "--report", "--device=opencl:0")

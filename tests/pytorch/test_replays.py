@@ -170,7 +170,8 @@ def test_no_tensor_outlives_its_call(place):
     where, device = place
     for _ in range(4):
         x = leaf(SHAPE, where)
-        found = step(partial(ours.softmax, device=device), x)
+        with torch.autograd.set_multithreading_enabled(False):  # A GPU's thread lets go late.
+            found = step(partial(ours.softmax, device=device), x)
         alive = [weakref.ref(each.untyped_storage()) for each in (x, *found)]
         del x, found
         assert [each() for each in alive] == [None] * 3

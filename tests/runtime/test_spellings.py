@@ -100,7 +100,9 @@ def test_a_pyopencl_device(opencl_device, ran):
     assert cs.get_device(handle) is opencl_device
     for array in x, cs.to_device(x, handle):
         assert_right("softmax", cs.to_numpy(cs.softmax(array, device=handle)), [x])
-        assert {launch.event.command_queue for launch in ran()} == {cs.queue(handle)}
+        (queue,) = {launch.event.command_queue for launch in ran()}
+        assert queue.context == cs.queue(handle).context  # A GPU stages host arrays on others.
+    assert queue == cs.queue(handle)
 
 
 def test_a_sub_device_is_named_by_a_queue(opencl_device):
