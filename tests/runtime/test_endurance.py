@@ -98,7 +98,7 @@ def test_segments_repeat_their_bits(gpu):
 @pytest.mark.skipif("PYTEST_XDIST_WORKER" in os.environ, reason="it needs the GPU alone: -n0")
 @each_gpu
 def test_100_000_calls_leave_memory_flat(gpu):
-    done = python(f"import leaks; leaks.report({gpu.index})", PYTHONPATH=os.pathsep.join(sys.path))
+    done = python(f"import sys; sys.path = {sys.path}; import leaks; leaks.report({gpu.index})")
     host, on_device = map(int, done.stdout.split())
     assert host < 2**22
     assert on_device <= 0
