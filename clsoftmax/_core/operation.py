@@ -21,7 +21,7 @@ class Statistic(NamedTuple):
     rebase: Callable[..., dict[str, Any]]
     raised: tuple[str, ...] = ()  # The sums that kernels hold RAISED_BY times too large.
     is_compensated: bool = False  # Adding two of them is more than adding each sum.
-    is_abridged: bool = False  # Its template can put its sums in one, for results that are logs.
+    is_abridged: bool = False  # Its sums fit in one, and its results are logs of a sum or share.
     maxima: tuple[str, ...] = ("maximum",)  # With several, `rebase` is given each.
 
     @property

@@ -58,7 +58,7 @@ class Workload:
         self.element_outputs = [i for i in self.element_operands if i >= first_output]
         self.broadcasts = any(operands[i].broadcasts for i in self.element_operands)
         self.looked_up = [i for i, each in enumerate(operands) if each.is_table or each.is_list]
-        # With coefficients a row's summary is long, and each of its lanes repeats that.
+        # With coefficients a row is costly to summarize, and each of its lanes does that.
         suits_few_lanes = not operation.adjusted or COEFFICIENTS in operands
         self.reduces = operation.outputs[0].per_row and suits_few_lanes
         self.segmented = OFFSETS in operands

@@ -19,7 +19,7 @@ FUNCTION statistic noted_statistic(LOCAL const note* n, real maximum)
     return s;
 }
 
-FUNCTION real kept_term(element e, real term, real maximum, constants c) { return term; }
+FUNCTION real to_keep(element e, real term, real maximum, constants c) { return term; }
 
 // For a segment of which this lane has a part, with that maximum.
 FUNCTION lane_summary summary_for_lane(statistic s, real lane_max, constants c)

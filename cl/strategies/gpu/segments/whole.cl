@@ -72,7 +72,7 @@ FUNCTION real sweep_for_maxima(const element* at, uint heads, LOCAL note* notes)
 }
 
 // Returns the statistic of the values from the last head on.
-FUNCTION statistic sweep_for_sums(real* terms, const element* at, real maximum, uint heads, LOCAL note* notes, constants c)
+FUNCTION statistic sweep_for_sums(real* kept, const element* at, real maximum, uint heads, LOCAL note* notes, constants c)
 {
     statistic run = empty_statistic(maximum), earlier_runs = run;
     UNROLL for (int i = 0; i < VALUES; i++) {
@@ -88,7 +88,7 @@ FUNCTION statistic sweep_for_sums(real* terms, const element* at, real maximum, 
         }
         const real term = term_of(at[i], maximum, c);
         run = fold(run, at[i], term, c);
-        terms[i] = kept_term(at[i], term, maximum, c);
+        kept[i] = to_keep(at[i], term, maximum, c);
     }
     return VALUES <= RUN_LENGTH ? run : add(run, earlier_runs);
 }
@@ -123,12 +123,12 @@ FUNCTION void summarize_notes(statistic first, real first_max, uint heads, LOCAL
 }
 
 % if out.per_row:
-// Only the segments that lie whole in a lane still lack their part from the terms.
-FUNCTION void sweep_for_summaries(const real* terms, uint heads, LOCAL note* notes)
+// A segment that lies whole in a lane was summarized without its maximum, which each of its values has kept.
+FUNCTION void add_kept_maxima(const real* kept, uint heads, LOCAL note* notes)
 {
     const uint later = heads & (heads - 1);
     UNROLL for (int i = 1; i < VALUES; i++) {
-        if (HAS_BIT(later, i)) notes[i].summarized += terms[i - 1];
+        if (HAS_BIT(later, i)) notes[i].summarized += kept[i - 1];
     }
 }
 
@@ -146,11 +146,11 @@ FUNCTION void store_summaries(LOCAL const transpose_buffer* buffers, arrays row,
 }
 
 % else:
-// Turns terms into results. `s` is the summary of the last segment.
-FUNCTION void sweep_for_results(real* terms, const element* at, lane_summary s, uint heads, LOCAL note* notes, constants c)
+// Turns what was kept into results. `s` is the summary of the last segment.
+FUNCTION void sweep_for_results(real* kept, const element* at, lane_summary s, uint heads, LOCAL note* notes, constants c)
 {
     UNROLL for (int i = VALUES - 1; i >= 0; i--) {
-        terms[i] = result_from_kept(at[i], terms[i], s, c);
+        kept[i] = result_from_kept(at[i], kept[i], s, c);
         if (HAS_BIT(heads, i)) s = notes[i].summarized;
     }
 }
@@ -176,11 +176,11 @@ FUNCTION void walk(arrays all, constants c, LOCAL local_memory* shared)
     BARRIER();
 
     element at[VALUES];
-    real terms[VALUES];
+    real kept[VALUES];
     take_inputs(at, buffers + LANE);
     if (shared->spoilt[LANE]) spoil(at, shared->spoilt[LANE]);
     const real first_max = sweep_for_maxima(at, shared->heads[LANE], notes);
-    statistic last = sweep_for_sums(terms, at, first_max, shared->heads[LANE], notes, c);
+    statistic last = sweep_for_sums(kept, at, first_max, shared->heads[LANE], notes, c);
     const real last_max = last.maximum;
 
     // The first and last segments may go on in other lanes, and from the outer lanes in other chunks.
@@ -196,13 +196,13 @@ FUNCTION void walk(arrays all, constants c, LOCAL local_memory* shared)
     if (heads) summarize_notes(first, first_max, heads, notes, &u, c);
     const lane_summary of_last = summary_for_lane(last, last_max, with_segment_inputs(c, &u, VALUES - 1));
 % if out.per_row:
-    sweep_for_summaries(terms, shared->heads[LANE], notes);
+    add_kept_maxima(kept, shared->heads[LANE], notes);
     if (LANE == LANES - 1) buffers[0].notes[0].summarized = of_last;
     BARRIER();
     if (exists) store_summaries(buffers, whole_row, k, c);
 % else:
-    sweep_for_results(terms, at, of_last, shared->heads[LANE], notes, c);
-    UNROLL for (int i = 0; i < VALUES; i++) buffers[LANE].results[i] = terms[i];
+    sweep_for_results(kept, at, of_last, shared->heads[LANE], notes, c);
+    UNROLL for (int i = 0; i < VALUES; i++) buffers[LANE].results[i] = kept[i];
     GLOBAL_BARRIER();  // In place, a lane overwrites what another has read.
     if (exists) store_results(buffers, row, (uint)(k.whole_begin - start), (uint)(k.whole_end - start));
 % endif
