@@ -1,5 +1,4 @@
 ## The exponentials of exponential.cl on a CPU's vectors. PoCL's own exp takes several times as long.
-<%! from math import factorial %>\
 % if scalar == "float":
 #define LEAST_NORMAL_LOG -88.0f
 #define LEAST_LOG -104.6f
@@ -36,16 +35,19 @@ FUNCTION real shifted_exp(real a, real scale, real shift)
 #define ROUNDER (0x1.8p52 + 1023)
 
 // As for float, but exponents reach too far to count on fusing. The first part of ln 2 is short enough for its product
-// with n to be exact, and Taylor's series is good to 0.02 eps.
+// with n to be exact.
 FUNCTION real shifted_exp(real a, real scale, real shift)
 {
     const real d = a * scale, rounded = d * 1.4426950408889634 + (ROUNDER + shift);
     const real n = rounded - (ROUNDER + shift), power = as_double${vector}(as_ulong${vector}(rounded) << 52);
     const real r = (d - n * 0x1.62e42feep-1) - n * 0x1.a39ef35793c76p-33, square = r * r;
-    real p;
-% for k in range(12, 0, -2):
-    p = ${"p * square + " if k < 12 else ""}(r * (1.0 / ${factorial(k + 1)}) + 1.0 / ${factorial(k)});
-% endfor
+
+    // A minimax fit of e^r on |r| <= ln 2 / 2, good to 0.05 eps. Its terms go in pairs, which need not wait for each other.
+    real p = 2.5000069375875894e-08 * r + 2.76302495685794e-07;
+    p = p * square + (2.7557586355612664e-06 * r + 2.480149309535597e-05);
+    p = p * square + (0.00019841269506589194 * r + 0.0013888888943633774);
+    p = p * square + (0.008333333333494463 * r + 0.04166666666653014);
+    p = p * square + (0.16666666666666413 * r + 0.5000000000000011);
     return (p * square + r) * power + power;
 }
 % endif

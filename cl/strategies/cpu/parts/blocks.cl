@@ -1,6 +1,7 @@
 ## A row tile is taken in blocks that fit the first-level cache: one sweep finds a block's maximum and a second
 ## its sums. Then the results are written, from the terms of the first `kept_blocks`, and from new ones beyond.
 ## With `streaming`, there is room for all terms, and the results take their place.
+<%page args="writes_results=True"/>\
 <%namespace name="loops" file="sweep.cl"/>\
 <%include file="kept.cl"/>
 % if geometry.streaming:
@@ -76,7 +77,7 @@ FUNCTION statistic fold_block(row_tile s, row_tile next, index block, bool guess
 % endfor
 % if geometry.streaming:
             drain(&results, 1);
-% elif not out.per_row:
+% elif writes_results and not out.per_row:
             PREFETCH(out_place(ahead, step + distance, 0), 1);
 % endif
             const real term = term_of(e, maximum, c);

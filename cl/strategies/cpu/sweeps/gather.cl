@@ -2,7 +2,7 @@
 ## their statistics in scratch memory.
 <%include file="/strategies/cpu/parts/row_tiles.cl"/>
 <%include file="/strategies/parts/pairwise.cl"/>
-<%include file="/strategies/cpu/parts/blocks.cl"/>
+<%include file="/strategies/cpu/parts/blocks.cl" args="writes_results=False"/>
 
 FUNCTION void walk(arrays all, constants c, LOCAL local_memory* shared)
 {
