@@ -123,6 +123,20 @@ def test_outputs_that_start_anywhere_in_a_cache_line(cpu, streaming, walk):
         cpu.check("softmax", [x], 1, out=out)
 
 
+@pytest.mark.parametrize("gap", [0, 3])
+@pytest.mark.parametrize("direction", [1, -1])
+def test_terms_that_wait_in_the_output_stay_within_its_rows(cpu, streaming, gap, direction):
+    rows, length = CPU_WALKS["too long to keep"][0]
+    memory = cs.to_device(np.full((rows + 2, length + gap), POISON, np.float32), cpu.device)
+    x, inner = logits((rows, length)), (slice(1, -1), slice(length))
+    out = memory[inner][::direction]
+    cs.softmax(cs.to_device(x, cpu.device), out=out)
+    found = cs.to_numpy(memory)
+    assert np.array_equal(found[inner][::direction], cpu.check("softmax", [x]))
+    found[inner] = POISON
+    assert (found == np.float32(POISON)).all()
+
+
 def test_every_short_length(cpu, streaming):
     for length in [*range(2, 66), 127, 128, 129, 255, 256, 257, 511, 512, 513]:
         for rows in 1, 531:

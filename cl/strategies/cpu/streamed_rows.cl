@@ -4,12 +4,18 @@
 <%include file="/strategies/parts/pairwise.cl"/>
 <%include file="/strategies/cpu/parts/blocks.cl"/>
 
-FUNCTION KEPT scalar* room_for_terms(arrays row, arrays last_row, LOCAL local_memory* shared)
+FUNCTION KEPT scalar* room_for_terms(arrays all, index number, index last, LOCAL local_memory* shared)
 {
 % if geometry.terms_in_out:
-    // The row that is written last serves all the others, and so stays in the cache. Unless it holds input.
+    // The two rows that are written last serve all the others, and so stay in the cache. Unless they hold input.
+    const arrays row = at_row(all, number);
     const bool in_place = ${" || ".join(f"(size_t)row.{operand.name} == (size_t)row.out" for operand in element_inputs)};
-    return in_place ? row.out : last_row.out;
+    if (in_place || number >= last - 1) return row.out;
+
+    // Stores that straddle cache lines are slow. Only rows with no gap between them leave room to avoid that.
+    GLOBAL scalar* room = at_row(all, last - 1).out;
+    const bool has_slack = at_row(all, last).out == room + all.length;
+    return has_slack ? room + values_before_line(room) : room;
 % else:
     return (LOCAL scalar*)shared->terms;
 % endif
@@ -22,7 +28,7 @@ FUNCTION void walk(arrays all, constants c, LOCAL local_memory* shared)
     for (index number = SHARE_BEGIN(all.rows); number <= last; number++) {
         const row_tile s = open_row_tile(all, number), next = open_row_tile(all, fewer(number + 1, last));
         c = with_row_inputs(c, s);
-        KEPT scalar* room = shared->row_terms = room_for_terms(s.start, at_row(all, last), shared);
+        KEPT scalar* room = shared->row_terms = room_for_terms(all, number, last, shared);
         const statistic whole = fold_row_tile(s, next, c, shared);
         write_summaries(s, whole, c);
         write_row_tile(s, whole, c, shared);

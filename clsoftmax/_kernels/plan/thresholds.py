@@ -148,4 +148,4 @@ COLUMNS_PER_MERGE = 16
 MIN_STREAMED_BYTES = 64 * 2**20  # A smaller result may still be in the cache when it is used.
 MIN_STREAMED_ROW_BYTES = 1024  # The ends of a row cannot be streamed.
 MAX_STREAMED_ROW_BYTES = 4 * 2**20  # Its terms must stay in the cache.
-ROWS_PER_ITEM = 16
+ROWS_PER_ITEM = 32

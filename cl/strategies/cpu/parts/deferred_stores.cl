@@ -6,10 +6,15 @@ typedef struct {
     int lines;
 } deferred_stores;
 
+FUNCTION int values_before_line(GLOBAL const scalar* place)
+{
+    return (int)(-(size_t)place % sizeof(real) / sizeof(scalar));
+}
+
 // Writes the two ends at once, since they share their lines.
 FUNCTION deferred_stores defer_run(GLOBAL scalar* place, KEPT const scalar* values, int count)
 {
-    const int head = min((int)(-(size_t)place % sizeof(real) / sizeof(scalar)), count);
+    const int head = min(values_before_line(place), count);
     const deferred_stores rest = {(GLOBAL real*)(place + head), values + head, (count - head) / WIDTH};
     for (int i = 0; i < head; i++) place[i] = values[i];
     for (int i = head + rest.lines * WIDTH; i < count; i++) place[i] = values[i];

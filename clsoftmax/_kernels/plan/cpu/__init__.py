@@ -60,7 +60,7 @@ def _plan_streamed_rows(problem: Problem, target: Target) -> Plan | None:
     geometry = geometry_for("streamed_rows", problem, target)
     geometry, items = geometry._replace(streaming=True, kept_blocks=kept_blocks), work_items(target)
     if row_bytes > kept_blocks * thresholds.BLOCK_BYTES:
-        # A work-item's last row is not streamed, so each must have several.
+        # A work-item's last two rows are not streamed, so each must have many.
         each_core = max(rows // (thresholds.ROWS_PER_ITEM * target.compute_units), 1)
         geometry = _with_terms_in_out(geometry, problem, target)
         items = min(items, each_core * target.compute_units)
