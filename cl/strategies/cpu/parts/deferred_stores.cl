@@ -11,13 +11,23 @@ FUNCTION int values_before_line(GLOBAL const scalar* place)
     return (int)(-(size_t)place % sizeof(real) / sizeof(scalar));
 }
 
+// Less than a vector, in pieces of a half, a quarter and so on. A loop over single values would be hard to predict.
+FUNCTION void copy_few(GLOBAL scalar* restrict place, KEPT const scalar* restrict values, int count)
+{
+    UNROLL for (int size = WIDTH / 2; size; size /= 2) {
+        const int done = count & -2 * size;
+        if (count & size) UNROLL for (int i = 0; i < size; i++) place[done + i] = values[done + i];
+    }
+}
+
 // Writes the two ends at once, since they share their lines.
 FUNCTION deferred_stores defer_run(GLOBAL scalar* place, KEPT const scalar* values, int count)
 {
     const int head = min(values_before_line(place), count);
     const deferred_stores rest = {(GLOBAL real*)(place + head), values + head, (count - head) / WIDTH};
-    for (int i = 0; i < head; i++) place[i] = values[i];
-    for (int i = head + rest.lines * WIDTH; i < count; i++) place[i] = values[i];
+    const int tail = head + rest.lines * WIDTH;
+    copy_few(place, values, head);
+    copy_few(place + tail, values + tail, count - tail);
     return rest;
 }
 
