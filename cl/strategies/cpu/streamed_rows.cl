@@ -7,7 +7,8 @@
 FUNCTION KEPT scalar* room_for_terms(arrays all, index number, index last, LOCAL local_memory* shared)
 {
 % if geometry.terms_in_out:
-    // The two rows that are written last serve all the others, and so stay in the cache. Unless they hold input.
+    // The last row but one serves the earlier ones, and so stays in the cache, unless it holds input. Their terms may
+    // spill into the last row, so both of those are written directly.
     const arrays row = at_row(all, number);
     const bool in_place = ${" || ".join(f"(size_t)row.{operand.name} == (size_t)row.out" for operand in element_inputs)};
     if (in_place || number >= last - 1) return row.out;
