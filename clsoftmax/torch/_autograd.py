@@ -19,7 +19,7 @@ if TYPE_CHECKING:
     from ._primitive import Primitive
 
 
-@dataclass(eq=False, slots=True)
+@dataclass(eq=False)  # PyTorch 2.4's compiler cannot read slots.
 class Saved:
     """What a backward pass needs besides tensors."""
 

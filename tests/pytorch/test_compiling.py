@@ -3,6 +3,7 @@
 import numpy as np
 import pytest
 import torch
+from torch._dynamo import compiled_autograd
 from torch._dynamo.testing import CompileCounterWithBackend
 from torch.fx.experimental.proxy_tensor import make_fx
 from torch.nn import functional
@@ -86,6 +87,15 @@ def test_a_backward_pass_may_run_inside_a_compiled_function():
     y = ours.softmax(x)
     torch.compile(lambda: (y + ours.softmax(x)).square().sum().backward(), backend="eager")()
     assert_close(x.grad, torch.autograd.grad((2 * x.softmax(-1)).square().sum(), x)[0])
+
+
+def test_compiled_autograd_takes_a_backward_pass_whole():
+    enable = getattr(compiled_autograd, "_enable", None) or compiled_autograd.enable
+    x = leaf((2, 3), "cpu")
+    total = ours.softmax(x, temperature=2.0).square().sum()
+    with enable(torch.compile(backend="aot_eager", fullgraph=True)):
+        total.backward()
+    assert_close(x.grad, torch.autograd.grad((x / 2).softmax(-1).square().sum(), x)[0])
 
 
 def test_a_compiled_step_is_one_graph(place):
