@@ -174,8 +174,10 @@ def refuse_two_readings(name: str, shape: Shape, rows: Shape, rest: Shape = ()) 
 
 
 def broadcasts_to(shape: Shape, whole: Shape) -> bool:
-    pairs = zip(shape[::-1], whole[::-1], strict=False)
-    return len(shape) <= len(whole) and all([own == 1 or own == needed for own, needed in pairs])
+    if len(shape) > len(whole):
+        return False
+    pairs = zip(shape, whole[len(whole) - len(shape) :], strict=True)
+    return all([own == 1 or own == needed for own, needed in pairs])
 
 
 def _check_order_of_mask(
