@@ -11,7 +11,7 @@ from numpy.typing import ArrayLike, NDArray
 
 from ._core.operation import Operation
 from ._core.views import Axes
-from ._host.numpy.rows import total
+from ._host.numpy.sums import total
 from ._ops.logsumexp import logsumexp as _logsumexp
 from ._ops.signed_weights import signed_log
 from ._ops.softmax import LOG_SOFTMAX, SOFTMAX

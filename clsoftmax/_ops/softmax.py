@@ -9,7 +9,8 @@ from .._core.docstrings import with_shared_parameters
 from .._core.operands import Holds, Operand
 from .._core.operation import Operation, extended, register
 from .._core.views import Axes
-from .._host.numpy.rows import Rows, Table, total
+from .._host.numpy.rows import Rows, Table
+from .._host.numpy.sums import total
 from .._runtime.arguments import Axis, Causal, Options, options_of
 from .._runtime.devices import DeviceSpec
 from .rows import along_rows

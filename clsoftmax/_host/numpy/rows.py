@@ -8,13 +8,11 @@ from numpy.typing import NDArray
 
 from ..._core.operation import Operation
 from ..._core.views import Axes
+from .sums import total
 
 Table = NDArray[np.float64]
 
 _LOWEST = np.finfo(np.float64).min
-_MOST_SUMMED_IN_TURN = 16
-_FOLDED_TERMS, _MIN_FOLDED_VALUES = 8, 2**14
-_MOST_SUMMED_PAIRWISE = 8192  # NumPy 2.2 and older add blocks of this size one after another.
 
 
 @dataclass
@@ -104,39 +102,6 @@ class Rows:
         sizes = np.diff(self.offsets)
         starts = self.offsets[:-1][sizes > 0]  # reduceat has no empty segments.
         return function(function.reduceat(x, starts, 1, dtype), initial).repeat(sizes[sizes > 0], 1)
-
-
-def total(terms: NDArray[Any], axes: Axes) -> Any:
-    """A sum whose error does not grow with its length. It keeps the axes."""
-    if len(axes) == terms.ndim > 1:
-        return _total_along(terms.ravel("K"), 0).reshape([1] * terms.ndim)
-    for axis in axes:
-        terms = _total_along(terms, axis)
-    return terms
-
-
-def _total_along(terms: NDArray[Any], axis: int) -> Any:
-    length = terms.shape[axis]
-    # NumPy sums pairwise only along the axis whose values are adjacent.
-    if length > _MOST_SUMMED_IN_TURN and terms.strides[axis] > terms.itemsize:
-        if terms.size >= _MIN_FOLDED_VALUES:
-            return _total_along(_folded(terms.swapaxes(0, axis)), 0).swapaxes(0, axis)
-        if terms.dtype == np.float32:
-            return np.add.reduce(terms, axis, np.float64, keepdims=True).astype(np.float32)
-        return _total_along(terms.swapaxes(axis, -1).copy(), terms.ndim - 1).swapaxes(axis, -1)
-    if length > _MOST_SUMMED_PAIRWISE:
-        starts = np.arange(0, length, _MOST_SUMMED_PAIRWISE)
-        return _total_along(np.add.reduceat(terms, starts, axis), axis)
-    return np.add.reduce(terms, axis, keepdims=True)
-
-
-def _folded(terms: NDArray[Any]) -> Any:
-    """A few terms at a time are added along axis 0, which leaves less to be summed with care."""
-    parts, left_over = divmod(len(terms), _FOLDED_TERMS)
-    sums = np.add.reduce(terms[left_over:].reshape(_FOLDED_TERMS, parts, *terms.shape[1:]))
-    if left_over:
-        sums[0] += np.add.reduce(terms[:left_over])
-    return sums
 
 
 def scale_for(maximum: Any) -> Any:

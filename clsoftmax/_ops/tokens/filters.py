@@ -4,7 +4,8 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from ..._host.numpy.rows import Rows, Table, total
+from ..._host.numpy.rows import Rows, Table
+from ..._host.numpy.sums import total
 
 
 class Filtered(NamedTuple):
