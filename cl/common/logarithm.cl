@@ -10,11 +10,11 @@ FUNCTION real log_one_plus(real v)
 
     // log(1 + f) = 2 atanh(z), by Taylor's series, with its first term 2 z written as f - f z.
     const real z = f / (2 + f), square = z * z;
-    real rest = 0;
-% for term in range(terms, 0, -1):
-    rest = (rest + REAL(${2 / (2 * term + 1)})) * square;
+    real rest = REAL(${2 / (2 * terms + 1)});
+% for term in range(terms - 1, 0, -1):
+    rest = rest * square + REAL(${2 / (2 * term + 1)});
 % endfor
-    const real logarithm = convert_${scalar}${vector}(k) * REAL(0.6931471805599453) + (f - z * (f - rest));
+    const real logarithm = convert_${scalar}${vector}(k) * REAL(0.6931471805599453) + (f - z * (f - rest * square));
     return v == -1 ? (real)(-INFINITY) : logarithm;
 }
 % else:

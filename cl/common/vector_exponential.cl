@@ -1,4 +1,5 @@
 ## The exponentials of exponential.cl on a CPU's vectors. PoCL's own exp takes several times as long.
+## At each LEAST_ bound, the power of two that is built is exactly 0. So -inf costs no underflow, which is slow.
 % if scalar == "float":
 #define LEAST_NORMAL_LOG -88.0f
 #define LEAST_LOG -104.6f
@@ -28,7 +29,7 @@ FUNCTION real shifted_exp(real a, real scale, real shift)
 }
 % else:
 #define LEAST_NORMAL_LOG -709.0
-#define LEAST_LOG -746.0
+#define LEAST_LOG -750.7
 #define LEAST_ROOT_LOG -753.4
 #define OVERFLOWING_LOG 710.0
 #define HEADROOM 60
