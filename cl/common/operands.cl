@@ -100,8 +100,7 @@ ${unravel("column", column_rank)}
 }
 
 % endfor
-% if column_rank == 1:
-// The same arrays, with only the columns from `begin` to `end`.
+// The same arrays, with only the columns from `begin` to `end`. A row may be cut only along its slowest dimension.
 FUNCTION arrays between(arrays a, index begin, index end)
 {
 % for operand in element_operands:
@@ -113,4 +112,3 @@ FUNCTION arrays between(arrays a, index begin, index end)
 % endif
     return a;
 }
-% endif

@@ -170,6 +170,10 @@ def test_other_dtypes(walk, dtype):
     ROW_CHECKS["softmax"](walk.engine, walk.shape, dtype)
 
 
+def test_rows_of_several_axes(engine):
+    engine.check("softmax", [logits((29, 3, 11))], (0, 2))
+
+
 SEGMENTS = [("logsumexp", ()), ("log_softmax", (5,)), ("softmax", ()), ("softmax", (5,))]
 
 

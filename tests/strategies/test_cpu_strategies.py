@@ -3,9 +3,10 @@
 import numpy as np
 import pytest
 from activation_reference import exact_gradient
-from checks import run_activation_backward
+from checks import check_masked, run_activation_backward, some_mask
 from engines import OPENCL, POISON, Engine
 from loss_reference import assert_loss_right
+from masked_reference import coarse
 from reference import BFLOAT16, assert_within, inputs_for, logits, with_special_rows
 from walks import CPU_WALKS, KEPT_BYTES
 
@@ -176,6 +177,28 @@ def test_few_long_rows_are_split_over_the_cores(cpu, name, shape, ran):
             if name != "logsumexp":
                 assert np.array_equal(cpu.call_in_place(name, inputs, 1), apart, equal_nan=True)
                 ran()
+
+
+@pytest.mark.parametrize("piece", [4, 5, 15, 16, 17, 33, 1001])
+def test_rows_in_pieces_apart_and_in_place(cpu, piece):
+    for count in 3, 70:
+        x = logits((count, 9, piece))
+        x[1, 0, -1], x[:, 1], x[0, 2, 0], x[:, 3, 1:] = np.nan, -np.inf, np.inf, -np.inf
+        apart = cpu.check("softmax", [x], (0, 2))
+        assert np.array_equal(cpu.call_in_place("softmax", [x], (0, 2)), apart, equal_nan=True)
+
+
+def test_pieces_of_three_dimensions_with_gaps_and_other_operands(cpu):
+    x = coarse((5, 3, 4, 2, 23), BFLOAT16)[::-1, ..., 2:]
+    options = {"bias": coarse((3, 1, 1, 1), np.float32), "mask": some_mask(x.shape[2:])}
+    check_masked(cpu, "log_softmax", x, (0, 2, 4), **options)
+
+
+@pytest.mark.parametrize("shape", [(40, 2, 3501), (3001, 2, 51)], ids=str)
+def test_few_rows_in_pieces_are_cut_between_their_pieces(cpu, shape, ran):
+    with cpu.disguised(compute_units=16):
+        cpu.check("softmax", [logits(shape)], (0, 2))
+    assert [step.strategy for step in ran()] == ["sweeps/gather", "sweeps/finish"]
 
 
 @pytest.fixture

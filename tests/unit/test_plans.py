@@ -11,6 +11,7 @@ from clsoftmax._core.operation import extended
 from clsoftmax._kernels.layout import lay_out
 from clsoftmax._kernels.plan import plan
 from clsoftmax._ops import loss
+from clsoftmax._ops.softmax import SOFTMAX
 
 LENGTHS = np.unique(np.geomspace(2, 2**24, 400).astype(int)).tolist()
 each_dtype = pytest.mark.parametrize("dtype", [BFLOAT16, FLOAT32, FLOAT64], ids=lambda d: d.name)
@@ -117,6 +118,15 @@ def test_rows_are_prefetched_only_where_the_cache_has_room():
     assert not geometry((999, 32768), dtype=FLOAT32).groups_ahead
     assert not geometry((999, 4096), dtype=BFLOAT16).groups_ahead
     assert not geometry((999, 32768), NVIDIA._replace(ptx=86), BFLOAT16).groups_ahead
+
+
+@pytest.mark.parametrize(
+    ("piece", "step", "expected"), [(4, 1, True), (3, 1, False), (9, 2, False)]
+)
+def test_a_cpu_moves_the_pieces_of_a_row_whole(piece, step, expected):
+    layout = lay_out((50, 7, piece), (0, 2), [(700, 100, step), (7 * piece, piece, 1)], lead=0)
+    found = plan(problem_of(SOFTMAX, (FLOAT32, FLOAT32), layout), CPU)
+    assert [each.geometry.in_pieces for each in found.steps] == [expected]
 
 
 def test_only_large_results_pass_a_cpus_caches_by():

@@ -171,6 +171,7 @@ class Geometry(NamedTuple):
     block_steps: int = 0
     kept_blocks: int = 0
     terms_in_out: bool = False
+    in_pieces: bool = False  # Along a row, a CPU's vector has a few pieces of adjacent values.
     streaming: bool = False  # A CPU's stores pass its caches by.
     repeating: tuple[str, ...] = ()  # Inputs in which those neighbours share one value.
     without_slabs: tuple[str, ...] = ()  # Inputs that are read where they lie.

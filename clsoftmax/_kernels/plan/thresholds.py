@@ -130,6 +130,7 @@ MIN_SWEPT_CHUNKS = 8  # Fewer would not repay a second launch.
 MAX_BATCHED_STEPS = 16  # A batch of longer rows would leave the first-level cache.
 MAX_BATCHED_16_BIT_STEPS = 32  # Arithmetic binds these, and their results can bear a longer sum.
 BYTES_AHEAD = 8192
+MIN_PIECE_LENGTH = 4  # Shorter ones are moved as quickly a value at a time.
 
 # CPUs, in panels.
 MAX_PANEL_BYTES = 128 * 1024

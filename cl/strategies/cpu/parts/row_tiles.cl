@@ -88,11 +88,16 @@ FUNCTION row_tile open_chunk_of_row_tile(arrays all, index number)
     return open_row_tile(between(all, start, fewer(start + all.chunk_length, all.length)), number / all.chunks);
 }
 % endif
+% if geometry.in_pieces:
+
+<%include file="pieces.cl"/>
+% endif
 
 % for operand in operands:
 <%
     name = operand.name
     adjacent = geometry.contiguous and not operand.per_row
+    in_pieces = geometry.in_pieces and operand.per_element
 %>\
 // Where component `i` of a step lies.
 FUNCTION ${operand.pointer} ${name}_place(row_tile s, index step, int i)
@@ -113,6 +118,8 @@ FUNCTION real load_${name}(row_tile s, index step, int count)
     return load_repeated_${name}(${name}_place(s, step, 0));
 % elif adjacent:
     return load_adjacent_${name}(${name}_place(s, step, 0), count);
+% elif in_pieces:
+    return load_pieces_${name}(s, step, count);
 % else:
     components_${name} stored;
     for (int i = 0; i < WIDTH; i++) stored.at[i] = i < count ? *${name}_place(s, step, i) : 0;
@@ -128,7 +135,11 @@ FUNCTION void store_${name}(row_tile s, index step, int count, real value)
 % else:
     components_${name} stored;
     stored.whole = ENCODE_${name}(value${f" + load_{name}(s, step, count)" if accumulate and operand.per_element else ""});
+% if in_pieces:
+    store_pieces_${name}(s, step, count, stored);
+% else:
     for (int i = 0; i < count; i++) *${name}_place(s, step, i) = stored.at[i];
+% endif
 % endif
 }
 

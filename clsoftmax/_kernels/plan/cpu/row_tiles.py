@@ -14,8 +14,16 @@ def geometry_for(strategy: str, problem: Problem, target: Target) -> Geometry:
         width=thresholds.VECTOR_BYTES // problem.work.real_bytes,
         block_steps=thresholds.BLOCK_BYTES // thresholds.VECTOR_BYTES,
         kept_blocks=kept_blocks if problem.work.operation.reuses_terms else 0,
+        in_pieces=_lies_in_pieces(problem),
         repeating=problem.repeating,
     )
+
+
+def _lies_in_pieces(problem: Problem) -> bool:
+    *outer, inner = problem.layout.column_dims
+    if problem.across or not outer or inner.extent < thresholds.MIN_PIECE_LENGTH:
+        return False
+    return all(inner.strides[i] == 1 for i in problem.running_operands)
 
 
 def row_tile_count(problem: Problem, geometry: Geometry) -> int:
