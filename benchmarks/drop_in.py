@@ -1,5 +1,6 @@
 """`clsoftmax.scipy`, with no device named, beside SciPy itself."""
 
+from ast import literal_eval
 from collections.abc import Iterator
 from functools import partial
 from itertools import product
@@ -12,11 +13,12 @@ import clsoftmax.scipy
 from .measure import Figures, Setup, allocating, logits, median_seconds
 
 TITLES = [*clsoftmax.scipy.__all__, "logsumexp with b"]
-# Each is a shape, and after a colon any axis.
+# Each is a shape, and after a colon any axes.
 CASES = [
     *["3", "1024", "10x10:1", "100x100:0", "256x200", "10000x10:1", "200x1000:1", "250x1000:0"],
     *["1024x1024:1", "4000000", "1000000x4:1", "4000x1000:1", "4000x1000:0", "20x200000:1"],
     *["4x1000000:0", "100000x40:0", "16384x4096:1", "16384x4096:0"],
+    *["1000x7x2:1,2", "100x100000:0", "64x32x56x56:0,2,3"],
 ]
 
 
@@ -27,7 +29,7 @@ def scipy(setup: Setup) -> Iterator[Figures]:
     for title, dtype, case in product(TITLES, types, setup.only or CASES):
         name, (shape, _, axis) = title.removesuffix(" with b"), case.partition(":")
         x = logits((*map(int, shape.split("x")),), dtype)
-        options: dict[str, Any] = {"axis": int(axis) if axis else None}
+        options: dict[str, Any] = {"axis": literal_eval(axis or "None")}
         if title != name:
             options["b"] = np.abs(x)
         computes: dict[str, Any] = {

@@ -141,7 +141,7 @@ SPAN_STEPS = 128
 
 # CPUs, in bands.
 MIN_BANDED_BYTES = 8 * 2**20  # Bands compute each term twice, which loses in the caches.
-MIN_BANDED_LENGTH = 256  # A panel of shorter rows has long runs too.
+MIN_BANDED_LENGTH = 80  # A panel of shorter rows has long runs too.
 MAX_BAND_TILES = 64
 COLUMNS_PER_MERGE = 16
 
