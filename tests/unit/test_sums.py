@@ -16,6 +16,7 @@ def every_sum(terms):
         for count in range(4):
             for axes in combinations(range(3), count):
                 yield axes, total(laid_out, axes)
+                yield axes, total(laid_out[::-1].copy("K")[::-1], axes)
 
 
 @pytest.mark.parametrize("shape", SHAPES, ids=str)

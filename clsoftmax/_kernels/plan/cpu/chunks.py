@@ -1,6 +1,5 @@
 """Plans that cut rows into chunks, where there are too few of them to go round."""
 
-from math import prod
 from typing import Any
 
 from ...._backends.base import Target
@@ -38,7 +37,11 @@ def plan_sweeps(problem: Problem, target: Target) -> Plan | None:
     """Only for row tiles so few that half of the cores would be idle."""
     gather = _changed(_in_chunks("sweeps/gather", problem, target), kept_blocks=0)
     row_tiles, chunks = row_tile_count(problem, gather.geometry), gather.sizes["chunks"]
-    if 2 * row_tiles > target.compute_units or chunks < thresholds.MIN_SWEPT_CHUNKS:
+    if (
+        2 * row_tiles > target.compute_units
+        or chunks < thresholds.MIN_SWEPT_CHUNKS
+        or len(problem.layout.column_dims) > 1
+    ):
         return None
     finish = _changed(gather, strategy="sweeps/finish")
     return Plan([gather, finish], row_tiles * chunks * statistic_bytes(problem))
@@ -50,9 +53,7 @@ def _in_chunks(strategy: str, problem: Problem, target: Target) -> Step:
     columns_per_step = 1 if geometry.across else geometry.width
 
     steps = ceil_div(length, columns_per_step * ceil_div(work_items(target), row_tiles))
-    least = max(steps, thresholds.MIN_CHUNK_STEPS) * columns_per_step
-    uncut = prod([dim.extent for dim in problem.layout.column_dims[1:]]) or 1
-    chunk_length = ceil_div(least, uncut) * uncut
+    chunk_length = max(steps, thresholds.MIN_CHUNK_STEPS) * columns_per_step
     chunks = max(ceil_div(length, chunk_length), 1)
     groups = min(row_tiles * chunks, work_items(target))
     return Step(geometry, groups, {"chunks": chunks, "chunk_length": chunk_length})
