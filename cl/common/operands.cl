@@ -100,7 +100,8 @@ ${unravel("column", column_rank)}
 }
 
 % endfor
-// The same arrays, with only the columns from `begin` to `end`. A row may be cut only along its slowest dimension.
+// The same arrays, with only the columns from `begin` to `end`. `begin` is a whole number of steps along
+// the slowest dimension.
 FUNCTION arrays between(arrays a, index begin, index end)
 {
 % for operand in element_operands:

@@ -194,7 +194,7 @@ def test_pieces_of_three_dimensions_with_gaps_and_other_operands(cpu):
     check_masked(cpu, "log_softmax", x, (0, 2, 4), **options)
 
 
-@pytest.mark.parametrize("shape", [(40, 2, 3501), (3001, 2, 51)], ids=str)
+@pytest.mark.parametrize("shape", [(40, 2, 3501), (3001, 2, 51), (3, 2, 50001)], ids=str)
 def test_few_rows_in_pieces_are_cut_between_their_pieces(cpu, shape, ran):
     with cpu.disguised(compute_units=16):
         cpu.check("softmax", [logits(shape)], (0, 2))

@@ -37,12 +37,16 @@ def plan_sweeps(problem: Problem, target: Target) -> Plan | None:
     """Only for row tiles so few that half of the cores would be idle."""
     gather = _changed(_in_chunks("sweeps/gather", problem, target), kept_blocks=0)
     row_tiles, chunks = row_tile_count(problem, gather.geometry), gather.sizes["chunks"]
-    if (
-        2 * row_tiles > target.compute_units
-        or chunks < thresholds.MIN_SWEPT_CHUNKS
-        or len(problem.layout.column_dims) > 1
-    ):
+    if 2 * row_tiles > target.compute_units or chunks < thresholds.MIN_SWEPT_CHUNKS:
         return None
+
+    # A row of several dimensions can be cut only along the slowest.
+    length = problem.layout.length
+    uncut = length // problem.layout.column_dims[0].extent
+    chunk_length = ceil_div(gather.sizes["chunk_length"], uncut) * uncut
+    chunks = ceil_div(length, chunk_length)
+    sizes = {"chunks": chunks, "chunk_length": chunk_length}
+    gather = Step(gather.geometry, min(gather.groups, row_tiles * chunks), sizes)
     finish = _changed(gather, strategy="sweeps/finish")
     return Plan([gather, finish], row_tiles * chunks * statistic_bytes(problem))
 
