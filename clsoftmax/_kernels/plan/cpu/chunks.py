@@ -1,10 +1,11 @@
 """Plans that cut rows into chunks, where there are too few of them to go round."""
 
+from math import prod
 from typing import Any
 
 from ...._backends.base import Target
 from .. import thresholds
-from ..model import Plan, Problem, Step, ceil_div, ceil_power_of_two, with_total
+from ..model import Geometry, Plan, Problem, Step, ceil_div, ceil_power_of_two, with_total
 from .row_tiles import (
     gains_from_streaming,
     geometry_for,
@@ -36,31 +37,30 @@ def plan_segments(problem: Problem, target: Target) -> Plan:
 def plan_sweeps(problem: Problem, target: Target) -> Plan | None:
     """Only for row tiles so few that half of the cores would be idle."""
     gather = _changed(_in_chunks("sweeps/gather", problem, target), kept_blocks=0)
-    row_tiles, chunks = row_tile_count(problem, gather.geometry), gather.sizes["chunks"]
-    if 2 * row_tiles > target.compute_units or chunks < thresholds.MIN_SWEPT_CHUNKS:
+    row_tiles = row_tile_count(problem, gather.geometry)
+    shares = ceil_div(problem.layout.length, _share_length(gather.geometry, problem, target))
+    if 2 * row_tiles > target.compute_units or shares < thresholds.MIN_SWEPT_CHUNKS:
         return None
-
-    # A row of several dimensions can be cut only along the slowest.
-    length = problem.layout.length
-    uncut = length // problem.layout.column_dims[0].extent
-    chunk_length = ceil_div(gather.sizes["chunk_length"], uncut) * uncut
-    chunks = ceil_div(length, chunk_length)
-    sizes = {"chunks": chunks, "chunk_length": chunk_length}
-    gather = Step(gather.geometry, min(gather.groups, row_tiles * chunks), sizes)
     finish = _changed(gather, strategy="sweeps/finish")
-    return Plan([gather, finish], row_tiles * chunks * statistic_bytes(problem))
+    return Plan([gather, finish], row_tiles * gather.sizes["chunks"] * statistic_bytes(problem))
 
 
 def _in_chunks(strategy: str, problem: Problem, target: Target) -> Step:
     geometry = geometry_for(strategy, problem, target)
-    row_tiles, length = row_tile_count(problem, geometry), problem.layout.length
-    columns_per_step = 1 if geometry.across else geometry.width
-
-    steps = ceil_div(length, columns_per_step * ceil_div(work_items(target), row_tiles))
-    chunk_length = max(steps, thresholds.MIN_CHUNK_STEPS) * columns_per_step
-    chunks = max(ceil_div(length, chunk_length), 1)
-    groups = min(row_tiles * chunks, work_items(target))
+    # A row of several dimensions can be cut only along the slowest.
+    uncut = prod(dim.extent for dim in problem.layout.column_dims[1:])
+    chunk_length = ceil_div(_share_length(geometry, problem, target), uncut) * uncut
+    chunks = max(ceil_div(problem.layout.length, chunk_length), 1)
+    groups = min(row_tile_count(problem, geometry) * chunks, work_items(target))
     return Step(geometry, groups, {"chunks": chunks, "chunk_length": chunk_length})
+
+
+def _share_length(geometry: Geometry, problem: Problem, target: Target) -> int:
+    """The columns that each work-item would take, if a row could be cut at any step."""
+    columns_per_step = 1 if geometry.across else geometry.width
+    sharing = ceil_div(work_items(target), row_tile_count(problem, geometry))
+    steps = ceil_div(problem.layout.length, columns_per_step * sharing)
+    return max(steps, thresholds.MIN_CHUNK_STEPS) * columns_per_step
 
 
 def _changed(step: Step, **geometry: Any) -> Step:
