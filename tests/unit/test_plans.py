@@ -95,7 +95,9 @@ def test_a_large_result_is_streamed_on_a_cpu_at_any_row_length(length):
 
 
 @pytest.mark.parametrize("cores", [2, 16, 96])
-@pytest.mark.parametrize("shape", [(1, 80, 40_000), (1, 4000, 1000), (1, 10**7, 40), (3, 900, 900)])
+@pytest.mark.parametrize(
+    "shape", [(1, 80, 40_000), (1, 256, 10_000), (1, 4000, 1000), (1, 10**7, 40), (3, 900, 900)]
+)
 def test_long_rows_across_a_large_array_are_banded_over_all_cores(cores, shape):
     for step in softmax_plan(shape, CPU._replace(compute_units=cores)).steps:
         assert step.geometry.strategy.startswith("bands/")
